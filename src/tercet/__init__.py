@@ -1,0 +1,75 @@
+"""Tercet turns a table into a classifier that people can read, trust and deploy."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from tercet.errors import (
+    DataError,
+    DivergenceError,
+    ExportError,
+    LimitError,
+    ModelFileError,
+    ParameterError,
+    TercetError,
+    TercetWarning,
+)
+
+if TYPE_CHECKING:
+    from tercet.estimators.network import BPNNClassifier
+    from tercet.estimators.svm import SVMClassifier
+    from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
+    from tercet.model import Model, load
+    from tercet.selection import Comparison, compare, evaluate, train
+    from tercet.tables import read_table
+
+# Imported on first use, so that `tercet --help` loads nothing heavy and using a saved model
+# never loads scikit-learn.
+_HOMES = {
+    "BPNNClassifier": "estimators.network",
+    "C45Classifier": "estimators.trees",
+    "CARTClassifier": "estimators.trees",
+    "Comparison": "selection",
+    "ID3Classifier": "estimators.trees",
+    "Model": "model",
+    "SVMClassifier": "estimators.svm",
+    "compare": "selection",
+    "evaluate": "selection",
+    "load": "model",
+    "read_table": "tables",
+    "train": "selection",
+}
+
+__all__ = [
+    "BPNNClassifier",
+    "C45Classifier",
+    "CARTClassifier",
+    "Comparison",
+    "DataError",
+    "DivergenceError",
+    "ExportError",
+    "ID3Classifier",
+    "LimitError",
+    "Model",
+    "ModelFileError",
+    "ParameterError",
+    "SVMClassifier",
+    "TercetError",
+    "TercetWarning",
+    "compare",
+    "evaluate",
+    "load",
+    "read_table",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("tercet")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tercet' has no attribute {name!r}")
+    return getattr(import_module(f"tercet.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

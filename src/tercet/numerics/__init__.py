@@ -1,0 +1,1 @@
+"""What the compiled learners share: compile options and their cache, and vector arithmetic."""

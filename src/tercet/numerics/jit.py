@@ -1,0 +1,60 @@
+"""How kernels are compiled and cached.
+
+`@kernel` marks a function that Python calls; `@subroutine` and `@inlined` mark ones that only
+compiled code calls. None of them may allocate an array or raise an error with a computed message:
+Numba's reference counting is off, which makes them quicker to compile and to call, and lets
+threads share arrays without contending for a counter. The caller allocates, in NumPy.
+"""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+
+@cache
+def _cache_folder(package: Path) -> Path:
+    """A folder named after every source file that the kernels of `package` can call.
+
+    Numba notices a change only in a kernel's own file, so it would reuse a caller whose callee
+    has changed.
+    """
+    digest = hashlib.sha256()
+    for folder in (Path(__file__).parent, package):
+        for source in sorted(folder.glob("*.py")):
+            digest.update(source.read_bytes())
+    root = Path(numba.config.CACHE_DIR or user_cache_path("tercet", appauthor=False))
+    return root / f"{package.name}-{digest.hexdigest()[:16]}"
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL, and keep the result on disk."""
+    compiled = numba.njit(**_OPTIONS)(function)
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        with suppress(RuntimeError):  # nowhere is writable: compile in each process
+            compiled.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = usual_folder
+    return cast(Function, compiled)
+
+
+def subroutine(function: Function) -> Function:
+    """A step of a kernel, cached as part of it."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A small step inside a hot loop, which must not cost a call."""
+    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))

@@ -1,0 +1,246 @@
+"""The processor's vectors as values in kernels.
+
+Numba vectorises neither `exp` nor a loop that keeps a tile of sums in registers, and the network
+and the SVM spend their time in just those. A `Vector` holds `lanes(array)` float32 or float64
+values and takes `+ - * /`; in every operation a plain number stands for a vector of it. LLVM
+splits a vector that is wider than the hardware's, so the code runs on any processor.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+from tercet.arrays import Array
+
+Vector: TypeAlias = Any
+Index: TypeAlias = int | tuple[int, ...]
+
+VECTOR_BYTES = 64 if "+avx512f" in binding.get_host_cpu_features().flatten() else 32
+
+
+class VectorType(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(name=f"Vector({dtype} x {self.lanes})")
+
+
+@register_model(VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: VectorType) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def lanes(array: Array) -> int:
+    """How many of this array's values fill a vector. A constant in compiled code."""
+    return VECTOR_BYTES // array.itemsize
+
+
+def load(array: Array, index: Index) -> Vector:
+    """The values from `array[index]` onwards in memory. All of them must exist."""
+
+
+def store(array: Array, index: Index, vector: Vector) -> None:
+    """Write `vector` from `array[index]` onwards in memory."""
+
+
+def splat(array: Array, value: float) -> Vector:
+    """A vector of `array`'s type with `value` in every lane."""
+
+
+def total(vector: Vector) -> Any:
+    """The sum of the lanes."""
+
+
+def multiply_add(a: Vector, b: Vector, c: Vector) -> Vector:
+    """`a * b + c`, as one instruction where the processor has it."""
+
+
+def maximum(a: Vector, b: Vector) -> Vector:
+    """The larger in each lane; `b` where either is NaN."""
+
+
+def minimum(a: Vector, b: Vector) -> Vector:
+    """The smaller in each lane; `b` where either is NaN."""
+
+
+def where_above(a: Vector, b: Vector, then: Vector, otherwise: Vector) -> Vector:
+    """`then` in the lanes where `a > b`, else `otherwise`."""
+
+
+def sqrt(vector: Vector) -> Vector:
+    """The square root of each lane."""
+
+
+def exp2(vector: Vector) -> Vector:
+    """2 to the power of each lane, within 4e-7 (float32) or 1e-14 (float64), relatively.
+
+    The power is held within the range of normal numbers, so no result is infinite or denormal.
+    """
+
+
+def tanh(vector: Vector) -> Vector:
+    """The hyperbolic tangent of each lane, within 3e-7 (float32) or 1e-14 (float64)."""
+
+
+# What follows tells Numba the type of each function above, and the LLVM code for it.
+
+
+def _spread(context: Any, builder: Any, value: Any, given: Any, vector: VectorType) -> Any:
+    if isinstance(given, VectorType):
+        return value
+    empty = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    number = context.cast(builder, value, given, vector.dtype)
+    first = builder.insert_element(empty, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), vector.lanes)(None))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    array_type, index_type = signature.args[:2]
+    if isinstance(index_type, types.BaseTuple):
+        parts = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
+        indices = [context.cast(builder, part, given, types.intp) for part, given in parts]
+    else:
+        indices = [context.cast(builder, args[1], index_type, types.intp)]
+    array = context.make_array(array_type)(context, builder, args[0])
+    pointer = cgutils.get_item_pointer(context, builder, array_type, array, indices)
+    vector = context.get_value_type(VectorType(array_type.dtype))
+    return builder.bitcast(pointer, vector.as_pointer())
+
+
+def _llvm_call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    full_name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    shape = ir.FunctionType(kind, [kind] * len(vectors))
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, full_name), vectors)
+
+
+def _constant(like: Any, value: float) -> Any:
+    return like.type([value] * like.type.count)
+
+
+type_callable(lanes)(lambda _: lambda array: types.intp)
+type_callable(load)(lambda _: lambda array, index: VectorType(array.dtype))
+type_callable(store)(lambda _: lambda array, index, vector: types.none)
+type_callable(splat)(lambda _: lambda array, value: VectorType(array.dtype))
+type_callable(total)(lambda _: lambda vector: vector.dtype)
+
+
+@lower_builtin(lanes, types.Array)
+def _lanes(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    return context.get_constant(types.intp, VectorType(signature.args[0].dtype).lanes)
+
+
+@lower_builtin(load, types.Array, types.Any)
+def _load(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    return builder.load(_address(context, builder, signature, args), align=4)
+
+
+@lower_builtin(store, types.Array, types.Any, VectorType)
+def _store(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    builder.store(args[2], _address(context, builder, signature, args), align=4)
+    return context.get_dummy_value()
+
+
+@lower_builtin(splat, types.Array, types.Number)
+def _splat(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    return _spread(context, builder, args[1], signature.args[1], signature.return_type)
+
+
+@lower_builtin(total, VectorType)
+def _total(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    sums, count = args[0], signature.args[0].lanes
+    while count > 1:
+        count //= 2
+        mask = ir.VectorType(ir.IntType(32), count)
+        low, high = (mask(list(range(start, start + count))) for start in (0, count))
+        sums = builder.fadd(*(builder.shuffle_vector(sums, sums, half) for half in (low, high)))
+    return builder.extract_element(sums, ir.IntType(32)(0))
+
+
+def lanewise(function: Callable[..., Any], emit: Callable[..., Any], arity: int) -> None:
+    """Define `function` on vectors by `emit(builder, *vectors)`."""
+
+    def result_type(*operands: Any) -> VectorType | None:
+        kinds = {operand for operand in operands if isinstance(operand, VectorType)}
+        return kinds.pop() if len(kinds) == 1 else None
+
+    def lower(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+        operands = zip(args, signature.args, strict=True)
+        vector = signature.return_type
+        return emit(builder, *(_spread(context, builder, *pair, vector) for pair in operands))
+
+    typers: list[Callable[..., Any]] = [  # Numba reads the number of parameters
+        lambda a: result_type(a),
+        lambda a, b: result_type(a, b),
+        lambda a, b, c: result_type(a, b, c),
+        lambda a, b, c, d: result_type(a, b, c, d),
+    ]
+    type_callable(function)(lambda _: typers[arity - 1])
+    for mixture in list(product((VectorType, types.Number), repeat=arity))[:-1]:
+        lower_builtin(function, *mixture)(lower)
+
+
+def _emit_where_above(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
+
+
+def _emit_exp2(builder: Any, power: Any) -> Any:
+    """2^x = 2^n * 2^f, with n the whole number nearest x: a polynomial in f, and n in the bits."""
+    from scipy.special import exprel
+
+    single = isinstance(power.type.element, ir.FloatType)
+    number = np.finfo(np.float32 if single else np.float64)
+    # Far enough above the denormals that a result times a small weight stays clear of them.
+    low, high = _constant(power, number.minexp * 0.75), _constant(power, number.maxexp - 2)
+    power = _emit_where_above(builder, low, power, low, power)
+    power = _emit_where_above(builder, power, high, high, power)
+    # Adding 1.5 * 2^mantissa rounds, and leaves n in the sum's lowest bits.
+    rounder = _constant(power, 1.5 * 2.0**number.nmant)
+    rounded = builder.fadd(power, rounder)
+    fraction = builder.fsub(power, builder.fsub(rounded, rounder))
+
+    # 2^f = 1 + f * q(f), so that 2^0 is exactly 1.
+    q = np.polynomial.Chebyshev.interpolate(
+        lambda f: math.log(2) * exprel(f * math.log(2)), 4 if single else 10, domain=[-0.5, 0.5]
+    )
+    *lower_terms, highest = [1.0, *q.convert(kind=np.polynomial.Polynomial).coef.tolist()]
+    result = _constant(power, highest)
+    for coefficient in reversed(lower_terms):
+        result = _llvm_call(builder, "fmuladd", result, fraction, _constant(power, coefficient))
+
+    bits = ir.VectorType(ir.IntType(number.bits), power.type.count)
+    exponent = builder.shl(builder.bitcast(rounded, bits), bits([number.nmant] * bits.count))
+    return builder.bitcast(builder.add(builder.bitcast(result, bits), exponent), power.type)
+
+
+def _emit_tanh(builder: Any, x: Any) -> Any:
+    one = _constant(x, 1.0)
+    grown = _emit_exp2(builder, builder.fmul(x, _constant(x, 2 / math.log(2))))
+    return builder.fdiv(builder.fsub(grown, one), builder.fadd(grown, one))
+
+
+for _operators, _emit in (
+    ((operator.add, operator.iadd), ir.IRBuilder.fadd),
+    ((operator.sub, operator.isub), ir.IRBuilder.fsub),
+    ((operator.mul, operator.imul), ir.IRBuilder.fmul),
+    ((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv),
+):
+    for _operator in _operators:
+        lanewise(_operator, _emit, 2)
+lanewise(multiply_add, lambda builder, *abc: _llvm_call(builder, "fmuladd", *abc), 3)
+lanewise(maximum, lambda builder, a, b: _emit_where_above(builder, a, b, a, b), 2)
+lanewise(minimum, lambda builder, a, b: _emit_where_above(builder, b, a, a, b), 2)
+lanewise(where_above, _emit_where_above, 4)
+lanewise(sqrt, lambda builder, vector: _llvm_call(builder, "sqrt", vector), 1)
+lanewise(exp2, _emit_exp2, 1)
+lanewise(tanh, _emit_tanh, 1)

@@ -1,0 +1,1 @@
+"""What every part needs from the process: threads, progress and safe writing."""

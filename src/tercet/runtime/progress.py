@@ -1,0 +1,71 @@
+"""Progress of long work. The library reports it; only inside `shown()` is anything drawn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from time import monotonic
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+QUIET_SECONDS = 0.5  # work that ends sooner draws nothing
+
+# Pool threads start without it, so the many fits of a comparison draw no bars of their own.
+_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+
+
+@dataclass
+class Task:
+    """One bar. `update` may be called from any thread."""
+
+    display: "Progress | None" = None
+    bar: "TaskID | None" = None
+    show_after: float = 0.0
+
+    def update(self, done: float, detail: str = "") -> None:
+        if self.display is not None and self.bar is not None and monotonic() > self.show_after:
+            self.display.update(self.bar, completed=done, detail=detail, visible=True)
+            self.display.start()
+
+
+@contextmanager
+def task(title: str, total: float | None) -> Iterator[Task]:
+    display = _display.get()
+    if display is None:
+        yield Task()
+        return
+    bar = display.add_task(title, total=total, detail="", visible=False)
+    try:
+        yield Task(display, bar, monotonic() + QUIET_SECONDS)
+    finally:
+        display.remove_task(bar)
+        if not display.tasks:
+            display.stop()
+
+
+@contextmanager
+def shown(wanted: bool = True) -> Iterator[None]:
+    """Draw the tasks that start inside this block, if standard error is a terminal or notebook."""
+    if not wanted or _display.get() is not None:
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    display = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[detail]}", markup=False),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+    )
+    token = _display.set(display if console.is_terminal or console.is_jupyter else None)
+    try:
+        yield
+    finally:
+        _display.reset(token)
