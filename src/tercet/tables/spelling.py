@@ -1,0 +1,78 @@
+"""When two spellings are one category, and which spellings mean a blank."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+
+# As keys. These are blanks in any column of features.
+BLANK_MARKS = frozenset(
+    {"", "?", "nan", "null", "(null)", "\\n", "<na>", "nat", "n/a", "#n/a", "(blank)", "(空白)"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
+# These are blanks among numbers and dates, but can be categories: a sign, North America, no pain.
+BLANK_WORDS = frozenset(
+    {"na", "n.a.", "n.a", "none", "nil", "missing", "unknown", "-", "--", "---", ".", "..", "..."}
+    | {"/", "*", "??", "无", "空", "缺失", "未知", "暂无"}
+)
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_TYPOGRAPHY = str.maketrans("‘’“”‐–—−", "''\"\"----") | _INVISIBLE
+_SPACE_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+_ALLELE_PAIRS = re.compile(r"(?:([a-z])/?\1 ?)+")
+_ANSWER_LETTERS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
+_SLIP_SHARE = 0.05
+
+
+def spelling_key(text: str, keep_case: bool = False) -> str:
+    """`text` with its spacing, Unicode form and, unless `keep_case`, letter case folded."""
+    if text.isascii() and text.isprintable():
+        key = " ".join(text.split())
+    else:
+        plain = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
+        key = _SPACE_IN_CHINESE.sub("", " ".join(plain.split()))
+    return key if keep_case else key.casefold()
+
+
+def means_blank(text: str) -> bool:
+    """Whether `text`, found where a number, a date or a known category belongs, is a blank."""
+    key = spelling_key(text)
+    return key in BLANK_MARKS or key in BLANK_WORDS
+
+
+def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
+    """Map each spelling in a column to the one that stands for it: the commonest tidy one."""
+    groups: dict[str, list[str]] = defaultdict(list)
+    for text in counts:
+        groups[spelling_key(text)].append(text)
+    if len(groups) == len(counts):
+        return {text: text for text in counts}
+
+    answers = any(groups.keys() - BLANK_MARKS <= letters for letters in _ANSWER_LETTERS)
+    merged = {}
+    for key, texts in groups.items():
+        cased: dict[str, list[str]] = defaultdict(list)
+        for text in texts:
+            cased[spelling_key(text, keep_case=True)].append(text)
+        totals = {form: sum(counts[text] for text in same) for form, same in cased.items()}
+        apart = not answers and _case_has_meaning(key, totals)
+        for same in cased.values() if apart else [texts]:
+            chosen = max(same, key=lambda text: (_is_tidy(text), counts[text], text))
+            merged.update(dict.fromkeys(same, chosen))
+    return merged
+
+
+def _case_has_meaning(key: str, counts: Mapping[str, int]) -> bool:
+    """Whether spellings that differ only in case are codes (Aa, mW, k and K) rather than words."""
+    mixed = [form for form in counts if not (form.islower() or form.isupper())]
+    paired = _ALLELE_PAIRS.fullmatch(key) is not None
+    if mixed and paired:
+        return True
+    if len(key) <= 3 and any(not form.istitle() for form in mixed):
+        return True
+    rarer_share = 1 - max(counts.values()) / max(1, sum(counts.values()))
+    return (len(key) == 1 or paired) and rarer_share > _SLIP_SHARE
+
+
+def _is_tidy(text: str) -> bool:
+    return text == " ".join(text.split()) and unicodedata.is_normalized("NFC", text)
