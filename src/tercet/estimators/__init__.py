@@ -1,0 +1,1 @@
+"""The five learners as scikit-learn estimators."""

@@ -1,0 +1,49 @@
+"""Checks on an estimator's parameters, whose messages say what would be right."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from tercet.errors import ParameterError
+
+
+def check_choice(name: str, value: Any, *choices: Any) -> None:
+    if not ((value is None or np.isscalar(value)) and value in choices):
+        raise ParameterError(
+            f"{name} must be one of {', '.join(map(repr, choices))}; not {value!r}."
+        )
+
+
+def check_number(
+    name: str,
+    value: Any,
+    *,
+    least: float | None = None,
+    above: float | None = None,
+    most: float | None = None,
+    below: float | None = None,
+    whole: bool = False,
+    also: tuple[str | None, ...] = (),
+) -> None:
+    """`value` must be a finite number within the given bounds, or one of the words in `also`."""
+    if isinstance(value, str | None) and value in also:
+        return
+    if (
+        isinstance(value, Integral if whole else Real)
+        and not isinstance(value, bool)
+        and math.isfinite(number := float(value))
+        and (least is None or number >= least)
+        and (above is None or number > above)
+        and (most is None or number <= most)
+        and (below is None or number < below)
+    ):
+        return
+    bounds = {"at least": least, "above": above, "at most": most, "below": below}
+    wanted = [
+        "a whole number" if whole else "a number",
+        *(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None),
+        *(f"or {word!r}" for word in also),
+    ]
+    raise ParameterError(f"{name} must be {', '.join(wanted)}; not {value!r}.")

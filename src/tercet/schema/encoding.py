@@ -1,0 +1,183 @@
+"""Turning new rows into a coded matrix by a saved schema, without inferring anything."""
+
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tercet.arrays import UNSEEN, Array, Floats, Sparse
+from tercet.errors import DataError, TercetWarning
+from tercet.schema.columns import Column, Schema, Vocabulary
+from tercet.schema.sources import Cells, Distinct, Source, distinct
+from tercet.schema.values import day_of, days, is_blank, is_date, is_number, plain
+from tercet.tables.spelling import means_blank
+
+if TYPE_CHECKING:
+    import polars as pl
+
+COLUMNS_NAMED = 5  # in one note or message
+
+
+@dataclass
+class Surprises:
+    """Cells that the schema did not expect, counted over any number of batches for one note."""
+
+    unseen: Counter[str] = field(default_factory=Counter)  # by column
+    unreadable: Counter[str] = field(default_factory=Counter)
+    readable: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, object] = field(default_factory=dict)
+
+    def notes(self) -> list[str]:
+        for name, count in self.unreadable.items():
+            if count > self.readable[name]:
+                raise DataError(
+                    f"Column {name!r} held numbers or dates in training, but most of it is now "
+                    f"text such as {self.examples[name]!r}. Check that it is the same column."
+                )
+        kinds = [
+            (self.unseen, "unseen value{s}, in no category that the model was trained on"),
+            (self.unreadable, "cell{s} with no readable number or date, taken as blank"),
+        ]
+        return [
+            f"{counts.total():,} {what.format(s='s' * (counts.total() > 1))}: "
+            + ", ".join(
+                f"{count:,} in {name!r} (such as {self.examples[name]!r})"
+                for name, count in counts.most_common(COLUMNS_NAMED)
+            )
+            + "."
+            for counts, what in kinds
+            if counts
+        ]
+
+
+def encode(schema: Schema, table: Any, surprises: Surprises | None = None) -> Floats | Sparse:
+    """`table` as a coded matrix. Surprises become warnings, unless the caller collects them."""
+    if (  # already coded; for one row, looking any further would cost more than the prediction
+        type(table) is np.ndarray
+        and schema.all_numeric
+        and table.dtype == np.float64
+        and table.shape[1:] == (len(schema.columns),)
+        and table.flags.forc
+    ):
+        return table
+    source = Source(table)
+    positions = _match_columns(schema, source)
+    if schema.all_numeric and positions == list(range(source.n_columns)):
+        numbers = source.numbers()
+        if numbers is not None:
+            return numbers
+    found = Surprises() if surprises is None else surprises
+    matrix = np.empty((source.n_rows, len(schema.columns)), order="F")
+    for index, (column, position) in enumerate(zip(schema.columns, positions, strict=True)):
+        matrix[:, index] = encode_column(column, source.column(position), found)
+    if surprises is None:
+        for note in found.notes():
+            warnings.warn(note, TercetWarning, stacklevel=4)
+    return matrix
+
+
+def _match_columns(schema: Schema, source: Source) -> list[int]:
+    """Where each of the schema's columns is in the source: by name, if both have names."""
+    expected = len(schema.columns)
+    if source.names == schema.names:
+        return list(range(expected))
+    if source.names is not None:
+        given = Vocabulary(tuple(source.names))
+        found = {name: given.find(name) for name in schema.names}
+        for name, position in found.items():  # a missing "Age" may not borrow the model's "age"
+            if position is not None and name != source.names[position] in found:
+                found[name] = None
+        missing = [name for name, position in found.items() if position is None]
+        if not missing:
+            return [position for position in found.values() if position is not None]
+        if schema.named:
+            raise DataError(
+                f"The model needs the missing column{'s' * (len(missing) > 1)} "
+                f"{list_names(missing)}. The table has {list_names(source.names, 20)}."
+            )
+    if source.n_columns != expected:
+        raise DataError(
+            f"X has {source.n_columns} features, but the model is expecting {expected} features "
+            f"as input: {list_names(schema.names)}."
+        )
+    return list(range(expected))
+
+
+def list_names(names: list[Any], most: int = COLUMNS_NAMED) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more
+
+
+def encode_column(column: Column, cells: Cells, surprises: Surprises) -> Floats:
+    if column.kind == "categorical":
+        return _encode_categories(column, distinct(cells), surprises)
+    if isinstance(cells, np.ndarray):
+        return _encode_array(column, cells)
+    if isinstance(cells, Distinct):
+        return _encode_objects(column, cells, surprises)
+    return _encode_text(column, cells, surprises)
+
+
+def _encode_categories(column: Column, cells: Distinct, surprises: Surprises) -> Floats:
+    def code_of(value: Any) -> float:
+        if is_blank(value):
+            return np.nan
+        value = plain(value)
+        if (code := column.vocabulary.find(value)) is not None:
+            return code
+        # A column that was all blank in training has no say in any prediction.
+        return np.nan if not column.categories or means_blank(str(value)) else UNSEEN
+
+    codes = [code_of(value) for value in cells.values]
+    coded = cells.spread(codes)
+    if UNSEEN in codes:
+        surprises.unseen[column.name] += int(np.count_nonzero(coded == UNSEEN))
+        surprises.examples.setdefault(column.name, plain(cells.values[codes.index(UNSEEN)]))
+    return coded
+
+
+def _encode_array(column: Column, cells: Array) -> Floats:
+    holds_dates = cells.dtype.kind == "M"
+    coded = days(cells) if holds_dates else cells.astype(np.float64, copy=False)
+    if holds_dates != (column.kind == "date") and not np.isnan(coded).all():
+        then, now = ("numbers", "dates") if holds_dates else ("dates", "numbers")
+        raise DataError(f"Column {column.name!r} held {then} in training but holds {now} now.")
+    return coded
+
+
+def _encode_objects(column: Column, cells: Distinct, surprises: Surprises) -> Floats:
+    coded = np.full(len(cells.values), np.nan)
+    texts: dict[int, str] = {}
+    for position, value in enumerate(cells.values):
+        if is_blank(value):
+            continue
+        if column.kind == "date" and is_date(value):
+            coded[position] = day_of(value)
+        elif column.kind == "numeric" and (is_number(value) or isinstance(value, bool)):
+            coded[position] = value
+        else:
+            texts[position] = str(value)
+    by_row = cells.spread(coded)
+    if texts:
+        import polars as pl
+
+        surprises.readable[column.name] += int(np.count_nonzero(~np.isnan(by_row)))
+        text = pl.Series(column.name, [*map(texts.get, range(len(coded))), None], dtype=pl.String)
+        parsed = _encode_text(column, text.gather(cells.positions), surprises)
+        by_row = np.where(np.isnan(by_row), parsed, by_row)
+    return by_row
+
+
+def _encode_text(column: Column, cells: "pl.Series", surprises: Surprises) -> Floats:
+    from tercet.tables.dates import parse_dates
+    from tercet.tables.numbers import parse_numbers
+
+    parse = parse_dates if column.kind == "date" else parse_numbers
+    parsed = parse(cells.alias(column.name), column.notation)
+    surprises.readable[column.name] += parsed.values.count()
+    if parsed.strays.count:
+        surprises.unreadable[column.name] += parsed.strays.count
+        surprises.examples.setdefault(column.name, parsed.strays.examples[0])
+    return _encode_array(column, parsed.values.to_numpy())
