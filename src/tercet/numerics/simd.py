@@ -27,9 +27,9 @@ VECTOR_BYTES = 64 if "+avx512f" in binding.get_host_cpu_features().flatten() els
 
 
 class VectorType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, registers: int = 1) -> None:
         self.dtype = dtype
-        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
+        self.lanes = registers * VECTOR_BYTES * 8 // dtype.bitwidth
         super().__init__(name=f"Vector({dtype} x {self.lanes})")
 
 
@@ -55,6 +55,14 @@ def store(array: Array, index: Index, vector: Vector) -> None:
 
 def splat(array: Array, value: float) -> Vector:
     """A vector of `array`'s type with `value` in every lane."""
+
+
+def splat_pair(array: Array, value: float) -> Vector:
+    """As `splat`, with twice the lanes: two registers that act as one."""
+
+
+def load_like(like: Vector, array: Array, index: Index) -> Vector:
+    """As `load`, with as many lanes as `like` has."""
 
 
 def total(vector: Vector) -> Any:
@@ -88,6 +96,10 @@ def exp2(vector: Vector) -> Vector:
     """
 
 
+def log(vector: Vector) -> Vector:
+    """The natural logarithm of positive normal numbers, as accurate as `exp2`."""
+
+
 def tanh(vector: Vector) -> Vector:
     """The hyperbolic tangent of each lane, within 3e-7 (float32) or 1e-14 (float64)."""
 
@@ -104,8 +116,10 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, vector: VectorTy
     return builder.shuffle_vector(first, empty, ir.VectorType(ir.IntType(32), vector.lanes)(None))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    array_type, index_type = signature.args[:2]
+def _address(
+    context: Any, builder: Any, kinds: Sequence[Any], args: Sequence[Any], vector: VectorType
+) -> Any:
+    array_type, index_type = kinds[:2]
     if isinstance(index_type, types.BaseTuple):
         parts = zip(cgutils.unpack_tuple(builder, args[1]), index_type, strict=True)
         indices = [context.cast(builder, part, given, types.intp) for part, given in parts]
@@ -113,8 +127,7 @@ def _address(context: Any, builder: Any, signature: Any, args: Sequence[Any]) ->
         indices = [context.cast(builder, args[1], index_type, types.intp)]
     array = context.make_array(array_type)(context, builder, args[0])
     pointer = cgutils.get_item_pointer(context, builder, array_type, array, indices)
-    vector = context.get_value_type(VectorType(array_type.dtype))
-    return builder.bitcast(pointer, vector.as_pointer())
+    return builder.bitcast(pointer, context.get_value_type(vector).as_pointer())
 
 
 def _llvm_call(builder: Any, name: str, *vectors: Any) -> Any:
@@ -132,6 +145,8 @@ type_callable(lanes)(lambda _: lambda array: types.intp)
 type_callable(load)(lambda _: lambda array, index: VectorType(array.dtype))
 type_callable(store)(lambda _: lambda array, index, vector: types.none)
 type_callable(splat)(lambda _: lambda array, value: VectorType(array.dtype))
+type_callable(splat_pair)(lambda _: lambda array, value: VectorType(array.dtype, 2))
+type_callable(load_like)(lambda _: lambda like, array, index: like)
 type_callable(total)(lambda _: lambda vector: vector.dtype)
 
 
@@ -141,17 +156,20 @@ def _lanes(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> A
 
 
 @lower_builtin(load, types.Array, types.Any)
+@lower_builtin(load_like, VectorType, types.Array, types.Any)
 def _load(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    return builder.load(_address(context, builder, signature, args), align=4)
+    address = _address(context, builder, signature.args[-2:], args[-2:], signature.return_type)
+    return builder.load(address, align=4)
 
 
 @lower_builtin(store, types.Array, types.Any, VectorType)
 def _store(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    builder.store(args[2], _address(context, builder, signature, args), align=4)
+    builder.store(args[2], _address(context, builder, signature.args, args, signature.args[2]), 4)
     return context.get_dummy_value()
 
 
 @lower_builtin(splat, types.Array, types.Number)
+@lower_builtin(splat_pair, types.Array, types.Number)
 def _splat(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     return _spread(context, builder, args[1], signature.args[1], signature.return_type)
 
@@ -223,6 +241,24 @@ def _emit_exp2(builder: Any, power: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(result, bits), exponent), power.type)
 
 
+def _emit_log(builder: Any, x: Any) -> Any:
+    """x = 2^n * m, with m near 1; log m = 2 (s + s^3/3 + s^5/5 + ...) for s = (m - 1) / (m + 1)."""
+    single = isinstance(x.type.element, ir.FloatType)
+    number = np.finfo(np.float32 if single else np.float64)
+    bits = ir.VectorType(ir.IntType(number.bits), x.type.count)
+    shift, one = bits([number.nmant] * bits.count), _constant(x, 1.0)
+    x_bits, least_m = (builder.bitcast(value, bits) for value in (x, _constant(x, 0.5**0.5)))
+    n = builder.ashr(builder.sub(x_bits, least_m), shift)
+    m = builder.bitcast(builder.sub(x_bits, builder.shl(n, shift)), x.type)
+
+    s = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
+    square, series = builder.fmul(s, s), _constant(x, 0.0)
+    for power in range(9 if single else 19, 0, -2):
+        series = _llvm_call(builder, "fmuladd", series, square, _constant(x, 2 / power))
+    whole = builder.fmul(builder.sitofp(n, x.type), _constant(x, math.log(2)))
+    return _llvm_call(builder, "fmuladd", series, s, whole)
+
+
 def _emit_tanh(builder: Any, x: Any) -> Any:
     one = _constant(x, 1.0)
     grown = _emit_exp2(builder, builder.fmul(x, _constant(x, 2 / math.log(2))))
@@ -243,4 +279,5 @@ lanewise(minimum, lambda builder, a, b: _emit_where_above(builder, b, a, a, b), 
 lanewise(where_above, _emit_where_above, 4)
 lanewise(sqrt, lambda builder, vector: _llvm_call(builder, "sqrt", vector), 1)
 lanewise(exp2, _emit_exp2, 1)
+lanewise(log, _emit_log, 1)
 lanewise(tanh, _emit_tanh, 1)
