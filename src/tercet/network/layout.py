@@ -1,0 +1,125 @@
+"""How the compiled code keeps weights and values in memory.
+
+Every row of units is padded to whole vectors, so no loop has a remainder. A padding unit has no
+outgoing weights, so whatever it holds goes nowhere and its delta is zero.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats32, Inputs, Ints, read_only
+from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
+from tercet.numerics.simd import VECTOR_BYTES
+
+LANES = VECTOR_BYTES // 4
+LINE = 16  # float32 values in a cache line, and in the widest vector
+CHUNK_ROWS = 144  # rows that pass through the layers together, their values staying in cache
+
+RELU, TANH = ACTIVATIONS.index("relu"), ACTIVATIONS.index("tanh")
+SOFTMAX = OUTPUTS.index("softmax")
+
+LAYER = np.dtype(
+    [
+        ("inputs", np.int64),
+        ("units", np.int64),
+        ("width", np.int64),  # the units, with their padding
+        ("pitch", np.int64),  # the distance from one input's weights to the next's
+        ("weights", np.int64),  # where they start among the parameters
+        ("biases", np.int64),
+    ]
+)
+
+
+class Stack(NamedTuple):
+    """A network as the kernels see it."""
+
+    layers: Array  # of LAYER
+    parameters: Floats32  # all the weights, then all the biases
+    activation: int
+    output: int
+
+
+class Rows(NamedTuple):
+    """`Inputs` as the kernels see them."""
+
+    numbers: Floats32
+    slots: Ints
+
+
+class Workspace(NamedTuple):
+    """One thread's chunk of rows on its way forward. Level 0 is the inputs, level 1 a layer on."""
+
+    rows: Ints  # which rows the chunk holds
+    sums: Floats32  # (level, row, unit), before the activation; one with `values` unless traced
+    values: Floats32  # (level, row, unit)
+    # With few classes, a vector is better filled by one class of several rows.
+    scores: Floats32  # (class, row): the last level's sums
+    outputs: Floats32  # (class, row)
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def pitch_for(units: int) -> int:
+    """Room for a row of units. Rows a large power of two apart would evict each other."""
+    pitch = round_up(units, LANES)
+    return pitch + LINE if pitch % (4 * LINE) == 0 else pitch
+
+
+def aligned_zeros(*shape: int) -> Floats32:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + LINE, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % LINE
+    return spare[start : start + size].reshape(shape)
+
+
+def rows_of(inputs: Inputs) -> Rows:
+    return Rows(read_only(inputs.numbers), read_only(inputs.slots))
+
+
+def stack_of(network: Network) -> Stack:
+    shapes = list(pairwise(network.sizes.tolist()))
+    pitches = [pitch_for(units) for _, units in shapes]
+    lengths = [inputs * pitch for (inputs, _), pitch in zip(shapes, pitches, strict=True)] + pitches
+    starts = np.cumsum([0, *(round_up(length, LINE) for length in lengths)])
+    layers = [
+        (inputs, units, round_up(units, LANES), pitches[n], starts[n], starts[len(shapes) + n])
+        for n, (inputs, units) in enumerate(shapes)
+    ]
+    stack = Stack(
+        np.array(layers, LAYER),
+        aligned_zeros(starts[-1]),
+        ACTIVATIONS.index(network.activation),
+        OUTPUTS.index(network.output),
+    )
+    for (weights, biases), given in zip(
+        unpadded(stack.layers, stack.parameters), network.layers, strict=True
+    ):
+        weights[:], biases[:] = given
+    return stack
+
+
+def unpadded(layers: Array, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
+    """Views of each layer's weights and biases in `flat`: the parameters, or their gradient."""
+    return [
+        (
+            flat[weights : weights + inputs * pitch].reshape(inputs, pitch)[:, :units],
+            flat[biases : biases + units],
+        )
+        for inputs, units, _, pitch, weights, biases in layers.tolist()
+    ]
+
+
+def new_workspace(sizes: Sequence[int], rows: int, keep_sums: bool = False) -> Workspace:
+    """`sizes` starts with the count of numeric inputs: indicators are never spelled out."""
+    rows = round_up(rows, LINE)
+    values = aligned_zeros(len(sizes), rows, pitch_for(max(sizes)))
+    sums = aligned_zeros(*values.shape) if keep_sums else values
+    scores, outputs = aligned_zeros(2, sizes[-1], rows)
+    return Workspace(np.zeros(rows, np.int32), sums, values, scores, outputs)

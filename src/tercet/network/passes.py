@@ -1,0 +1,157 @@
+"""The forward and the backward pass over one chunk of rows. Every solver uses these two."""
+
+from typing import NamedTuple
+
+from tercet.arrays import Floats32
+from tercet.network.layout import LANES, RELU, TANH, Rows, Stack, Workspace
+from tercet.network.outputs import sigmoid
+from tercet.network.products import add_product, add_row, copy
+from tercet.numerics import simd
+from tercet.numerics.jit import inlined, subroutine
+from tercet.numerics.views import matrix
+
+MASK_STARTS = 16_381  # a prime
+
+
+class Dropout(NamedTuple):
+    """A row's mask is a stretch of one long random mask, so that no pass draws random numbers."""
+
+    masks: Floats32  # 0 for a dropped unit, else 1 / kept; MASK_STARTS + the widest pitch of them
+    kept: float  # the chance that a unit is kept; at 1 the masks are not read
+    salt: int  # changes with each step
+
+
+class Backspace(NamedTuple):
+    """What the backward pass adds to a `Workspace`."""
+
+    deltas: Floats32  # (level, row, unit): the loss's slope against each sum
+    transposed: Floats32  # (layer, unit, input): the weights, for each layer but the first
+    zeros: Floats32
+
+
+@subroutine
+def forward(stack: Stack, data: Rows, space: Workspace, count: int, dropout: Dropout) -> None:
+    """Take the first `count` of `space.rows` from the inputs to the scores."""
+    n_dense = data.numbers.shape[1]
+    for row in range(count):
+        source = space.rows[row]
+        for column in range(n_dense):
+            space.values[0, row, column] = data.numbers[source, column]
+
+    for level in range(len(stack.layers)):
+        layer = stack.layers[level]
+        weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.width, layer.pitch)
+        biases = matrix(stack.parameters, layer.biases, count, layer.width, 0)
+        sums = space.sums[level + 1, :count, : layer.width]
+        add_product(biases, space.values[level, :count, :n_dense], weights, sums)
+        if level == 0:
+            for row in range(count):
+                for place in range(data.slots.shape[1]):
+                    slot = data.slots[space.rows[row], place]
+                    if slot >= 0:
+                        add_row(weights, slot, sums, row)
+        if level + 1 < len(stack.layers):
+            _activate(stack.activation, space, level + 1, count, layer.width, dropout)
+        else:
+            copy(sums[:, : layer.units], space.scores.T[:count])
+        n_dense = layer.units
+
+
+@subroutine
+def backward(
+    stack: Stack,
+    data: Rows,
+    space: Workspace,
+    back: Backspace,
+    count: int,
+    dropout: Dropout,
+    gradient: Floats32,
+) -> None:
+    """Take the loss's slopes from `space.scores` back through the layers, adding to `gradient`."""
+    top = len(stack.layers)
+    copy(space.scores[:, :count], back.deltas[top, :count].T)
+    for level in range(top - 1, -1, -1):
+        layer = stack.layers[level]
+        deltas = back.deltas[level + 1, :count, : layer.width]
+        n_dense = layer.inputs if level > 0 else data.numbers.shape[1]
+        by_weight = matrix(gradient, layer.weights, layer.inputs, layer.width, layer.pitch)
+        by_bias = matrix(gradient, layer.biases, 1, layer.width, 0)
+        add_product(by_weight, space.values[level, :count, :n_dense].T, deltas, by_weight)
+        for row in range(count):
+            add_row(deltas, row, by_bias, 0)
+        if level > 0:
+            width = stack.layers[level - 1].width
+            add_product(
+                matrix(back.zeros, 0, count, width, 0),
+                deltas[:, : layer.units],
+                back.transposed[level, :, :width],
+                back.deltas[level, :count, :width],
+            )
+            _apply_slopes(stack.activation, space, back.deltas, level, count, width, dropout)
+        else:
+            for row in range(count):
+                for place in range(data.slots.shape[1]):
+                    slot = data.slots[space.rows[row], place]
+                    if slot >= 0:
+                        add_row(deltas, row, by_weight, slot)
+
+
+@inlined
+def transpose_weights(stack: Stack, back: Backspace) -> None:
+    """Make `backward` ready for the present weights."""
+    for level in range(1, len(stack.layers)):
+        layer = stack.layers[level]
+        weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.units, layer.pitch)
+        copy(weights, back.transposed[level, :, : layer.inputs].T)
+
+
+@inlined
+def _activate(
+    activation: int, space: Workspace, level: int, count: int, width: int, dropout: Dropout
+) -> None:
+    for row in range(count):
+        mask = _mask_start(dropout.salt, space.rows[row], level)
+        for unit in range(0, width, LANES):
+            z = simd.load(space.sums, (level, row, unit))
+            if activation == RELU:
+                value = simd.maximum(0, z)
+            elif activation == TANH:
+                value = simd.tanh(z)
+            else:
+                value = sigmoid(z)
+            if dropout.kept < 1:
+                value *= simd.load(dropout.masks, mask + unit)
+            simd.store(space.values, (level, row, unit), value)
+
+
+@inlined
+def _apply_slopes(
+    activation: int,
+    space: Workspace,
+    deltas: Floats32,
+    level: int,
+    count: int,
+    width: int,
+    dropout: Dropout,
+) -> None:
+    """Multiply each delta by the activation's slope, which its value before dropout gives."""
+    for row in range(count):
+        mask = _mask_start(dropout.salt, space.rows[row], level)
+        for unit in range(0, width, LANES):
+            value = simd.load(space.values, (level, row, unit))
+            delta = simd.load(deltas, (level, row, unit))
+            if dropout.kept < 1:
+                value *= dropout.kept
+                delta *= simd.load(dropout.masks, mask + unit)
+            if activation == RELU:
+                delta = simd.where_above(value, 0, delta, 0)
+            elif activation == TANH:
+                delta *= 1 - value * value
+            else:
+                delta *= value * (1 - value)
+            simd.store(deltas, (level, row, unit), delta)
+
+
+@inlined
+def _mask_start(salt: int, row: int, level: int) -> int:
+    return ((row + 1) * salt + level * 4099) % MASK_STARTS

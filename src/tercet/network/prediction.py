@@ -1,0 +1,111 @@
+"""Classes and probabilities from a fitted network."""
+
+import threading
+
+import numpy as np
+
+from tercet.arrays import Floats, Inputs, Ints
+from tercet.network.layers import Network
+from tercet.network.layout import (
+    CHUNK_ROWS,
+    LANES,
+    Rows,
+    Stack,
+    Workspace,
+    new_workspace,
+    rows_of,
+    stack_of,
+)
+from tercet.network.outputs import set_outputs
+from tercet.network.passes import Dropout, forward
+from tercet.numerics import simd
+from tercet.numerics.jit import inlined, kernel
+from tercet.runtime.threads import run_blocks
+
+BLOCK_PRODUCTS = 20_000_000  # multiplications that repay handing rows to another thread
+LARGEST_SCORE = 1e38
+
+
+class Predictor:
+    """A network laid out for this processor, and a workspace for each thread that uses it."""
+
+    def __init__(self, network: Network) -> None:
+        self.stack = stack_of(network)
+        self.units = network.sizes[1:].tolist()
+        self.block = CHUNK_ROWS * (1 + BLOCK_PRODUCTS // (CHUNK_ROWS * len(self.stack.parameters)))
+        self.local = threading.local()
+
+    def predict(
+        self, inputs: Inputs, n_threads: int, with_probabilities: bool
+    ) -> tuple[Ints, Floats]:
+        data, count = rows_of(inputs), len(inputs)
+        classes = np.empty(count, np.int32)
+        probabilities = np.empty((count if with_probabilities else 0, self.units[-1]))
+
+        def predict_block(start: int, stop: int) -> None:
+            space = self._workspace(data.numbers.shape[1])
+            _predict_rows(self.stack, data, space, start, stop, classes, probabilities)
+
+        run_blocks(predict_block, count, self.block, n_threads)
+        return classes, probabilities
+
+    def _workspace(self, n_numbers: int) -> Workspace:
+        spaces: dict[int, Workspace] = vars(self.local).setdefault("spaces", {})
+        if n_numbers not in spaces:
+            spaces[n_numbers] = new_workspace([n_numbers, *self.units], CHUNK_ROWS)
+        return spaces[n_numbers]
+
+
+@kernel
+def _predict_rows(
+    stack: Stack,
+    data: Rows,
+    space: Workspace,
+    start: int,
+    stop: int,
+    classes: Ints,
+    probabilities: Floats,
+) -> None:
+    no_dropout = Dropout(stack.parameters, 1.0, 0)
+    for first in range(start, stop, CHUNK_ROWS):
+        count = min(CHUNK_ROWS, stop - first)
+        for row in range(count):
+            space.rows[row] = first + row
+        forward(stack, data, space, count, no_dropout)
+        _choose_classes(space, count, classes[first:])
+        if len(probabilities):
+            for row in range(0, count, LANES):
+                set_outputs(stack.output, space.scores, space.outputs, row)
+            _normalise(space, count, classes[first:], probabilities[first:])
+
+
+@inlined
+def _choose_classes(space: Workspace, count: int, classes: Ints) -> None:
+    scores, chosen = space.scores, space.outputs
+    for row in range(0, count, LANES):
+        top, best = simd.splat(scores, -LARGEST_SCORE), simd.splat(scores, 0)
+        for c in range(len(scores)):
+            # Inputs near float32's limit can overflow, and must still give probabilities.
+            score = simd.maximum(simd.load(scores, (c, row)), -LARGEST_SCORE)
+            score = simd.minimum(score, LARGEST_SCORE)
+            simd.store(scores, (c, row), score)
+            best = simd.where_above(score, top, c, best)
+            top = simd.maximum(score, top)
+        simd.store(chosen, (0, row), best)
+    for row in range(count):
+        classes[row] = chosen[0, row]
+
+
+@inlined
+def _normalise(space: Workspace, count: int, classes: Ints, probabilities: Floats) -> None:
+    """Outputs as shares of 1. One that rounding has made the winner's equal is put just below."""
+    outputs = space.outputs
+    for row in range(count):
+        total, best = 0.0, classes[row]
+        for c in range(len(outputs)):
+            total += outputs[c, row]
+        top = outputs[best, row] / total
+        for c in range(len(outputs)):
+            ceiling = top * (1 - 1e-15) if c < best else top
+            probabilities[row, c] = min(outputs[c, row] * (1 / total), ceiling)
+        probabilities[row, best] = top
