@@ -69,6 +69,34 @@ class Model:
         """Write the model file. An existing file is replaced only by a complete one."""
         write_model_file(self, path)
 
+    def export(
+        self,
+        to: str,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        dialect: str | None = None,
+        table: str | None = None,
+        check: Any = None,
+    ) -> str | bytes:
+        """The model as "sql", "onnx" or "python", checked against itself, and written to `path`."""
+        from tercet.export import export_model
+
+        return export_model(self, to, path, dialect=dialect, table=table, check=check)
+
+    # The model, for reading. `lang` is "en" or "zh".
+
+    def to_text(self, lang: str = "en") -> str:
+        """A tree as indented text, or a summary of a network or an SVM."""
+        from tercet import explain
+
+        return explain.to_text(self, lang)
+
+    def to_dict(self) -> Any:
+        """A tree as `{column: {branch: subtree or class}}`, or a summary of another model."""
+        from tercet import explain
+
+        return explain.to_dict(self)
+
     def __repr__(self) -> str:
         columns, classes = len(self.schema.columns), len(self.classes)
         return f"<tercet.Model {self.learner}: {columns} columns, {classes} classes>"

@@ -1,0 +1,56 @@
+"""A tree in the order that people read it, for text, dicts, rules and drawings alike."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tercet.errors import ParameterError
+from tercet.explain.conditions import Condition, branch_conditions
+from tercet.model import Model
+from tercet.tree import Tree
+from tercet.tree.structure import Node
+
+NO_NODE = -1  # the id of one of C4.5's empty branches, which the tree does not store
+
+
+class Entry(NamedTuple):
+    node: Node
+    depth: int
+    condition: Condition | None  # of the branch that leads here; None at the root
+
+
+def tree_of(model: Model, wanted: str) -> Tree:
+    if not isinstance(model.fitted, Tree):
+        raise ParameterError(
+            f"Only a tree has {wanted}, and this model is {model.learner}. "
+            "Show it as text, or train id3, c45 or cart."
+        )
+    return model.fitted
+
+
+def children(tree: Tree, parent: Entry, with_empty: bool) -> list[Entry]:
+    node = parent.node
+    if node.column is None:
+        return []
+    nodes = [tree.node(branch.child) for branch in node.branches]
+    branches = list(zip(branch_conditions(node), nodes, strict=True))
+    if with_empty and (codes := tree.empty_branches(node.id)):
+        empty = Node(NO_NODE, None, None, (), None, 0.0, node.label)
+        branches += [(Condition(node.column, categories=frozenset([c])), empty) for c in codes]
+        branches.sort(key=lambda branch: sorted(branch[0].categories or ()))
+    return [Entry(child, parent.depth + 1, condition) for condition, child in branches]
+
+
+def outline(tree: Tree, with_empty: bool = True) -> Iterator[Entry]:
+    """Every node, each before its children."""
+    waiting = [Entry(tree.node(0), 0, None)]
+    while waiting:
+        entry = waiting.pop()
+        yield entry
+        waiting.extend(reversed(children(tree, entry, with_empty)))
+
+
+def wrong_weight(tree: Tree, node: Node) -> float:
+    """The training weight at a node that is not of its class."""
+    if node.id == NO_NODE:
+        return 0.0
+    return max(node.weight - float(tree.distribution(node.id)[node.label]), 0.0)

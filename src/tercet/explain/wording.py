@@ -1,0 +1,127 @@
+"""The one place where values and conditions become words, in the table's own units."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+
+from tercet.arrays import UNSEEN, Array, Floats
+from tercet.explain.conditions import Condition
+from tercet.explain.language import Phrases
+from tercet.model import Model
+from tercet.schema import Schema
+from tercet.tree import Tree
+
+MILLISECONDS_A_DAY = 86_400_000
+
+# Inside a sentence, a name or value that holds one of the sentence's own joints is quoted.
+_JOINT = re.compile(r'[,"，、]| (and|or|then|in|=|且|或) |^blank$')
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def number(value: float) -> str:
+    """The shortest text that reads back as exactly `value`."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def amount(weight: float) -> str:
+    """A count of rows, which weights or shared-out blanks can make fractional."""
+    return f"{weight:.2g}" if weight < 1 else f"{weight:,.2f}".rstrip("0").rstrip(".")
+
+
+def quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _JOINT.search(text) else text
+
+
+class Wording:
+    """Words for one table's columns, values and classes. None holds a control character."""
+
+    def __init__(self, schema: Schema, classes: Array, lang: str, timed: Iterable[int]) -> None:
+        """`timed` lists the date columns in which the time of day matters."""
+        self.say = Phrases(lang)
+        self.columns = schema.columns
+        self.labels = [printable(str(label)) for label in classes.tolist()]
+        self.timed = set(timed)
+
+    @classmethod
+    def for_tree(cls, model: Model, tree: Tree, lang: str) -> Self:
+        between_days = np.isfinite(tree.threshold) & (np.modf(tree.threshold * 2)[0] != 0)
+        return cls(model.schema, model.classes, lang, tree.column[between_days].tolist())
+
+    @classmethod
+    def for_rows(cls, schema: Schema, classes: Array, matrix: Floats, lang: str) -> Self:
+        dates = [place for place, column in enumerate(schema.columns) if column.kind == "date"]
+        return cls(schema, classes, lang, [c for c in dates if (matrix[:, c] % 1 > 0).any()])
+
+    def name(self, column: int) -> str:
+        return printable(self.columns[column].name)
+
+    def value(self, column: int, coded: float) -> str:
+        """A cell of a coded matrix, or a threshold."""
+        kind, categories = self.columns[column].kind, self.columns[column].categories
+        if math.isnan(coded):
+            return self.say("value.blank")
+        if kind == "categorical":
+            unseen = coded == UNSEEN
+            return self.say("value.unseen") if unseen else printable(str(categories[int(coded)]))
+        if kind == "numeric" or math.isinf(coded):
+            return number(coded)
+        if column not in self.timed:
+            return str(np.datetime64(math.floor(coded), "D"))
+        moment = np.datetime64(round(coded * MILLISECONDS_A_DAY), "ms")
+        return str(moment).replace("T", " ").removesuffix(".000")
+
+    def cell(self, column: int, coded: float) -> str:
+        """`age = 31`, `age is blank`."""
+        if math.isnan(coded):
+            return self.say("condition.blank", column=quoted(self.name(column)))
+        value = quoted(self.value(column, coded))
+        return self.say("condition.equals", column=quoted(self.name(column)), value=value)
+
+    def test(self, condition: Condition) -> str:
+        """A branch standing alone: `age <= 30`."""
+        return self._words(condition, self.name(condition.column), in_sentence=False)
+
+    def answer(self, condition: Condition) -> str:
+        """A branch under its column's name: `<= 30`, `red`."""
+        return self._words(condition, "", in_sentence=False).strip().removeprefix("= ")
+
+    def conjunction(self, conditions: Iterable[Condition]) -> str:
+        """`20 < age <= 30 and colour in red, blue`."""
+        return self.say("condition.and").join(
+            self._words(condition, quoted(self.name(condition.column)), in_sentence=True)
+            for condition in conditions
+        )
+
+    def _words(self, condition: Condition, name: str, in_sentence: bool) -> str:
+        if not condition.takes_values:
+            return self.say("condition.blank", column=name)
+        if condition.categories is None:
+            words = self._interval(condition, name)
+        else:
+            values = [self.value(condition.column, code) for code in sorted(condition.categories)]
+            if len(values) == 1:
+                value = quoted(values[0]) if in_sentence else values[0]
+                words = self.say("condition.equals", column=name, value=value)
+            else:
+                listed = self.say("condition.comma").join(map(quoted, values))
+                words = self.say("condition.among", column=name, values=listed)
+        if condition.takes_blanks and condition.mentions_blanks:
+            return self.say("condition.or_blank", condition=words.strip())
+        return words
+
+    def _interval(self, condition: Condition, name: str) -> str:
+        bounds = {
+            side: self.value(condition.column, bound)
+            for side, bound in (("low", condition.low), ("high", condition.high))
+            if math.isfinite(bound)
+        }
+        if not bounds:
+            return self.say("condition.not_blank", column=name)
+        kind = self.columns[condition.column].kind
+        return self.say(f"condition.{kind}_{'_'.join(bounds)}", column=name, **bounds)
