@@ -7,6 +7,7 @@ threads share arrays without contending for a counter. The caller allocates, in 
 """
 
 import hashlib
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -58,3 +60,22 @@ def inlined(function: Function) -> Function:
     """A small step inside a hot loop, which must not cost a call."""
     options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
     return cast(Function, numba.njit(**options)(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explains the one long wait. Numba sends no such event for a kernel found in the cache."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("tercet."):
+            self.given = True
+            logging.getLogger("tercet").info(
+                "Compiling for this machine. This happens once; later runs start quickly."
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
