@@ -98,21 +98,36 @@ def stack_of(network: Network) -> Stack:
         ACTIVATIONS.index(network.activation),
         OUTPUTS.index(network.output),
     )
-    for (weights, biases), given in zip(
-        unpadded(stack.layers, stack.parameters), network.layers, strict=True
-    ):
-        weights[:], biases[:] = given
+    fill(stack, stack.parameters, network)
     return stack
 
 
-def unpadded(layers: Array, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
-    """Views of each layer's weights and biases in `flat`: the parameters, or their gradient."""
+def fill(stack: Stack, flat: Floats32, network: Network) -> None:
+    """Put `network`'s weights and biases into `flat`, which is laid out as the parameters are."""
+    for (weights, biases), given in zip(_unpadded(stack, flat), network.layers, strict=True):
+        weights[:], biases[:] = given
+
+
+def network_of(stack: Stack, flat: Floats32) -> Network:
+    """A copy of the parameters, or of what is laid out as they are: a gradient, say."""
+    weights, biases = zip(*_unpadded(stack, flat), strict=True)
+    return Network(
+        np.array([stack.layers["inputs"][0], *stack.layers["units"]], np.int32),
+        np.concatenate(weights, axis=None),
+        np.concatenate(biases),
+        ACTIVATIONS[stack.activation],
+        OUTPUTS[stack.output],
+        loss_curve=np.empty(0),
+    )
+
+
+def _unpadded(stack: Stack, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
     return [
         (
             flat[weights : weights + inputs * pitch].reshape(inputs, pitch)[:, :units],
             flat[biases : biases + units],
         )
-        for inputs, units, _, pitch, weights, biases in layers.tolist()
+        for inputs, units, _, pitch, weights, biases in stack.layers.tolist()
     ]
 
 

@@ -1,0 +1,241 @@
+"""The back-propagation network as a scikit-learn estimator."""
+
+import warnings
+from dataclasses import fields, replace
+from typing import Any, Self, cast
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+
+from tercet.arrays import Floats32
+from tercet.errors import DataError, ParameterError, TercetWarning
+from tercet.estimators.base import TercetClassifier, _as_column
+from tercet.estimators.parameters import check_choice, check_number
+from tercet.model import Model
+from tercet.network.descent import examples_of
+from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
+from tercet.network.settings import (
+    INITS,
+    LOSSES,
+    SCHEDULES,
+    SOLVERS,
+    Settings,
+    automatic_settings,
+    starting_network,
+)
+from tercet.network.steps import Examples
+from tercet.network.trace import Trace, trace
+from tercet.network.training import Moments, train, train_further
+from tercet.runtime.threads import thread_count
+from tercet.schema import Scaling, TrainingSet
+from tercet.schema.labels import learn_classes, match_labels
+
+AUTO = ("auto",)
+
+
+class BPNNClassifier(TercetClassifier):
+    """A multi-layer network, trained by back-propagation. docs/network.md lists its parameters.
+
+    With the defaults, the batch size, the epochs, the learning rate and the regularisation are
+    chosen from the table's size. Give `learning_rate_init` or another `solver`, and every "auto"
+    falls back to the textbook's plain setting.
+    """
+
+    learner = "bpnn"
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Any = (128,),
+        activation: str = "relu",
+        *,
+        output: str = "softmax",
+        loss: str = "cross_entropy",
+        solver: str = "adam",
+        learning_rate_init: float | str = "auto",
+        learning_rate: str = "auto",
+        momentum: float = 0.0,
+        beta_2: float | str = "auto",
+        batch_size: int | str = "auto",
+        shuffle: bool = True,
+        max_iter: int | str = "auto",
+        tol: float = 0.0,
+        n_iter_no_change: int = 10,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        alpha: float = 0.0001,
+        weight_decay: float | str = "auto",
+        dropout: float | str = "auto",
+        label_smoothing: float | str = "auto",
+        init: Any = "glorot",
+        scale: bool | str = True,
+        class_weight: Any = None,
+        categorical_features: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.activation = activation
+        self.output = output
+        self.loss = loss
+        self.solver = solver
+        self.learning_rate_init = learning_rate_init
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.beta_2 = beta_2
+        self.batch_size = batch_size
+        self.shuffle = shuffle
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_iter_no_change = n_iter_no_change
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.alpha = alpha
+        self.weight_decay = weight_decay
+        self.dropout = dropout
+        self.label_smoothing = label_smoothing
+        self.init = init
+        self.scale = scale
+        self.class_weight = class_weight
+        self.categorical_features = categorical_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @available_if(lambda self: self.solver != "lbfgs")  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One epoch over these rows. The first call fixes the categories, scales and classes."""
+        if self.early_stopping or isinstance(self.class_weight, str):
+            raise ParameterError(
+                "partial_fit never sees all the rows, so it can neither stop early nor balance "
+                "the classes. Set early_stopping=False, and give class_weight as a dict."
+            )
+        if hasattr(self, "model_"):
+            if classes is not None and set(classes) != set(self.classes_):
+                raise DataError(f"classes must stay as they were: {self.classes_.tolist()}.")
+            data, start = self._more_rows(X, y, sample_weight), self._network
+            scaling, inputs = self.model_.scaling, self.model_.inputs(data.matrix)
+            examples = examples_of(inputs, data.labels, data.weights)
+            settings, random = self._resolved(examples), self._random(self.n_iter_)
+        else:
+            data = self.prepare(self._first_rows(X, y, classes, sample_weight))
+            scaling, start, settings, examples, random = self._start(data)
+        moments: Moments | None = getattr(self, "_moments", None)
+        network, self._moments = train_further(
+            start, moments, settings, examples, random, thread_count(self.n_jobs)
+        )
+        self.model_ = self._model(data, network, scaling)
+        return self
+
+    def trace(self, data: TrainingSet, n_updates: int = 2) -> tuple[Scaling, Trace]:
+        """The first updates that a fit to `data` makes, and the scaling behind their inputs."""
+        data = self.prepare(data)
+        data.require_two_classes()
+        scaling, *arguments = self._start(data)
+        return scaling, trace(*arguments, n_updates)
+
+    @property
+    def coefs_(self) -> list[Floats32]:
+        return self._network.layer_weights
+
+    @property
+    def intercepts_(self) -> list[Floats32]:
+        return self._network.layer_biases
+
+    @property
+    def loss_curve_(self) -> list[float]:
+        return cast(list[float], self._network.loss_curve.tolist())
+
+    @property
+    def loss_(self) -> float:
+        return float(self._network.loss_curve[-1])
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self._network.loss_curve)
+
+    @property
+    def _network(self) -> Network:
+        return cast(Network, self._fitted_model().fitted)
+
+    def _learn(self, data: TrainingSet, n_threads: int) -> Model:
+        scaling, start, settings, examples, random = self._start(data)
+        network, monitor = train(start, settings, examples, random, n_threads)
+        if self.tol and len(monitor.curve) == settings.max_iter and not monitor.stalled:
+            warnings.warn(
+                f"The network had not converged after max_iter={settings.max_iter} epochs. Raise "
+                "max_iter, or set tol=0 to ask for just that many.",
+                TercetWarning,
+                stacklevel=4,
+            )
+        self.validation_loss_curve_ = monitor.validation_curve
+        self._moments = None
+        return self._model(data, network, scaling)
+
+    def _start(
+        self, data: TrainingSet
+    ) -> tuple[Scaling, Network, Settings, Examples, np.random.Generator]:
+        scaling, inputs = data.scaled(self.scale, Network.input_dtype)
+        examples = examples_of(inputs, data.labels, data.weights)
+        settings, random = self._resolved(examples), self._random(0)
+        start = starting_network(settings, inputs.width, data.n_classes, random)
+        return scaling, start, settings, examples, random
+
+    def _first_rows(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> TrainingSet:
+        if classes is None:
+            raise ParameterError("classes must be passed on the first call to partial_fit.")
+        data = TrainingSet.learn(X, _as_column(y), sample_weight, self.categorical_features)
+        known, _ = learn_classes(_as_column(classes))
+        found, labels = match_labels(_as_column(y), known)
+        if len(found) > len(known) or len(known) < 2:
+            raise DataError("classes must list two or more classes, and every label in y.")
+        return replace(data, classes=known, labels=labels)
+
+    def _resolved(self, examples: Examples) -> Settings:
+        given = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        given["hidden_layer_sizes"] = self._hidden_layer_sizes()
+        given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
+        return automatic_settings(given, len(examples.order))
+
+    def _hidden_layer_sizes(self) -> tuple[Any, ...]:
+        sizes = self.hidden_layer_sizes
+        return tuple(sizes) if np.iterable(sizes) and not isinstance(sizes, str) else (sizes,)
+
+    def _random(self, epochs_done: int) -> np.random.Generator:
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState | np.random.Generator):
+            seed = int.from_bytes(seed.bytes(8))
+        check_number("random_state", seed, least=0, whole=True, also=(None,))
+        return np.random.default_rng(None if seed is None else [seed, epochs_done])
+
+    def _check_parameters(self) -> None:
+        for units in self._hidden_layer_sizes():
+            check_number("Each of hidden_layer_sizes", units, least=1, whole=True)
+        check_choice("activation", self.activation, *ACTIVATIONS, "logistic")
+        check_choice("output", self.output, *OUTPUTS)
+        check_choice("loss", self.loss, *LOSSES)
+        check_choice("solver", self.solver, *SOLVERS)
+        check_choice("learning_rate", self.learning_rate, *AUTO, *SCHEDULES)
+        check_choice("scale", self.scale, True, False, "log")
+        for name in ("shuffle", "early_stopping"):
+            check_choice(name, getattr(self, name), True, False)
+        for name in ("batch_size", "max_iter"):
+            check_number(name, getattr(self, name), least=1, whole=True, also=AUTO)
+        for name in ("beta_2", "dropout", "label_smoothing"):
+            check_number(name, getattr(self, name), least=0, below=1, also=AUTO)
+        check_number("learning_rate_init", self.learning_rate_init, above=0, also=AUTO)
+        check_number("momentum", self.momentum, least=0, below=1)
+        check_number("tol", self.tol, least=0)
+        check_number("n_iter_no_change", self.n_iter_no_change, least=1, whole=True)
+        check_number("validation_fraction", self.validation_fraction, above=0, below=1)
+        check_number("alpha", self.alpha, least=0)
+        check_number("weight_decay", self.weight_decay, least=0, also=AUTO)
+        if not isinstance(self.verbose, bool):
+            check_number("verbose", self.verbose, least=0, whole=True)
+        if np.isscalar(self.init):
+            check_number("init", self.init, least=0, also=INITS)
+        if self.solver == "lbfgs" and {self.dropout, self.weight_decay} - {0, "auto"}:
+            raise ParameterError(
+                "L-BFGS minimises one fixed loss, so it takes neither dropout nor weight_decay. "
+                "Use alpha, or another solver."
+            )

@@ -1,0 +1,169 @@
+"""Steps of gradient descent, many in one compiled call.
+
+A step has two phases: the batch's gradient, then the update. Each phase is cut into parts by the
+size of the problem alone, and the parts' gradients are added in order, so the weights do not
+depend on which threads took which parts, or on how many threads there were.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Floats32, Ints, Longs
+from tercet.network.layout import LANES, LINE, Rows, Stack, Workspace
+from tercet.network.outputs import Targets, flushed, measure_loss
+from tercet.network.passes import Backspace, Dropout, backward, forward, transpose_weights
+from tercet.numerics import atomics, simd
+from tercet.numerics.jit import inlined, kernel
+
+# A batch is `order[(first + n * stride) % len(order)]` for n in `range(count)`. A new stride
+# through one shuffled order gives new batches each epoch, without the cost of shuffling again.
+STEP = np.dtype(
+    [
+        ("first", np.int64),
+        ("stride", np.int64),
+        ("count", np.int64),
+        ("salt", np.int64),  # for dropout
+        ("share", np.float64),  # of a row of weight 1 in the batch's mean
+        ("rate", np.float64),
+        ("decay", np.float64),  # the loss includes decay / 2 * (the sum of the squared weights)
+        ("shrink", np.float64),  # multiplies the weights, apart from any gradient
+    ]
+)
+
+COUNTER_GAP = 16  # keeps each counter in a cache line of its own
+PATIENCE = 2_000_000  # looks at a counter, about a millisecond, before a thread stops waiting
+ADAM_EPSILON = 1e-8
+
+
+class Examples(NamedTuple):
+    data: Rows
+    labels: Ints
+    weights: Floats  # empty if they are all 1
+    order: Ints  # the rows to learn from
+
+
+class Optimiser(NamedTuple):
+    gradients: Floats32  # (part, parameter); after a step, the first row is the whole gradient
+    velocity: Floats32  # Adam's running mean of the gradient, or momentum's sum
+    squares: Floats32  # Adam's running mean of the squared gradient; empty for plain descent
+    momentum: float
+    memory: float  # Adam's beta 2
+
+
+class Worker(NamedTuple):
+    """One thread's buffers."""
+
+    space: Workspace
+    back: Backspace
+    targets: Targets
+    dropout: Dropout
+
+
+class Run(NamedTuple):
+    """The steps of one call, and what their threads share."""
+
+    steps: Array  # of STEP
+    losses: Floats  # (part, step): a step's loss is the sum over its parts
+    counters: Longs  # parts finished; then, for each part, the phases of it that were claimed
+
+
+@kernel
+def take_steps(
+    stack: Stack, examples: Examples, optimiser: Optimiser, run: Run, worker: Worker, seat: int
+) -> None:
+    """Take every step of `run`, together with any threads that are in this call on other seats.
+
+    A thread takes its own part, then any that nobody has begun, so it never waits for one that
+    is absent. If the holder of a part has lost its core, the others leave the rest to it.
+    """
+    n_parts = len(optimiser.gradients)
+    for phase in range(atomics.read(run.counters, 0) // n_parts, 2 * len(run.steps)):
+        step = run.steps[phase // 2]
+        for turn in range(n_parts):
+            part = (seat + turn) % n_parts
+            if atomics.raise_to(run.counters, (part + 1) * COUNTER_GAP, phase + 1) <= phase:
+                if phase % 2 == 0:
+                    gradient = optimiser.gradients[part]
+                    loss = _find_gradient(stack, examples, step, part, n_parts, worker, gradient)
+                else:
+                    loss = _update(stack, optimiser, step, part, n_parts)
+                run.losses[part, phase // 2] += loss
+                atomics.add(run.counters, 0, 1)
+        looks = 0
+        while atomics.read(run.counters, 0) < (phase + 1) * n_parts:
+            looks += 1
+            if looks > PATIENCE:
+                return
+
+
+@inlined
+def _find_gradient(
+    stack: Stack,
+    examples: Examples,
+    step: Array,
+    part: int,
+    n_parts: int,
+    worker: Worker,
+    gradient: Floats32,
+) -> float:
+    """Set `gradient` for one part of the batch's rows, and return their part of the loss."""
+    space, back, targets = worker.space, worker.back, worker.targets
+    dropout = Dropout(worker.dropout.masks, worker.dropout.kept, step.salt)
+    for index in range(0, len(gradient), LANES):
+        simd.store(gradient, index, simd.splat(gradient, 0))
+    transpose_weights(stack, back)
+    loss = 0.0
+    start, stop = step.count * part // n_parts, step.count * (part + 1) // n_parts
+    for first in range(start, stop, len(space.rows)):
+        count = min(len(space.rows), stop - first)
+        _draw_rows(examples, step, first, count, space.rows, targets)
+        forward(stack, examples.data, space, count, dropout)
+        loss += measure_loss(stack.output, space, targets, count)
+        backward(stack, examples.data, space, back, count, dropout, gradient)
+    return loss
+
+
+@inlined
+def _draw_rows(
+    examples: Examples, step: Array, first: int, count: int, rows: Ints, targets: Targets
+) -> None:
+    order = examples.order
+    position = (step.first + first * step.stride) % len(order)
+    simd.store(targets.shares, (count - 1) // LANES * LANES, simd.splat(targets.shares, 0))
+    for row in range(count):
+        rows[row] = source = order[position]
+        targets.labels[row] = examples.labels[source]
+        weight = examples.weights[source] if len(examples.weights) else 1.0
+        targets.shares[row] = weight * step.share
+        position += step.stride
+        if position >= len(order):
+            position -= len(order)
+
+
+@inlined
+def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts: int) -> float:
+    """Move one part of the parameters, and return their part of the penalty before the move."""
+    parameters, gradients = stack.parameters, optimiser.gradients
+    n_lines, first_bias = len(parameters) // LINE, stack.layers[0].biases
+    start, stop = n_lines * part // n_parts * LINE, n_lines * (part + 1) // n_parts * LINE
+    squared_weights = simd.splat(parameters, 0)
+    for index in range(start, stop, LANES):
+        parameter, slope = simd.load(parameters, index), simd.load(gradients, (0, index))
+        for other in range(1, n_parts):
+            slope += simd.load(gradients, (other, index))
+        if index < first_bias:
+            slope += step.decay * parameter
+            squared_weights += parameter * parameter
+            parameter *= step.shrink
+        slope = flushed(slope)
+        simd.store(gradients, (0, index), slope)
+
+        velocity = flushed(optimiser.momentum * simd.load(optimiser.velocity, index)) + slope
+        simd.store(optimiser.velocity, index, velocity)
+        if len(optimiser.squares):
+            squares = optimiser.memory * simd.load(optimiser.squares, index) + slope * slope
+            simd.store(optimiser.squares, index, squares + 1e-30)
+            velocity /= simd.sqrt(squares) + ADAM_EPSILON
+        simd.store(parameters, index, flushed(parameter - step.rate * velocity))
+    return step.decay / 2 * float(simd.total(squared_weights))

@@ -1,0 +1,113 @@
+"""The first updates of a fit, number by number, read out of the buffers of the real kernels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tercet.arrays import Array, Floats32, Ints
+from tercet.errors import DivergenceError, ParameterError
+from tercet.network.descent import Descent
+from tercet.network.layers import Network
+from tercet.network.layout import network_of, stack_of
+from tercet.network.settings import Settings
+from tercet.network.steps import Examples
+from tercet.network.training import hold_out
+
+
+@dataclass(frozen=True)
+class LayerStep:
+    """One layer's part in an update. Matrices are (rows, units) or (inputs, units)."""
+
+    sums: Floats32  # previous values @ weights + biases
+    values: Floats32  # after the activation and any dropout; in the last layer, the outputs
+    deltas: Floats32  # the slope of each row's own loss against its sums
+    weights: Floats32
+    biases: Floats32
+    weight_gradient: Floats32  # previous values.T @ (shares * deltas), plus the penalty's slope
+    bias_gradient: Floats32
+    new_weights: Floats32
+    new_biases: Floats32
+
+
+@dataclass(frozen=True)
+class Update:
+    epoch: int  # from 1
+    rows: Ints  # the batch, as positions in the table
+    inputs: Floats32  # (rows, inputs): scaled, with the indicators spelled out
+    targets: Floats32  # (rows, classes)
+    shares: Floats32  # each row's weight in the batch's mean: 1 / rows if none were given
+    loss: float  # before the update, with the penalty
+    learning_rate: float
+    layers: list[LayerStep]
+
+
+@dataclass(frozen=True)
+class Trace:
+    settings: Settings
+    updates: list[Update]
+
+
+def trace(
+    start: Network,
+    settings: Settings,
+    examples: Examples,
+    random: np.random.Generator,
+    n_updates: int,
+) -> Trace:
+    """The first `n_updates` that `train` makes from the same arguments."""
+    if settings.solver == "lbfgs":
+        raise ParameterError(
+            "L-BFGS searches along lines, and has no single updates to show. Use solver gd, sgd "
+            "or adam."
+        )
+    examples, _ = hold_out(examples, settings, random)
+    descent = Descent(stack_of(start), settings, examples, random, n_threads=1, traced=True)
+    steps = descent.plan(min(settings.max_iter, -(-n_updates // descent.steps_per_epoch)))
+    updates = [_take(descent, steps[n : n + 1], n) for n in range(min(n_updates, len(steps)))]
+    if not all(np.isfinite(update.loss) for update in updates):
+        raise DivergenceError("The network diverged at once. Lower learning_rate_init.")
+    return Trace(settings, updates)
+
+
+def _take(descent: Descent, step: Array, position: int) -> Update:
+    stack, (space, back, targets, _) = descent.stack, descent.workers[0]
+    before = network_of(stack, stack.parameters)
+    loss = float(descent.take(step)[0])
+    gradient = network_of(stack, descent.optimiser.gradients[0])
+    after = network_of(stack, stack.parameters)
+
+    count = step["count"][0]
+    rows, shares = space.rows[:count].copy(), targets.shares[:count].copy()
+    layers = []
+    for n, units in enumerate(before.sizes[1:]):
+        cells = np.s_[n + 1, :count, :units]
+        is_last = n + 1 == len(stack.layers)
+        layers.append(
+            LayerStep(
+                space.sums[cells].copy(),
+                (space.outputs[:, :count].T if is_last else space.values[cells]).copy(),
+                back.deltas[cells] / shares[:, None],
+                *before.layers[n],
+                *gradient.layers[n],
+                *after.layers[n],
+            )
+        )
+    is_right = descent.examples.labels[rows, None] == np.arange(before.sizes[-1])
+    return Update(
+        epoch=position // descent.steps_per_epoch + 1,
+        rows=rows,
+        inputs=_spelled_out(descent.examples, rows, before.sizes[0]),
+        targets=np.where(is_right, targets.right, targets.wrong).astype(np.float32),
+        shares=shares,
+        loss=loss,
+        learning_rate=float(descent.rates(np.array([position + 1]))[0]),
+        layers=layers,
+    )
+
+
+def _spelled_out(examples: Examples, rows: Ints, width: int) -> Floats32:
+    numbers, slots = examples.data
+    inputs = np.zeros((len(rows), width + 1), np.float32)  # an unused slot, -1, lands in the spare
+    inputs[:, : numbers.shape[1]] = numbers[rows]
+    np.put_along_axis(inputs, slots[rows], 1, axis=1)
+    return inputs[:, :width]

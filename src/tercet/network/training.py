@@ -1,0 +1,167 @@
+"""Training from start to end: by epochs of descent, or by L-BFGS."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats
+from tercet.errors import TercetWarning
+from tercet.network.descent import Descent
+from tercet.network.layers import Network
+from tercet.network.layout import Stack, fill, network_of, stack_of
+from tercet.network.monitor import Monitor
+from tercet.network.settings import Settings
+from tercet.network.steps import Examples
+from tercet.runtime import progress
+from tercet.runtime.threads import single_threaded_blas
+
+FEWEST_VALIDATION_ROWS = 5
+
+
+class Moments(NamedTuple):
+    """What an optimiser carries from one batch of rows to the next."""
+
+    steps_taken: int
+    running_sums: list[Network]  # shaped as the network is
+
+
+def train(
+    start: Network,
+    settings: Settings,
+    examples: Examples,
+    random: np.random.Generator,
+    n_threads: int,
+) -> tuple[Network, Monitor]:
+    stack, validation_loss = stack_of(start), None
+    examples, held_out = hold_out(examples, settings, random)
+    if held_out is not None:
+        unpenalised = replace(settings, alpha=0.0, label_smoothing=0.0)
+        validation_loss = _Objective(stack, unpenalised, held_out, random, n_threads).loss
+    monitor = Monitor(settings, int(start.sizes[-1]), stack.parameters, validation_loss)
+    with progress.task("Training the network", settings.max_iter) as task:
+        if settings.solver == "lbfgs":
+            _minimise(_Objective(stack, settings, examples, random, n_threads), monitor, task)
+        else:
+            _descend(Descent(stack, settings, examples, random, n_threads), monitor, task)
+    monitor.finish()
+    return replace(network_of(stack, stack.parameters), loss_curve=np.array(monitor.curve)), monitor
+
+
+def train_further(
+    start: Network,
+    moments: Moments | None,
+    settings: Settings,
+    examples: Examples,
+    random: np.random.Generator,
+    n_threads: int,
+) -> tuple[Network, Moments]:
+    """One more epoch, at a constant rate, since nobody knows how many will follow."""
+    stack = stack_of(start)
+    settings = replace(settings, max_iter=1, learning_rate="constant", verbose=0)
+    descent = Descent(stack, settings, examples, random, n_threads)
+    buffers = [
+        flat for flat in (descent.optimiser.velocity, descent.optimiser.squares) if len(flat)
+    ]
+    if moments is not None and len(moments.running_sums) == len(buffers):
+        descent.steps_planned = moments.steps_taken
+        for flat, sums in zip(buffers, moments.running_sums, strict=True):
+            fill(stack, flat, sums)
+    monitor = Monitor(settings, int(start.sizes[-1]), stack.parameters)
+    _descend(descent, monitor, progress.Task())
+    monitor.finish()
+    curve = np.append(start.loss_curve, monitor.curve)
+    return (
+        replace(network_of(stack, stack.parameters), loss_curve=curve),
+        Moments(descent.steps_planned, [network_of(stack, flat) for flat in buffers]),
+    )
+
+
+def hold_out(
+    examples: Examples, settings: Settings, random: np.random.Generator
+) -> tuple[Examples, Examples | None]:
+    """The rows to learn from, and for early stopping an equal share of each class to judge by."""
+    if not settings.early_stopping:
+        return examples, None
+    rows = random.permutation(examples.order)
+    rows = rows[np.argsort(examples.labels[rows], kind="stable")]
+    labels = examples.labels[rows]
+    rank = np.arange(len(rows)) - np.searchsorted(labels, labels)
+    held = rank < (np.bincount(labels) * settings.validation_fraction).astype(int)[labels]
+    if held.sum() < FEWEST_VALIDATION_ROWS:
+        warnings.warn(
+            f"Early stopping was left out: {len(rows)} rows are too few to set some aside.",
+            TercetWarning,
+            stacklevel=2,
+        )
+        return examples, None
+    return examples._replace(order=np.sort(rows[~held])), examples._replace(order=rows[held])
+
+
+def _descend(descent: Descent, monitor: Monitor, task: progress.Task) -> None:
+    per_epoch, per_call = descent.steps_per_epoch, descent.steps_per_call
+    detail = ""
+    while n_epochs := min(monitor.epochs_before_next_look(), max(1, per_call // per_epoch)):
+        steps = descent.plan(n_epochs)
+        losses = np.empty(len(steps))
+        for first in range(0, len(steps), per_call):
+            task.update(len(monitor.curve) + first / per_epoch, detail)
+            losses[first : first + per_call] = descent.take(steps[first : first + per_call])
+        if not monitor.curve:
+            monitor.begin(losses[0])
+        totals = (losses * steps["count"]).reshape(n_epochs, per_epoch).sum(axis=1)
+        for loss in (totals / descent.n_rows).tolist():
+            monitor.record(loss)
+        detail = f"loss {monitor.curve[-1]:.4g}"
+
+
+class _Objective:
+    """The loss and its gradient over all the rows: one full-batch step, of length zero."""
+
+    def __init__(
+        self,
+        stack: Stack,
+        settings: Settings,
+        examples: Examples,
+        random: np.random.Generator,
+        n_threads: int,
+    ) -> None:
+        standing_still = replace(
+            settings, solver="gd", batch_size=len(examples.order), learning_rate_init=0, dropout=0
+        )
+        self.descent = Descent(stack, standing_still, examples, random, n_threads)
+        self.step = self.descent.plan(1)
+
+    def loss(self) -> float:
+        return float(self.descent.take(self.step)[0])
+
+    def loss_and_gradient(self, parameters: Array) -> tuple[float, Floats]:
+        self.descent.stack.parameters[:] = parameters
+        return self.loss(), self.descent.optimiser.gradients[0].astype(np.float64)
+
+
+def _minimise(objective: _Objective, monitor: Monitor, task: progress.Task) -> None:
+    from scipy.optimize import minimize
+
+    def after_iteration(intermediate_result: Any) -> None:
+        monitor.parameters[:] = intermediate_result.x
+        monitor.record(float(intermediate_result.fun))
+        task.update(len(monitor.curve), f"loss {monitor.curve[-1]:.4g}")
+        if monitor.stalled:
+            raise StopIteration
+
+    monitor.begin(objective.loss())
+    n_iterations = monitor.settings.max_iter
+    with single_threaded_blas():
+        found = minimize(
+            objective.loss_and_gradient,
+            monitor.parameters.astype(np.float64),
+            method="L-BFGS-B",
+            jac=True,
+            callback=after_iteration,
+            options={"maxiter": n_iterations, "maxfun": 25 * n_iterations},
+        )
+    monitor.parameters[:] = found.x
+    if not monitor.curve:  # the start could not be bettered
+        monitor.record(float(found.fun))
