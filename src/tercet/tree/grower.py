@@ -1,0 +1,246 @@
+"""The one grower. It splits all the nodes of a depth together, with the columns on threads.
+
+For each level: search every column at every open node (`cuts`, `categories`), choose the tests
+(`splits`), move the cases to the children (`levels`), and divide the sorted lists (`lists`).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from tercet.arrays import Bools, Ints, Longs
+from tercet.runtime import progress
+from tercet.runtime.threads import run_all
+from tercet.tree import splits
+from tercet.tree.categories import Table, search_categories
+from tercet.tree.criteria import Rule
+from tercet.tree.cuts import CANDIDATE, NO_SPLIT, TRIED, Search, Tallies, search_cuts
+from tercet.tree.drafts import Draft
+from tercet.tree.examples import Examples
+from tercet.tree.history import History
+from tercet.tree.levels import Level, Moves, count_children, move_cases, tally_nodes
+from tercet.tree.lists import Lists, divide_lists
+from tercet.tree.sorting import Source, sort_columns
+
+_THREAD_ENTRIES = 30_000  # less work than this is done before another thread has woken
+_TASK_ENTRIES = 2_000_000  # Ctrl-C is heard between tasks
+_CROWDED_CASES = 2**18  # see `_descend`
+
+
+class Room(NamedTuple):
+    """One thread's scratch arrays."""
+
+    spare: Longs
+    tallies: Tallies
+    table: Table
+
+
+class Columns(NamedTuple):
+    """One task's columns."""
+
+    both: Longs
+    numeric: Longs
+    categorical: Longs
+
+
+@dataclass
+class Frontier:
+    """Open nodes of one level, with all that is known of them."""
+
+    level: Level
+    first_id: int  # of the level's nodes, in the history
+    depth: int
+    open_nodes: Ints
+    lists: Lists
+    branches: Ints = field(init=False)  # of the level's cases, once the tests are chosen
+
+    def part(self, start: int, stop: int) -> "Frontier":
+        lists = self.lists._replace(bounds=self.lists.bounds[:, start : stop + 1].copy())
+        part = replace(self, open_nodes=self.open_nodes[start:stop], lists=lists)
+        part.branches = self.branches
+        return part
+
+
+Watcher: TypeAlias = Callable[[Frontier, Search], None]
+Filler: TypeAlias = Callable[[Longs, Room], None]
+
+
+class Grower:
+    def __init__(
+        self,
+        examples: Examples,
+        rule: Rule,
+        max_depth: int | None,
+        n_threads: int,
+        averaged: Bools | None = None,
+        watch: Watcher | None = None,
+    ) -> None:
+        """`averaged` marks the columns in C4.5's average gain. `watch` sees each search."""
+        self.examples, self.rule, self.max_depth = examples, rule, max_depth
+        self.n_threads, self.watch = n_threads, watch
+        self.n_columns = len(examples.n_categories)
+        self.averaged = np.ones(self.n_columns, np.bool_) if averaged is None else averaged
+        self.most_categories = int(examples.n_categories.max(initial=0))
+        self.history = History()
+        self.rooms: list[Room] = []
+        self.tasks: dict[int, list[Columns]] = {}
+
+    def grow(self) -> Draft:
+        with progress.task("Growing the tree", None) as task:
+            waiting = self._start()
+            while waiting:
+                task.update(0, f"{self.history.n_nodes:,} nodes")
+                waiting += self._descend(waiting.pop())
+        return self.history.draft(self.examples, self.rule)
+
+    def _start(self) -> list[Frontier]:
+        examples, rows = self.examples, self.examples.rows
+        root = Level.empty(1, examples.n_classes, 0, weighted=False)._replace(
+            case_row=rows,
+            case_group=examples.labels[rows].astype(np.int32, copy=False),
+            case_weight=np.empty(0) if examples.weights is None else examples.weights[rows],
+        )
+        root.nodes["n_cases"] = len(rows)
+        first_id, open_nodes = self._settle(root, 0)
+        if len(open_nodes) == 0:
+            return []
+        bounds = (np.arange(self.n_columns) * len(rows)).repeat(2).reshape(-1, 2)
+        entries = np.empty(self.n_columns * len(rows), np.int64)
+        lists = Lists(entries, bounds, np.zeros(self.n_columns, np.int32))
+        source = Source.of(examples.matrix, rows)
+        frontier = Frontier(root, first_id, 0, open_nodes, lists)
+        self._split(
+            frontier,
+            2 * len(entries),
+            lambda columns, room: sort_columns(source, columns, lists, room.spare),
+        )
+        return [frontier]
+
+    def _settle(self, level: Level, depth: int) -> tuple[int, Ints]:
+        """Record a new level. Returns its first node's id and its open nodes."""
+        open_nodes = np.empty(len(level.nodes), np.int32)
+        n_groups, n_open = tally_nodes(level, self.rule, open_nodes)
+        first_id = self.history.add_level(level.nodes, level.groups[:n_groups])
+        return first_id, open_nodes[: 0 if depth == self.max_depth else n_open]
+
+    def _descend(self, frontier: Frontier) -> list[Frontier]:
+        """Make the children of nodes whose tests are chosen, and choose the children's."""
+        level, open_nodes, lists = frontier.level, frontier.open_nodes, frontier.lists
+        n_children, n_groups, n_cases, n_copies = count_children(
+            level.nodes, open_nodes, self.history.n_nodes
+        )
+        if n_children == 0:
+            return []
+        # Blending multiplies the cases at every level. Half of the nodes can wait their turn.
+        if n_cases > max(_CROWDED_CASES, 2 * len(self.examples.rows)) and len(open_nodes) > 1:
+            half = len(open_nodes) // 2
+            return [frontier.part(half, len(open_nodes)), frontier.part(0, half)]
+
+        below = Level.empty(n_children, n_groups, n_cases, bool(n_copies or len(level.case_weight)))
+        moves = Moves(
+            frontier.branches, np.empty_like(frontier.branches), np.empty(n_copies, np.int32)
+        )
+        move_cases(level, open_nodes, moves, below)
+        first_id, open_children = self._settle(below, frontier.depth + 1)
+        if len(open_children) == 0:
+            return []
+
+        parents, sizes = level.nodes.take(open_nodes), lists.bounds[:, -1] - lists.bounds[:, 0]
+        entries, starts = lists.entries, lists.bounds[:, 0]
+        if n_copies:
+            sizes += n_copies
+            entries, starts = np.empty(sizes.sum(), np.int64), sizes.cumsum() - sizes
+        bounds = np.empty((self.n_columns, len(open_children) + 1), np.int64)
+        bounds[:, 0] = starts
+        divided = Lists(entries, bounds, lists.common_row)
+
+        def divide(columns: Longs, room: Room) -> None:
+            divide_lists(
+                columns, lists, parents, moves, below.nodes, divided, room.spare, room.table.order
+            )
+
+        children = Frontier(below, first_id, frontier.depth + 1, open_children, divided)
+        self._split(children, int(sizes.sum()) + 8 * bounds.size, divide)
+        return [children]
+
+    def _split(self, frontier: Frontier, n_entries: int, fill: Filler) -> None:
+        """Choose the open nodes' tests. Each column is searched while `fill` has it in cache."""
+        level, lists, rule, n_open = (
+            frontier.level,
+            frontier.lists,
+            self.rule,
+            len(frontier.open_nodes),
+        )
+        most_cuts = 2 * len(level.case_row) * self.n_columns if rule.exhaustive else 0
+        search = Search(
+            frontier.open_nodes,
+            np.zeros((self.n_columns, n_open), CANDIDATE),
+            np.full(n_open, NO_SPLIT),
+            np.empty(n_open),
+            np.zeros(most_cuts, TRIED),
+        )
+
+        def search_columns(columns: Columns) -> None:
+            room = self._take_room()
+            fill(columns.both, room)
+            if len(columns.categorical):
+                search_categories(
+                    columns.categorical, lists, level, rule, search, room.table, room.tallies
+                )
+            if len(columns.numeric):
+                search_cuts(columns.numeric, lists, level, rule, search, room.tallies)
+            self.rooms.append(room)
+
+        run_all(search_columns, self._tasks(n_entries), self.n_threads)
+        self._apply(frontier, search)
+        if self.watch:
+            self.watch(frontier, search)
+
+    def _apply(self, frontier: Frontier, search: Search) -> None:
+        level, lists, n_categories = frontier.level, frontier.lists, self.examples.n_categories
+        frontier.branches = branches = np.empty(len(level.case_row), np.int32)
+        slots = np.empty(len(search.open_nodes), np.int64)
+        n_slots, most_listed = splits.choose_tests(
+            lists, level, self.rule, search, n_categories.copy(), self.averaged, branches, slots
+        )
+        if n_slots:
+            room, listed = self._take_room(), np.empty(most_listed, splits.LISTED)
+            count = splits.apply_categories(
+                lists,
+                level,
+                self.rule,
+                slots[:n_slots],
+                search.open_nodes,
+                room.table,
+                room.tallies,
+                branches,
+                listed,
+            )
+            self.history.add_categories(frontier.first_id, listed[:count])
+            self.rooms.append(room)
+
+    def _take_room(self) -> Room:
+        try:
+            return self.rooms.pop()
+        except IndexError:
+            n_rows, n_classes = len(self.examples.rows), self.examples.n_classes
+            tallies = Tallies(*np.empty((3, n_classes + 16))[:, :n_classes])  # a cache line apart
+            table = Table.empty(max(self.most_categories, 2), n_classes, n_rows)
+            return Room(np.empty(n_rows, np.int64), tallies, table)
+
+    def _tasks(self, n_entries: int) -> list[Columns]:
+        """Deal the columns out. One task lists every cut of an exhaustive search."""
+        rounds = 1 + n_entries // (_TASK_ENTRIES * self.n_threads)
+        count = min(rounds * self.n_threads, self.n_columns)
+        if n_entries < _THREAD_ENTRIES or self.rule.exhaustive:
+            count = 1
+        if count not in self.tasks:
+            is_numeric = self.examples.n_categories == 0
+            order = is_numeric.argsort(kind="stable")
+            hands = [order[first::count].copy() for first in range(count)]
+            self.tasks[count] = [
+                Columns(hand, hand[is_numeric[hand]], hand[~is_numeric[hand]]) for hand in hands
+            ]
+        return self.tasks[count]

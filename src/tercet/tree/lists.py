@@ -1,0 +1,183 @@
+"""Each column's cases in order of value, kept in order from level to level.
+
+An *entry* is `rank << 32 | case`. Ranks stand for values: equal, smaller or larger as they are,
+with blanks last. A column's commonest value has rank 0 and no entries at all; its class weights
+are found by subtraction. That makes indicator and mostly-zero columns nearly free, and an empty
+list means that the column is constant at the node.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Ints, Longs
+from tercet.numerics.jit import inlined, kernel
+from tercet.tree.levels import CLOSED, Level, Moves
+from tercet.tree.routing import BLEND, LEAF
+
+CASE = 2**32 - 1  # the bits of an entry that hold its case
+BLANK_RANK = 2**31 - 1
+
+
+class Lists(NamedTuple):
+    entries: Longs
+    bounds: Longs  # an open node's entries are `bounds[column, slot] : bounds[column, slot + 1]`
+    common_row: Ints  # for each column, a row that holds its commonest value
+
+
+class Segment(NamedTuple):
+    """One column at one node: entries below the commonest value, then above it, then blanks."""
+
+    entries: Longs
+    n_lower: int
+    n_common: int  # cases without an entry
+    n_blank: int
+
+
+@inlined
+def _count_below(entries: Longs, bound: int) -> int:
+    """How many of the entries, of which there must be some, are less than `bound`."""
+    if entries[len(entries) - 1] < bound:
+        return len(entries)
+    place, count = 0, len(entries) if entries[0] < bound else 0
+    while count > 1:
+        half = count >> 1
+        place += half * (entries[np.uint32(place + half)] < bound)
+        count -= half
+    return place + count
+
+
+@inlined
+def segment_at(lists: Lists, column: int, slot: int, n_cases: int) -> Segment:
+    """A segment that is not empty."""
+    entries = lists.entries[lists.bounds[column, slot] : lists.bounds[column, slot + 1]]
+    n_known, n_common = _count_below(entries, np.int64(BLANK_RANK << 32)), n_cases - len(entries)
+    n_lower = _count_below(entries, np.int64(0)) if n_common else n_known
+    return Segment(entries, n_lower, n_common, len(entries) - n_known)
+
+
+@inlined
+def row_at(segment: Segment, case_row: Ints, common_row: int, place: int) -> int:
+    """A row that holds the value at `place` in the order of all the node's cases."""
+    if place >= segment.n_lower + segment.n_common:
+        return int(case_row[segment.entries[place - segment.n_common] & CASE])
+    return common_row if place >= segment.n_lower else int(case_row[segment.entries[place] & CASE])
+
+
+@inlined
+def next_cell(
+    entries: Longs, start: int, groups: Array, case_group: Ints, case_weight: Floats
+) -> tuple[int, int, float]:
+    """The stop, group and weight of the entries from `start` on that share a value and a class.
+
+    Within a value the cases ascend, and so come class by class.
+    """
+    entry = entries[np.uint32(start)]
+    group = np.uint32(case_group[entry & CASE])
+    bound = (entry & ~CASE) + groups[group]["stop_case"]
+    stop = start + 1
+    if len(case_weight) == 0:
+        while stop < len(entries) and entries[np.uint32(stop)] < bound:
+            stop += 1
+        return stop, np.int64(group), float(stop - start)
+    weight = case_weight[entry & CASE]
+    while stop < len(entries) and entries[np.uint32(stop)] < bound:
+        weight += case_weight[entries[np.uint32(stop)] & CASE]
+        stop += 1
+    return stop, np.int64(group), weight
+
+
+@inlined
+def copy_entries(source: Longs, target: Longs) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]
+
+
+@inlined
+def _divide_in_two(
+    entries: Longs, new_case: Ints, first_right: int, left: Longs, right: Longs
+) -> int:
+    """A stable partition with no branch to guess. `left` may start at or before `entries`."""
+    n_left = 0
+    for place in range(len(entries)):
+        case = np.uint32(new_case[entries[place] & CASE])
+        entry = entries[place] & ~CASE | case
+        left[np.uint64(n_left)] = right[np.uint64(place - n_left)] = entry
+        n_left += case < first_right
+    return n_left
+
+
+@inlined
+def _divide_in_many(entries: Longs, moves: Moves, children: Array, out: Longs, ends: Longs) -> None:
+    """A stable counting sort by branch, which copies a blended case to every open child."""
+    n_blended = 0
+    for branch in range(len(children)):
+        ends[branch] = 0
+    for place in range(len(entries)):
+        branch = moves.branch[entries[place] & CASE]
+        if branch == BLEND:
+            n_blended += 1
+        else:
+            ends[np.uint32(branch)] += 1
+    start = 0
+    for branch in range(len(children)):
+        count = 0 if children[branch]["slot"] == CLOSED else ends[branch] + n_blended
+        ends[branch] = start
+        start += count
+    for place in range(len(entries)):
+        rank, case = entries[place] & ~CASE, entries[place] & CASE
+        branch, new_case = moves.branch[case], moves.new_case[case]
+        if branch == BLEND:
+            for each in range(len(children)):
+                if children[each]["slot"] != CLOSED:
+                    out[ends[each]] = rank | moves.copies[new_case + each]
+                    ends[each] += 1
+        elif children[np.uint32(branch)]["slot"] != CLOSED:
+            out[np.uint64(ends[np.uint32(branch)])] = rank | new_case
+            ends[np.uint32(branch)] += 1
+
+
+@kernel
+def divide_lists(
+    columns: Longs,
+    lists: Lists,
+    parents: Array,
+    moves: Moves,
+    all_children: Array,
+    divided: Lists,
+    spare: Longs,
+    ends: Longs,
+) -> None:
+    """Hand each parent's entries to its open children, from `divided.bounds[column, 0]` on.
+
+    If no case is blended, `divided` may use the same memory as `lists`.
+    """
+    for column in columns:
+        bounds, end = divided.bounds[column], divided.bounds[column, 0]
+        for slot in range(len(parents)):
+            parent = parents[slot]
+            if parent["column"] == LEAF:
+                continue
+            first, stop = parent["first_child"], parent["first_child"] + parent["n_branches"]
+            children, out = all_children[first:stop], divided.entries[end:]
+            entries = lists.entries[lists.bounds[column, slot] : lists.bounds[column, slot + 1]]
+            if len(entries) == parent["n_cases"] and entries[0] >> 32 == entries[-1] >> 32:
+                entries = entries[:0]  # constant from here down
+
+            if len(children) == 2 and parent["n_blended"] == 0:
+                left_open, right_open = children[0]["slot"] != CLOSED, children[1]["slot"] != CLOSED
+                if not (left_open or right_open):
+                    continue
+                n_left = _divide_in_two(
+                    entries, moves.new_case, children[1]["first_case"], out, spare
+                )
+                ends[0] = n_left * left_open
+                ends[1] = ends[0] + (len(entries) - n_left) * right_open
+                copy_entries(spare[: ends[1] - ends[0]], out[ends[0] :])
+            else:
+                copy_entries(entries, spare)
+                _divide_in_many(spare[: len(entries)], moves, children, out, ends)
+            for branch in range(len(children)):
+                if children[branch]["slot"] != CLOSED:
+                    bounds[children[branch]["slot"] + 1] = end + ends[branch]
+            end += ends[len(children) - 1]

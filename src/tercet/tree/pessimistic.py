@@ -1,0 +1,292 @@
+"""C4.5's pruning by estimated errors, with subtree raising.
+
+The training cases are sent down the tree again, depth first, and the pruned tree is written as
+they go. It cannot be cut out of the grown one: a raised subtree gets more cases, so its weights
+change and its empty branches may fill.
+"""
+
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Ints
+from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.runtime import progress
+from tercet.tree.criteria import J48_TOLERANCE
+from tercet.tree.descent import NEW_LEAF, Descent, divide, enter, tally
+from tercet.tree.drafts import Draft, Kind, finish
+from tercet.tree.examples import Examples
+from tercet.tree.routing import BLEND, LEAF, STEP, Router
+from tercet.tree.sorting import shell_sort
+from tercet.tree.structure import Tree
+
+SLACK = 0.1  # the smaller tree wins if it is estimated to be no more than this much worse
+KEEP, MAKE_LEAF, RAISE = range(3)
+
+DECISION = np.dtype(
+    [
+        ("as_leaf", np.float64),
+        ("as_subtree", np.float64),
+        ("as_branch", np.float64),
+        ("node", np.int64),
+        ("heaviest", np.int64),
+        ("action", np.int64),
+    ]
+)
+_STATE = np.dtype([(name, np.int64) for name in ("frames", "nodes", "classes", "decisions")])
+
+_DONE, _PAUSED, _NO_ROOM = range(3)
+_SLICE_CASES = 300_000  # between pauses, at which Ctrl-C is heard
+_OUT_OF_ROOM, _MET_A_BLANK = -1.0, -2.0  # in place of an estimate
+
+
+class _Bound(NamedTuple):
+    confidence: float
+    z: float
+
+
+class _Output(NamedTuple):
+    """The pruned tree. A multiway test's categories lie beside its children, one each."""
+
+    steps: Array  # STEP
+    categories: Ints
+    branches: Ints
+    first_class: Ints
+    stop_class: Ints
+    errors: Floats  # estimated, for the node as a leaf
+    classes: Ints
+    class_weights: Floats
+    decisions: Array  # DECISION
+
+
+@subroutine
+def estimate_errors(weight: float, errors: float, bound: _Bound) -> float:
+    """The upper confidence limit on the errors of a leaf."""
+    counted = max(errors, 1.0)
+    if counted + 0.5 >= weight:
+        limit = max(weight, counted)
+    else:
+        rate, z2 = (counted + 0.5) / weight, bound.z * bound.z
+        spread = bound.z * math.sqrt((rate - rate * rate + z2 / (4 * weight)) / weight)
+        limit = weight * (rate + z2 / (2 * weight) + spread) / (1 + z2 / weight)
+    if errors >= 1:
+        return limit
+    flawless = weight * (1 - math.pow(bound.confidence, 1 / weight))
+    return errors + flawless + errors * (limit - 1 - flawless)
+
+
+@inlined
+def _leaf_errors(descent: Descent, n_present: int, bound: _Bound) -> float:
+    """The estimate for the classes that `tally` has found, which it clears."""
+    weight = heaviest = 0.0
+    for place in range(n_present):
+        label = descent.present[place]
+        weight += descent.sums[label]
+        heaviest = max(heaviest, descent.sums[label])
+        descent.sums[label] = 0.0
+    return estimate_errors(weight, weight - heaviest, bound)
+
+
+@inlined
+def _errors_if_raised(
+    descent: Descent, out: _Output, written: Ints, at: int, adding: bool, bound: _Bound
+) -> float:
+    """The estimate for the heaviest branch of frame `at - 1`, given all of that frame's cases.
+
+    When `adding`, only the other branches' cases are sent, to join those that the leaves have.
+    """
+    frames = descent.frames
+    parent, frame = frames[at - 1], frames[at]
+    frame["node"], frame["top"], frame["share"] = parent["heaviest"], parent["top"], 1.0
+    frame["start"], frame["stop"] = (
+        parent["start"],
+        parent["heaviest_start"] if adding else parent["stop"],
+    )
+    frame["extra_start"], frame["extra_stop"] = (
+        parent["heaviest_stop"] if adding else parent["stop"],
+        parent["stop"],
+    )
+    errors, n_frames = parent["heaviest_errors"] if adding else 0.0, at + 1
+    while n_frames > at:
+        n_frames -= 1
+        frame = frames[n_frames]
+        if not enter(descent, frame):
+            return _OUT_OF_ROOM
+        node = frame["node"]
+        if node != NEW_LEAF and descent.router.steps[node]["column"] != LEAF:
+            n_frames += divide(descent, n_frames, n_frames)
+            if adding and frames[n_frames - 1]["extra_stop"] > frames[n_frames - 1]["extra_start"]:
+                return _MET_A_BLANK
+            continue
+        n_present = tally(descent, frame)
+        if adding and node != NEW_LEAF:
+            errors -= out.errors[written[node]]
+            for place in range(out.first_class[written[node]], out.stop_class[written[node]]):
+                label = out.classes[place]
+                descent.present[n_present] = label
+                n_present += descent.sums[label] == 0
+                descent.sums[label] += out.class_weights[place]
+        errors += _leaf_errors(descent, n_present, bound)
+    return errors
+
+
+@inlined
+def _write_node(descent: Descent, frame: Array, out: _Output, state: Array, bound: _Bound) -> None:
+    node, n_present = frame["written"], tally(descent, frame)
+    shell_sort(descent.present[:n_present])
+    out.first_class[node] = state["classes"]
+    for place in range(n_present):
+        label = descent.present[place]
+        out.classes[state["classes"]], out.class_weights[state["classes"]] = (
+            label,
+            descent.sums[label],
+        )
+        state["classes"] += 1
+    out.stop_class[node] = state["classes"]
+    out.errors[node] = frame["errors"] = _leaf_errors(descent, n_present, bound)
+    out.steps[node]["column"], frame["additive"] = LEAF, frame["node"] != NEW_LEAF
+
+
+@inlined
+def _write_test(descent: Descent, at: int, out: _Output, state: Array) -> None:
+    """Divide frame `at`, write its test, and find its heaviest branch: the last, on a tie."""
+    frame = descent.frames[at]
+    source, step = descent.router.steps[frame["node"]], out.steps[frame["written"]]
+    count = divide(descent, np.int64(at), at + 1)
+    step["column"], step["threshold"], step["blank_branch"] = (
+        source["column"],
+        source["threshold"],
+        BLEND,
+    )
+    step["first_child"] = step["first_category"] = state["nodes"]
+    step["n_children"], step["n_categories"] = count, count if source["n_categories"] else 0
+    heaviest = 0.0
+    for branch in range(count):
+        child = descent.frames[at + 1 + branch]
+        child["parent"], child["written"], child["divided"] = at, state["nodes"] + branch, False
+        out.categories[child["written"]], out.branches[child["written"]] = child["category"], branch
+        if child["weight"] >= heaviest - J48_TOLERANCE:
+            heaviest, frame["heaviest"] = child["weight"], child["node"]
+            frame["heaviest_start"], frame["heaviest_stop"] = child["start"], child["stop"]
+        frame["additive"] = child["extra_start"] == child["extra_stop"]
+    frame["divided"], frame["errors"] = True, 0.0
+    state["frames"] += count
+    state["nodes"] += count
+
+
+@inlined
+def _decide(
+    descent: Descent, at: int, out: _Output, written: Ints, decision: Array, bound: _Bound
+) -> bool:
+    """Weigh frame `at` as a leaf, as it stands and raised. False if there was no room."""
+    frame = descent.frames[at]
+    as_leaf = as_branch = out.errors[frame["written"]]
+    heaviest, adding = frame["heaviest"], frame["additive"] != 0
+    if heaviest != NEW_LEAF and descent.router.steps[heaviest]["column"] != LEAF:
+        as_branch = _MET_A_BLANK
+        while as_branch == _MET_A_BLANK:
+            as_branch = _errors_if_raised(descent, out, written, at + 1, adding, bound)
+            adding = False
+    decision["node"], decision["heaviest"] = frame["node"], heaviest
+    decision["as_leaf"], decision["as_subtree"], decision["as_branch"] = (
+        as_leaf,
+        frame["errors"],
+        as_branch,
+    )
+    if as_leaf < min(frame["errors"], as_branch) + SLACK + J48_TOLERANCE:
+        decision["action"] = MAKE_LEAF
+    else:
+        decision["action"] = RAISE if as_branch < frame["errors"] + SLACK + J48_TOLERANCE else KEEP
+    return as_branch != _OUT_OF_ROOM
+
+
+@kernel
+def _prune(descent: Descent, out: _Output, written: Ints, states: Array, bound: _Bound) -> int:
+    """Carry on from `states[0]`. `written` gives the place in `out` of each node of the source."""
+    state, frames, steps, n_cases = states[0], descent.frames, descent.router.steps, 0
+    while state["frames"]:
+        at = state["frames"] - 1
+        frame = frames[at]
+        if n_cases > _SLICE_CASES:
+            return _PAUSED
+        if max(state["nodes"], state["classes"], state["decisions"]) + len(descent.sums) > len(
+            out.steps
+        ) or not enter(descent, frame):
+            return _NO_ROOM
+        n_cases += frame["stop"] - frame["start"]
+
+        if not frame["divided"]:
+            _write_node(descent, frame, out, state, bound)
+            if frame["node"] != NEW_LEAF:
+                written[frame["node"]] = frame["written"]
+                if steps[frame["node"]]["column"] != LEAF:
+                    _write_test(descent, at, out, state)
+                    continue
+        else:
+            decision, node = out.decisions[state["decisions"]], frame["written"]
+            if not _decide(descent, at, out, written, decision, bound):
+                return _NO_ROOM
+            state["decisions"] += 1
+            if decision["action"] != KEEP:  # take back what was written, and start the node again
+                state["nodes"], state["classes"] = (
+                    out.steps[node]["first_child"],
+                    out.first_class[node],
+                )
+                frame["divided"] = False
+                if decision["action"] == RAISE:
+                    steps[frame["node"]] = steps[frame["heaviest"]]
+                else:
+                    steps[frame["node"]]["column"] = LEAF
+                continue
+
+        state["frames"] -= 1
+        if at:
+            parent = frames[frame["parent"]]
+            parent["errors"] += frame["errors"]
+            parent["additive"] &= frame["additive"]
+            if frame["node"] == parent["heaviest"]:
+                parent["heaviest_errors"] = frame["errors"]
+    return _DONE
+
+
+def prune_with_decisions(tree: Tree, examples: Examples, confidence: float) -> tuple[Tree, Array]:
+    """The pruned tree, and the DECISION at each step, which names nodes of the given tree."""
+    descent = Descent.start(tree, examples)
+    size = len(tree.classes) + 2 * len(descent.sums)
+    dtypes = (
+        STEP,
+        np.int32,
+        np.int32,
+        np.int32,
+        np.int32,
+        np.float64,
+        np.int32,
+        np.float64,
+        DECISION,
+    )
+    out = _Output(*(np.empty(size, dtype) for dtype in dtypes))
+    written, states = np.empty(len(tree), np.int32), np.array([(1, 1, 0, 0)], _STATE)
+    bound = _Bound(float(confidence), -NormalDist().inv_cdf(confidence))
+    with progress.task("Pruning the tree", None) as task:
+        while (status := _prune(descent, out, written, states, bound)) != _DONE:
+            task.update(0)
+            if status == _NO_ROOM:
+                out = _Output(*map(_doubled, out))
+                descent = descent._replace(cases=_doubled(descent.cases))
+
+    router = Router(out.steps, out.categories, out.branches)
+    draft = Draft(router, out.first_class, out.stop_class, out.classes, out.class_weights)
+    return finish(draft, Kind.of(tree)), out.decisions[: states["decisions"][0]]
+
+
+def prune_pessimistic(tree: Tree, examples: Examples, confidence: float) -> Tree:
+    """Prune a tree that `grow_c45` grew on these examples. A lower confidence prunes more."""
+    return prune_with_decisions(tree, examples, confidence)[0]
+
+
+def _doubled(array: Array) -> Array:
+    larger = np.empty(2 * len(array), array.dtype)
+    larger[: len(array)] = array
+    return larger

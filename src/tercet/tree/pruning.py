@@ -1,0 +1,141 @@
+"""The ways of pruning that only turn nodes into leaves. Each is cheap beside growing."""
+
+import heapq
+
+import numpy as np
+
+from tercet.arrays import Bools, Floats, Ints
+from tercet.numerics.jit import kernel
+from tercet.tree.drafts import Draft, Kind, finish
+from tercet.tree.examples import Examples
+from tercet.tree.routing import LEAF, TIE
+from tercet.tree.structure import Tree
+
+COLLAPSE_SLACK = 1e-3  # C4.5 keeps a subtree that lowers the training errors by more than this
+
+
+def with_leaves(tree: Tree, leaves: Bools) -> Tree:
+    """The tree with the marked nodes as leaves."""
+    if not (leaves & (tree.column != LEAF)).any():
+        return tree
+    steps, offsets = tree.router.steps.copy(), tree.class_offsets
+    steps["column"][leaves] = LEAF
+    router = tree.router._replace(steps=steps)
+    return finish(
+        Draft(router, offsets[:-1], offsets[1:], tree.classes, tree.class_weights), Kind.of(tree)
+    )
+
+
+def cut_to_depth(tree: Tree, max_depth: int | None) -> Tree:
+    """For ID3 and CART, the tree that growing with `max_depth` gives."""
+    return tree if max_depth is None else with_leaves(tree, tree.depths >= max_depth)
+
+
+def cut_to_leaves(tree: Tree, max_leaves: int) -> Tree:
+    """The binary tree that best-first growth gives: always the split that removes most impurity."""
+    decreases, leaves = tree.decreases.round(12), np.ones(len(tree), np.bool_)
+    waiting, n_leaves = [(0.0, 0)], 1
+    while waiting and n_leaves < max_leaves:
+        _, node = heapq.heappop(waiting)
+        if tree.column[node] != LEAF:
+            leaves[node] = False
+            n_leaves += 1
+            for child in range(tree.child_offsets[node], tree.child_offsets[node + 1]):
+                heapq.heappush(waiting, (-decreases[child], child))
+    return with_leaves(tree, leaves)
+
+
+@kernel
+def _add_up(child_offsets: Ints, as_leaf: Floats, as_subtree: Floats, pruning: bool) -> None:
+    for node in range(len(as_leaf) - 1, -1, -1):
+        if child_offsets[node] == child_offsets[node + 1]:
+            as_subtree[node] = as_leaf[node]
+        for child in range(child_offsets[node], child_offsets[node + 1]):
+            as_subtree[node] += (
+                min(as_leaf[child], as_subtree[child]) if pruning else as_subtree[child]
+            )
+
+
+def subtree_costs(tree: Tree, as_leaf: Floats, pruning: bool, own: Floats | None = None) -> Floats:
+    """The cost of each node's leaves, plus the `own` costs of its tests.
+
+    With `pruning`, each subtree below the node has become a leaf where that costs less.
+    """
+    as_subtree = np.zeros(len(tree)) if own is None else own.copy()
+    _add_up(tree.child_offsets.copy(), as_leaf, as_subtree, pruning)
+    return as_subtree
+
+
+class Costs:
+    """Each node's cost as a leaf and as it stands, and so whether it becomes a leaf."""
+
+    def __init__(self, as_leaf: Floats, as_subtree: Floats, slack: float | Floats) -> None:
+        self.as_leaf, self.as_subtree = as_leaf, as_subtree
+        self.leaves: Bools = as_leaf <= as_subtree + slack
+
+
+def training_errors(tree: Tree) -> Costs:
+    """C4.5's collapsing."""
+    errors = tree.weights - np.maximum.reduceat(tree.class_weights, tree.class_offsets[:-1])
+    return Costs(errors, subtree_costs(tree, errors, pruning=False), COLLAPSE_SLACK)
+
+
+def _risks(tree: Tree) -> Floats:
+    return np.asarray(tree.impurities * tree.weights / tree.weights[0])
+
+
+def cost_complexity(tree: Tree, alpha: float) -> Costs:
+    """CART's: the leaves' impurities, by their share of the weight, plus `alpha` for each."""
+    costs = _risks(tree) + alpha
+    return Costs(costs, subtree_costs(tree, costs, pruning=True), costs * 1e-12)
+
+
+def prune_cost_complexity(tree: Tree, ccp_alpha: float) -> Tree:
+    """As scikit-learn's `ccp_alpha`, where 0 prunes nothing."""
+    return with_leaves(tree, cost_complexity(tree, ccp_alpha).leaves) if ccp_alpha else tree
+
+
+def cost_complexity_path(tree: Tree) -> tuple[Floats, Floats]:
+    """Each alpha at which the weakest link goes, and the leaves' impurity from then on."""
+    risks = _risks(tree)
+    # For each subtree, its links as (-alpha, risk added, leaves lost): the strongest first.
+    links: list[list[tuple[float, float, int]]] = [[] for _ in risks]
+    offsets, decreases = tree.child_offsets.tolist(), tree.decreases.tolist()
+    for node in reversed(np.flatnonzero(tree.column != LEAF).tolist()):
+        *others, merged = sorted(links[offsets[node] : offsets[node + 1]], key=len)
+        for other in others:
+            while other:
+                heapq.heappush(merged, other.pop())
+        added, lost = decreases[node], len(others)
+        while merged and -merged[0][0] >= added / lost * (1 - TIE):  # those go with this node
+            _, more_added, more_lost = heapq.heappop(merged)
+            added, lost = added + more_added, lost + more_lost
+        heapq.heappush(merged, (-added / lost, added, lost))
+        links[node] = merged
+    first = (-0.0, risks[tree.column == LEAF].sum(), 0)
+    path = np.array([first, *sorted(links[0], reverse=True)])
+    return -path[:, 0], path[:, 1].cumsum()
+
+
+def holdout_errors(tree: Tree, holdout: Examples, when: str) -> Costs:
+    """Reduced-error pruning: a test stays only if it gets fewer held-out rows wrong.
+
+    "pre" judges a test with its branches as leaves, as if before growing them; "post" judges it
+    with what is left of its subtree. A blended row counts in fractions.
+    """
+    offsets, visits = tree.visits(holdout.matrix)
+    rows = np.arange(len(holdout.matrix)).repeat(np.diff(offsets))
+    wrong = visits.shares * (tree.labels[visits.nodes] != holdout.labels[rows])
+    if holdout.weights is not None:
+        wrong *= holdout.weights[rows]
+    errors = np.bincount(visits.nodes, wrong, len(tree)).astype(np.float64)
+    staying = np.bincount(visits.nodes, wrong * visits.stays, len(tree)).astype(np.float64)
+    if when == "pre":
+        with_test = staying + np.bincount(tree.parents[1:], errors[1:], len(tree))
+    else:
+        with_test = subtree_costs(tree, errors, pruning=True, own=staying)
+    return Costs(errors, with_test, errors * TIE)
+
+
+def prune_reduced_error(tree: Tree, holdout: Examples, when: str) -> Tree:
+    return with_leaves(tree, holdout_errors(tree, holdout, when).leaves)

@@ -1,0 +1,174 @@
+"""The root's lists: the only time that the grower sorts a column, or reads the matrix.
+
+A *key* is a whole number that sorts as its float64 value does. With its lowest bits given over to
+the case, NumPy's vectorised sort orders values and cases together; those bits are looked up again
+wherever they could decide the order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Ints, Longs, flat_view
+from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.tree.lists import BLANK_RANK, CASE, Lists
+
+_MAGNITUDE = 2**63 - 1
+_INFINITY = 0x7FF << 52
+_BLANK_KEY = 0xFFF << 51
+_SAMPLE = 40  # cases that vote for a column's commonest value
+_TILE = 128  # cases read together, so that a C-ordered matrix passes through the cache once
+
+_COLUMN = np.dtype([("common_key", np.int64), ("lost_bits", np.int64)])
+
+
+class Source(NamedTuple):
+    bits: Longs  # the matrix's cells
+    row_step: int
+    column_step: int
+    case_row: Ints
+    case_bits: int
+    columns: Array  # _COLUMN
+
+    @classmethod
+    def of(cls, matrix: Floats, case_row: Ints) -> "Source":
+        cells, row_step, column_step = flat_view(matrix)
+        case_bits, columns = len(case_row).bit_length(), np.zeros(matrix.shape[1], _COLUMN)
+        return cls(cells.view(np.int64), row_step, column_step, case_row, case_bits, columns)
+
+
+def sort_columns(source: Source, columns: Longs, lists: Lists, spare: Longs) -> None:
+    """Fill these columns' lists, which start empty and have room for every case."""
+    _gather_keys(source, columns, lists, spare)
+    counts = np.empty(len(source.case_row) + 1, np.int32)
+    for column in columns.tolist():
+        entries = lists.entries[lists.bounds[column, 0] : lists.bounds[column, 1]]
+        if not _rank_whole_numbers(source, column, entries, spare, counts):
+            entries.sort()
+            _rank_sorted_keys(source, column, entries)
+
+
+@subroutine
+def shell_sort(values: Longs) -> None:
+    gap = len(values)
+    while gap > 1:
+        gap = max(gap * 4 // 9, 1) | 1
+        for start in range(gap, len(values)):
+            place, value = start, values[start]
+            while place >= gap and values[place - gap] > value:
+                values[place] = values[place - gap]
+                place -= gap
+            values[place] = value
+
+
+@inlined
+def _key_at(source: Source, column: int, case: int) -> int:
+    row = source.case_row[np.uint32(case)]
+    bits = source.bits[np.uint64(row * source.row_step + column * source.column_step)]
+    magnitude: int = bits & _MAGNITUDE
+    if magnitude > _INFINITY:
+        return _BLANK_KEY
+    return -magnitude if bits < 0 else magnitude
+
+
+@inlined
+def _value_of(key: int) -> float:
+    magnitude = float(np.int64(abs(key)).view(np.float64))
+    return -magnitude if key < 0 else magnitude
+
+
+@kernel
+def _gather_keys(source: Source, columns: Longs, lists: Lists, sample: Longs) -> None:
+    n_cases, low_bits = len(source.case_row), (1 << source.case_bits) - 1
+    size = min(n_cases, _SAMPLE)
+    for column in columns:
+        most, source.columns[column]["common_key"] = 0, _BLANK_KEY + 1  # no value's key
+        for place in range(size):
+            case = place * n_cases // size
+            key = sample[place] = _key_at(source, column, case)
+            votes = 1
+            for earlier in range(place):
+                votes += sample[earlier] == key
+            if votes > most and key != _BLANK_KEY:
+                most, source.columns[column]["common_key"] = votes, key
+                lists.common_row[column] = source.case_row[case]
+    for first in range(0, n_cases, _TILE):
+        for column in columns:
+            end, common, seen = lists.bounds[column, 1], source.columns[column]["common_key"], 0
+            for case in range(first, min(first + _TILE, n_cases)):
+                key = _key_at(source, column, case)
+                lists.entries[np.uint64(end)] = key & ~low_bits | case
+                end += key != common
+                seen |= key
+            lists.bounds[column, 1] = end
+            source.columns[column]["lost_bits"] |= seen & low_bits
+
+
+@kernel
+def _rank_whole_numbers(
+    source: Source, column: int, keys: Longs, spare: Longs, counts: Ints
+) -> bool:
+    """Turn keys into sorted entries by counting, if the values are whole and close together."""
+    common, low_bits = _value_of(source.columns[column]["common_key"]), (1 << source.case_bits) - 1
+    if source.columns[column]["lost_bits"] or not abs(common) < 2**31 or common != int(common):
+        return False
+    lowest = highest = 0
+    for place in range(len(keys)):
+        key, rank = keys[place] & ~low_bits, BLANK_RANK
+        if key != _BLANK_KEY:
+            value = _value_of(key)
+            if abs(value - common) > len(counts) or value != int(value):
+                return False
+            rank = int(value) - int(common)
+            lowest, highest = min(lowest, rank), max(highest, rank)
+        spare[place] = rank << 32 | keys[place] & low_bits
+    blanks = highest - lowest + 1  # their place in `counts`
+    if blanks >= len(counts):
+        return False
+    for bucket in range(blanks + 1):
+        counts[bucket] = 0
+    for place in range(len(keys)):
+        counts[np.uint32(min((spare[place] >> 32) - lowest, blanks))] += 1
+    start = 0
+    for bucket in range(blanks + 1):
+        counts[bucket], start = start, start + counts[bucket]
+    for place in range(len(keys)):
+        own = np.uint32(min((spare[place] >> 32) - lowest, blanks))
+        keys[np.uint32(counts[own])] = spare[place]
+        counts[own] += 1
+    return True
+
+
+@kernel
+def _rank_sorted_keys(source: Source, column: int, keys: Longs) -> None:
+    """Turn keys, sorted but for their lost bits, into sorted entries."""
+    common, low_bits = source.columns[column]["common_key"], (1 << source.case_bits) - 1
+    start = stop = rank = n_lower_ranks = 0
+    while start < len(keys):
+        top = keys[start] & ~low_bits
+        while stop < len(keys) and keys[stop] & ~low_bits == top:
+            stop += 1
+        run = keys[start:stop]
+        in_doubt = source.columns[column]["lost_bits"] and (
+            len(run) > 1 or top == common & ~low_bits
+        )
+        for place in range(len(run)):
+            case = run[place] & low_bits
+            run[place] = (
+                (_key_at(source, column, case) & low_bits) << 32 | case if in_doubt else case
+            )
+        if in_doubt:
+            shell_sort(run)
+        previous = -1
+        for place in range(len(run)):
+            low = run[place] >> 32
+            rank += low != previous
+            previous = low
+            if top | low < common:
+                n_lower_ranks = rank
+            run[place] = (BLANK_RANK if top == _BLANK_KEY else rank) << 32 | run[place] & CASE
+        start = stop
+    for place in range(len(keys)):  # leave rank 0 to the commonest value
+        rank = keys[place] >> 32
+        if rank != BLANK_RANK:
+            keys[place] -= (n_lower_ranks + (rank <= n_lower_ranks)) << 32

@@ -1,0 +1,164 @@
+"""Choosing each node's test among its columns' candidates, and giving each case its branch."""
+
+import numpy as np
+
+from tercet.arrays import Array, Bools, Ints, Longs
+from tercet.numerics.jit import inlined, kernel
+from tercet.tree.categories import COMMON, Table, split_categories
+from tercet.tree.criteria import J48_TOLERANCE, Rule
+from tercet.tree.cuts import NO_SPLIT, Search, Tallies
+from tercet.tree.levels import Level
+from tercet.tree.lists import BLANK_RANK, CASE, Lists, Segment, row_at, segment_at
+from tercet.tree.routing import BLEND, LEAF
+
+AVERAGE_SLACK = 1e-3  # C4.5 takes a gain this far below the average
+
+# A category of a test: its node, a row that holds it, and its branch.
+LISTED = np.dtype([("node", np.int32), ("row", np.int32), ("branch", np.int32)])
+
+
+@inlined
+def _by_gain(candidates: Array, slot: int, weight: float, rule: Rule) -> int:
+    tolerance = rule.tolerance * weight
+    chosen, best = LEAF, NO_SPLIT
+    for column in range(len(candidates)):
+        if candidates[column, slot]["gain"] > best + tolerance:
+            chosen, best = column, candidates[column, slot]["gain"]
+    least = max(rule.min_gain * weight, rule.min_weighted_gain)
+    return chosen if max(best, 0.0) + tolerance >= least else LEAF
+
+
+@inlined
+def _average_gain(candidates: Array, slot: int, weight: float, averaged: Bools) -> float:
+    """C4.5's average, after dropping the numeric columns that do not earn their charge."""
+    total, count = 0.0, 0
+    for column in range(len(candidates)):
+        candidate = candidates[column, slot]
+        gain = candidate["gain"] - candidate["charge"]
+        if candidate["n_below"] and gain < J48_TOLERANCE * weight:
+            candidate["gain"] = NO_SPLIT
+        elif gain != NO_SPLIT and averaged[column]:
+            total += gain
+            count += 1
+    return total / count if count else np.inf
+
+
+@inlined
+def _by_gain_ratio(candidates: Array, slot: int, least_gain: float) -> int:
+    chosen, best = LEAF, 0.0
+    for column in range(len(candidates)):
+        candidate = candidates[column, slot]
+        gain, information = candidate["gain"] - candidate["charge"], candidate["split_information"]
+        if gain >= least_gain and gain > (best + J48_TOLERANCE) * information:
+            chosen, best = column, gain / information
+    return chosen
+
+
+@inlined
+def _send_all(node: Array, branch: int, branches: Ints) -> None:
+    own = branches[node["first_case"] : node["first_case"] + node["n_cases"]]
+    for case in range(len(own)):
+        own[case] = branch
+
+
+@inlined
+def _send(entries: Longs, branch: int, branches: Ints) -> None:
+    for place in range(len(entries)):
+        branches[entries[place] & CASE] = branch
+
+
+@inlined
+def _apply_cut(segment: Segment, cut: Array, node: Array, multiway: bool, branches: Ints) -> None:
+    n_below, n_listed = np.int64(cut["n_below"]), len(segment.entries) - segment.n_blank
+    common_branch = np.int64(n_below <= segment.n_lower)
+    start = 0 if common_branch else n_below - segment.n_common
+    stop = n_below if common_branch else n_listed
+    _send_all(node, common_branch, branches)
+    _send(segment.entries[start:stop], 1 - common_branch, branches)
+    node["n_branches"] = 2
+    if multiway:
+        node["n_blended"] = segment.n_blank
+    elif segment.n_blank:
+        node["blank_branch"] = 1 - cut["blanks_left"]
+    _send(segment.entries[n_listed:], np.int64(node["blank_branch"]), branches)
+
+
+@kernel
+def choose_tests(
+    lists: Lists,
+    level: Level,
+    rule: Rule,
+    search: Search,
+    n_categories: Ints,
+    averaged: Bools,
+    branches: Ints,
+    categorical_slots: Longs,
+) -> tuple[int, int]:
+    """Set each open node's column, and complete the nodes whose column is numeric.
+
+    The others are listed. Returns their number, and the most categories that they can have.
+    """
+    n_slots = most_listed = 0
+    for slot in range(len(search.open_nodes)):
+        node = level.nodes[search.open_nodes[slot]]
+        if rule.gain_ratio:
+            average = _average_gain(search.candidates, slot, node["weight"], averaged)
+            column = _by_gain_ratio(
+                search.candidates, slot, average - AVERAGE_SLACK * node["weight"]
+            )
+            search.average_gain[slot] = average
+        else:
+            column = _by_gain(search.candidates, slot, node["weight"], rule)
+        node["column"] = column
+        if column == LEAF:
+            continue
+        if n_categories[column]:
+            categorical_slots[n_slots] = slot
+            n_slots += 1
+            most_listed += min(n_categories[column], node["n_cases"])
+            continue
+        segment = segment_at(lists, column, slot, np.int64(node["n_cases"]))
+        cut, common_row = search.candidates[column, slot], lists.common_row[column]
+        node["row_below"] = row_at(segment, level.case_row, common_row, cut["n_below"] - 1)
+        node["row_above"] = row_at(segment, level.case_row, common_row, np.int64(cut["n_below"]))
+        _apply_cut(segment, cut, node, rule.multiway, branches)
+    return n_slots, most_listed
+
+
+@kernel
+def apply_categories(
+    lists: Lists,
+    level: Level,
+    rule: Rule,
+    slots: Longs,
+    open_nodes: Ints,
+    table: Table,
+    tallies: Tallies,
+    branches: Ints,
+    listed: Array,
+) -> int:
+    """Complete the nodes in `slots`, list their categories, and count those."""
+    n_listed = 0
+    for slot in slots:
+        node = level.nodes[open_nodes[slot]]
+        column = np.int64(node["column"])
+        _, _, count = split_categories(lists, column, slot, level, node, rule, table, tallies)
+        entries = lists.entries[lists.bounds[column, slot] :]
+        for place in range(count):
+            if table.categories[place]["first_entry"] == COMMON:
+                _send_all(node, np.int64(table.categories[place]["branch"]), branches)
+        for place in range(count):
+            category, row = table.categories[place], lists.common_row[column]
+            branch, first = np.int64(category["branch"]), category["first_entry"]
+            node["n_branches"] = max(node["n_branches"], branch + 1)
+            if first != COMMON:
+                _send(entries[first : first + category["n_cases"]], branch, branches)
+                row = level.case_row[entries[first] & CASE]
+                if entries[first] >> 32 == BLANK_RANK:
+                    node["blank_branch"] = branch
+                    node["n_blended"] = category["n_cases"] if branch == BLEND else 0
+                    continue
+            item = listed[n_listed]
+            item["node"], item["row"], item["branch"] = open_nodes[slot], row, branch
+            n_listed += 1
+    return n_listed
