@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from tercet.estimators.svm import SVMClassifier
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
     from tercet.model import Model, load
-    from tercet.selection import Comparison, compare, evaluate, train
+    from tercet.selection.comparing import compare
+    from tercet.selection.comparison import Comparison
+    from tercet.selection.evaluation import evaluate
+    from tercet.selection.training import train
     from tercet.tables import read_table
 
 # Imported on first use, so that `tercet --help` loads nothing heavy and using a saved model
@@ -28,15 +31,15 @@ _HOMES = {
     "BPNNClassifier": "estimators.network",
     "C45Classifier": "estimators.trees",
     "CARTClassifier": "estimators.trees",
-    "Comparison": "selection",
+    "Comparison": "selection.comparison",
     "ID3Classifier": "estimators.trees",
     "Model": "model",
     "SVMClassifier": "estimators.svm",
-    "compare": "selection",
-    "evaluate": "selection",
+    "compare": "selection.comparing",
+    "evaluate": "selection.evaluation",
     "load": "model",
     "read_table": "tables",
-    "train": "selection",
+    "train": "selection.training",
 }
 
 __all__ = [

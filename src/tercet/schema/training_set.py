@@ -1,8 +1,9 @@
 """Rows made ready for a learner: checked, coded and weighted."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from tercet.schema.labels import class_weights, learn_classes
 from tercet.schema.learning import learn_schema
 from tercet.schema.scaling import Scaling, learn_scaling
 
+Work = TypeVar("Work")
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
@@ -24,8 +27,7 @@ class TrainingSet:
     sample_weight: Floats | None = None
     class_weight: Any = None
     target: str | None = None
-    # Shared by the copies that `replace` makes, so that a search scales each fold once.
-    _scaled: dict[Any, tuple[Scaling, Inputs]] = field(default_factory=dict, repr=False)
+    _done: dict[Hashable, Any] = field(default_factory=dict, repr=False)  # see `once`
 
     @classmethod
     def learn(
@@ -56,7 +58,7 @@ class TrainingSet:
             raise DataError("sample_weight must hold finite weights, and none that is negative.")
         if not weights.any():
             raise DataError("Every sample weight is zero, so there is nothing to learn from.")
-        return replace(self, sample_weight=weights, _scaled={})
+        return replace(self, sample_weight=weights, _done={})
 
     def _refuse_infinity(self) -> None:
         cells = self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.data
@@ -96,12 +98,21 @@ class TrainingSet:
         by_class = self.class_weights[self.labels]
         return by_class if self.sample_weight is None else by_class * self.sample_weight
 
+    def once(self, key: Hashable, work: Callable[[], Work]) -> Work:
+        """`work()`, done only for the first of the fits to these rows that need it.
+
+        This is how the candidates of a search share a scaling or a grown tree. They may differ in
+        `class_weight`, so it belongs in the key of any work that reads `weights`.
+        """
+        if key not in self._done:
+            self._done[key] = work()
+        return cast(Work, self._done[key])
+
     def scaled(self, scale: bool | str, dtype: type) -> tuple[Scaling, Inputs]:
         """The scaling learned from these rows, and the rows as a network's or an SVM's inputs."""
-        if (scale, dtype) not in self._scaled:
-            scaling = learn_scaling(self.schema, self.matrix, self.sample_weight, scale)
-            self._scaled[scale, dtype] = scaling, scaling.apply(self.matrix, dtype)
-        return self._scaled[scale, dtype]
+        given = (self.schema, self.matrix, self.sample_weight, scale)
+        scaling = self.once(scale, lambda: learn_scaling(*given))
+        return scaling, self.once((scale, dtype), lambda: scaling.apply(self.matrix, dtype))
 
     def idle_columns_note(self) -> str | None:
         """Says which columns are blank or the same in every row, and so can teach nothing."""
@@ -141,5 +152,5 @@ class TrainingSet:
             matrix=matrix,
             labels=self.labels[kept],
             sample_weight=None if self.sample_weight is None else self.sample_weight[kept],
-            _scaled={},
+            _done={},
         ), others

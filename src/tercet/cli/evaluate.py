@@ -1,0 +1,24 @@
+from tercet.cli import options
+from tercet.cli.output import check_outputs, command_line, emit
+
+
+@options.reads_table
+def evaluate(
+    model: options.ModelFile,
+    data: options.Data,
+    reading: options.Reading,
+    report: options.Report = None,
+    lang: options.Lang = "en",
+    as_json: options.Json = False,
+) -> None:
+    """Score a saved model on labelled rows.
+
+    Example: tercet evaluate churn.tercet last-month.csv
+    """
+    check_outputs([report], [model, data])
+    import tercet
+
+    result = tercet.evaluate(tercet.load(model), data, reading.target, **reading.file_options)
+    if report:
+        result.report(report, lang, command_line())
+    emit(str(result), result.to_dict() if as_json else None, result.notes)

@@ -1,0 +1,221 @@
+"""How a model did on labelled rows."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tercet.arrays import Array, Floats, Ints, Longs
+from tercet.errors import DataError
+from tercet.model import Model
+from tercet.runtime.terminal import text_table
+from tercet.schema import Schema, Surprises, encode
+from tercet.schema.columns import Vocabulary
+from tercet.schema.encoding import list_names
+from tercet.schema.labels import match_labels
+from tercet.selection.metrics import METRICS
+from tercet.tables import ReadOptions, read_batches
+
+ROWS_LISTED = 20  # misclassified ones, in the text
+CLASSES_TABULATED = 30  # a larger confusion matrix is left to JSON
+
+
+@dataclass(frozen=True)
+class LabelledRows:
+    """Rows to score on."""
+
+    table: pl.DataFrame  # with every column
+    classes: Array  # the model's, then any others that these rows have
+    labels: Ints  # positions in `classes`
+    rows: Longs  # 1-based, among the data rows of their file
+
+    def take(self, positions: Array) -> "LabelledRows":
+        return LabelledRows(
+            self.table[positions], self.classes, self.labels[positions], self.rows[positions]
+        )
+
+
+class ClassFigures(NamedTuple):
+    label: Any
+    precision: float
+    recall: float
+    f1: float
+    rows: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Predictions beside the truth, on rows that the predicting models did not learn from."""
+
+    learner: str
+    scored: LabelledRows
+    predicted: Ints
+    parts: list[tuple[Model, slice]]  # which model predicted which rows: one a fold
+    notes: list[str] = field(default_factory=list)
+
+    def score(self, metric: str) -> float:
+        """Accuracy, balanced_accuracy or f1_macro."""
+        return float(METRICS[metric].row_values(self.scored.labels, self.predicted).mean())
+
+    @property
+    def accuracy(self) -> float:
+        return self.score("accuracy")
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return self.score("balanced_accuracy")
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of the accuracy."""
+        metric = METRICS["accuracy"]
+        return metric.interval(metric.row_values(self.scored.labels, self.predicted))
+
+    @cached_property
+    def confusion(self) -> Longs:
+        """Counts by actual class (rows) and predicted class (columns)."""
+        size = len(self.scored.classes)
+        cells = self.scored.labels.astype(np.int64) * size + self.predicted
+        return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+    @property
+    def per_class(self) -> list[ClassFigures]:
+        right, actual, said = np.diag(self.confusion), self.confusion.sum(1), self.confusion.sum(0)
+        columns = (
+            self.scored.classes,
+            right / np.maximum(said, 1),
+            right / np.maximum(actual, 1),
+            2 * right / np.maximum(actual + said, 1),
+            actual,
+        )
+        return list(map(ClassFigures, *(column.tolist() for column in columns)))
+
+    @cached_property
+    def mistakes(self) -> Array:
+        """The positions in `scored` of the misclassified rows, in their file's order."""
+        wrong = np.flatnonzero(self.scored.labels != self.predicted)
+        return wrong[np.argsort(self.scored.rows[wrong])]
+
+    @property
+    def misclassified(self) -> list[int]:
+        """1-based data rows."""
+        return list(map(int, self.scored.rows[self.mistakes]))
+
+    @property
+    def never_predicted(self) -> list[Any]:
+        missed = self.confusion.any(axis=1) & ~self.confusion.any(axis=0)
+        return list(self.scored.classes[missed].tolist())
+
+    def never_predicted_notes(self) -> list[str]:
+        missed = self.never_predicted
+        return [f"{self.learner} never predicts {list_names(missed)}."] if missed else []
+
+    def held_out(self) -> Iterator[tuple[Model, Floats, Ints]]:
+        """Each fold's model, with the rows that it was scored on (coded) and their labels."""
+        for model, part in self.parts:
+            matrix = encode(model.schema, self.scored.table[part], Surprises())
+            yield model, matrix, self.scored.labels[part]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.learner,
+            "rows": len(self.predicted),
+            "accuracy": self.accuracy,
+            "accuracy_interval": self.interval,
+            "balanced_accuracy": self.balanced_accuracy,
+            "f1_macro": self.score("f1_macro"),
+            "classes": self.scored.classes.tolist(),
+            "per_class": [figures._asdict() for figures in self.per_class],
+            "confusion": self.confusion.tolist(),
+            "misclassified": self.misclassified,
+            "notes": self.notes,
+        }
+
+    def report(self, path: str | os.PathLike[str], lang: str = "en", command: str = "") -> None:
+        """Write one offline HTML file. `command` is shown as the way to reproduce it."""
+        from tercet.report import write_report
+
+        write_report(self, path, lang, command)
+
+    def __repr__(self) -> str:
+        total, wrong = len(self.predicted), len(self.mistakes)
+        low, high = self.interval
+        classes = self.scored.classes
+        sections = [
+            f"{self.learner}: {total - wrong:,} of {total:,} rows right\n"
+            f"accuracy {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}), "
+            f"balanced accuracy {self.balanced_accuracy:.1%}",
+            text_table(
+                ("class", "precision", "recall", "f1", "rows"),
+                [(c.label, *(f"{x:.3f}" for x in c[1:4]), f"{c.rows:,}") for c in self.per_class],
+                "<>",
+            ),
+        ]
+        if len(classes) <= CLASSES_TABULATED:
+            rows = [(label, *row) for label, row in zip(classes, self.confusion, strict=True)]
+            matrix = text_table(("actual \\ predicted", *classes), rows, "<>")
+            sections.append(f"Confusion matrix\n{matrix}")
+        if wrong:
+            first = self.mistakes[:ROWS_LISTED]
+            actual, said = classes[self.scored.labels[first]], classes[self.predicted[first]]
+            listed = zip(self.scored.rows[first], actual, said, strict=True)
+            which = f" (the first {ROWS_LISTED} of {wrong:,})" * (wrong > ROWS_LISTED)
+            mistakes = text_table(("row", "actual", "predicted"), listed, "><")
+            sections.append(f"Misclassified rows{which}\n{mistakes}")
+        return "\n\n".join(sections)
+
+
+def read_labelled_rows(
+    source: Any, schema: Schema, classes: Array, target: str | int | None, options: ReadOptions
+) -> tuple[LabelledRows, Floats, list[str]]:
+    """The labelled rows of a file or frame, the same rows coded by `schema`, and notes."""
+    expected = [*schema.names, *([target] if isinstance(target, str) else [])]
+    table = pl.concat(read_batches(source, options, expected))
+    classes_found, labels = match_labels(table[_target_column(table, schema, target)], classes)
+    labelled = np.flatnonzero(labels >= 0)
+    if len(labelled) == 0:
+        raise DataError("No row has a label, so there is nothing to score against.")
+    others = classes_found[len(classes) :].tolist()
+    if not (labels[labelled] < len(classes)).any():
+        raise DataError(
+            f"None of the labels ({list_names(others)}) is among the model's classes "
+            f"({list_names(classes.tolist())}). Name the right column with --target."
+        )
+    scored = LabelledRows(table, classes_found, labels, np.arange(1, len(table) + 1)).take(labelled)
+    surprises = Surprises()
+    matrix = encode(schema, scored.table, surprises)
+    notes = surprises.notes()
+    if len(labelled) < len(table):
+        notes.append(f"Rows without a label, and so not scored: {len(table) - len(labelled):,}.")
+    if others:
+        notes.append(f"Labels that the model never saw count as mistakes: {list_names(others)}.")
+    return scored, matrix, notes
+
+
+def _target_column(table: pl.DataFrame, schema: Schema, target: str | int | None) -> str:
+    if target is None and table.columns[-1] in schema.names:
+        raise DataError("The table has no column of labels to score against. Use --target.")
+    return table.columns[-1] if target is None else find_column(table.columns, target)
+
+
+def find_column(names: list[str], wanted: str | int) -> str:
+    if (position := Vocabulary(tuple(names)).find(str(wanted))) is not None:
+        return names[position]
+    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise DataError(f"The table has no column {wanted!r}; it has {list_names(names, 20)}.")
+
+
+def evaluate(model: Model, table: Any, target: str | int | None = None, **read: Any) -> Evaluation:
+    """Score a model on a file or frame. `target` defaults to the column it learned to predict."""
+    scored, matrix, notes = read_labelled_rows(
+        table, model.schema, model.classes, target or model.target, ReadOptions(**read)
+    )
+    predicted = model.predict_coded(matrix)
+    evaluation = Evaluation(model.learner, scored, predicted, [(model, slice(None))], notes)
+    notes += evaluation.never_predicted_notes()
+    return evaluation

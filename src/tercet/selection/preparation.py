@@ -1,0 +1,134 @@
+"""From the user's table and options to a `Problem`, and the rows that it will be scored on."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from tercet.arrays import Array
+from tercet.errors import DataError, ParameterError
+from tercet.model import Model
+from tercet.schema import TrainingSet
+from tercet.selection.evaluation import LabelledRows, find_column, read_labelled_rows
+from tercet.selection.learners import Learner
+from tercet.selection.search import Choice, Problem, fit_choice
+from tercet.selection.splitting import Split, Splitter
+from tercet.tables import Dataset, ReadOptions, load_dataset
+
+ColumnName = str | int  # or a number from 1
+
+
+@dataclass(frozen=True)
+class Material:
+    """A table ready to learn from. The rows of a test file, if any, follow its own in `data`."""
+
+    dataset: Dataset
+    data: TrainingSet
+    splitter: Splitter
+    group: str | None
+    time: str | None
+    notes: list[str]
+    test: LabelledRows | None = None
+
+    @property
+    def own_rows(self) -> Array:
+        return np.arange(len(self.dataset.rows))
+
+    @property
+    def test_split(self) -> Split:
+        return Split(self.own_rows, np.arange(len(self.dataset.rows), len(self.data.labels)))
+
+    def require_splits(self, splits: list[Split]) -> list[Split]:
+        if not splits:
+            column = self.time or self.group
+            cause = f"{column!r} has too few distinct values" if column else "they are too few"
+            raise DataError(f"No rows can be held out for scoring: {cause}.")
+        return splits
+
+    def labelled(self, positions: Array) -> LabelledRows:
+        if self.test is not None:
+            return self.test.take(positions - len(self.dataset.rows))
+        own = LabelledRows(
+            self.dataset.table, self.data.classes, self.data.labels, self.dataset.rows
+        )
+        return own.take(positions)
+
+    def refit(
+        self, problem: Problem, learner: Learner, choice: Choice, rows: Array, n_threads: int
+    ) -> Model:
+        """The model to keep, fitted on `rows`."""
+        everything = len(rows) == len(self.data.labels)
+        data = self.data if everything else self.data.split(rows, rows[:0])[0]
+        return fit_choice(problem, learner, choice, data, n_threads, to_keep=True)
+
+
+def prepare(
+    table: Any,
+    target: ColumnName | None,
+    ignore: Sequence[ColumnName] | str,
+    options: ReadOptions,
+    *,
+    seed: int,
+    test: Any,
+    group: ColumnName | None,
+    time: ColumnName | None,
+) -> Material:
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
+        raise ParameterError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
+    kept = [column for column in (group, time) if column is not None]
+    ignore = [ignore] if isinstance(ignore, str) else ignore
+    dataset = load_dataset(table, target, ignore, options, keep=kept)
+    data = TrainingSet.learn(dataset.features, dataset.labels)
+    data.require_two_classes()
+    columns = [replace(c, notation=dataset.notations.get(c.name)) for c in data.schema.columns]
+    data = replace(data, schema=replace(data.schema, columns=tuple(columns)))
+    group, time = (c if c is None else find_column(dataset.table.columns, c) for c in (group, time))
+    splitter = Splitter(
+        data.labels,
+        groups=None if group is None else _groups(dataset.table[group]),
+        times=None if time is None else _times(dataset.table[time]),
+        seed=seed,
+    )
+    notes = list(dataset.notes)
+    if test is None:
+        return Material(dataset, data, splitter, group, time, notes)
+    scored, matrix, found = read_labelled_rows(
+        test, data.schema, data.classes, data.target, options
+    )
+    data = replace(
+        data,
+        matrix=np.concatenate([data.matrix, matrix]),
+        labels=np.concatenate([data.labels, scored.labels]),
+    )
+    notes += [f"In the test rows: {note}" for note in found]
+    return Material(dataset, data, splitter, group, time, notes, scored)
+
+
+def _groups(column: pl.Series) -> Array:
+    """A number a row, the same within a group. A row with no group is a group of its own."""
+    ranks = column.rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
+    return np.where(ranks < 0, len(ranks) + 1 + np.arange(len(ranks)), ranks)
+
+
+def _times(column: pl.Series) -> Array:
+    if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
+        raise DataError(f"The time column {column.name!r} must hold dates or numbers, not text.")
+    if column.null_count():
+        raise DataError(
+            f"The time column {column.name!r} is blank in {column.null_count():,} rows, which "
+            "cannot be put in order. Fill them in or leave them out."
+        )
+    return column.to_physical().to_numpy()
+
+
+@contextmanager
+def warnings_as_notes(notes: list[str]) -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    notes += dict.fromkeys(str(warning.message) for warning in caught)
