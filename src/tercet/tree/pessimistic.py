@@ -116,8 +116,9 @@ def _errors_if_raised(
             return _OUT_OF_ROOM
         node = frame["node"]
         if node != NEW_LEAF and descent.router.steps[node]["column"] != LEAF:
-            n_frames += divide(descent, n_frames, n_frames)
-            if adding and frames[n_frames - 1]["extra_stop"] > frames[n_frames - 1]["extra_start"]:
+            count = divide(descent, n_frames, n_frames)
+            n_frames += count
+            if adding and (count == 0 or frame["extra_stop"] > frame["extra_start"]):
                 return _MET_A_BLANK
             continue
         n_present = tally(descent, frame)

@@ -1,0 +1,260 @@
+"""Full-depth trees: CART beside scikit-learn, YDF and oneDAL; C4.5 beside Weka's J48.
+
+Every learner gets the table in memory, in the form that suits it, and all the cores it can use.
+Time is for the whole table. Quality is accuracy on a held-out fifth after a second fit, or on
+further rows of a synthetic table.
+"""
+
+import re
+import statistics
+import subprocess
+import tempfile
+import tracemalloc
+import warnings
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.harness import (
+    Ratios,
+    best_time,
+    print_heading,
+    print_row,
+    readable_time,
+    real_table,
+    synthetic_table,
+)
+from tercet import C45Classifier, CARTClassifier, ID3Classifier, TercetWarning
+
+WEKA = Path("/usr/share/java/weka.jar")
+
+
+@dataclass
+class Case:
+    """`X` is a pandas frame if it has text, else an array. `numbers` is for peers without text."""
+
+    X: object
+    numbers: np.ndarray
+    y: np.ndarray
+    further: "Case | None" = None
+
+    def __getitem__(self, rows):
+        X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]
+        return Case(X, self.numbers[rows], self.y[rows])
+
+
+def real_case(name, one_hot=False):
+    """Text is one-hot for the peers that need numbers, and with `one_hot` for everyone."""
+    frame, labels = real_table(name)
+    numbers = np.ascontiguousarray(pd.get_dummies(frame).to_numpy(np.float64))
+    text = frame.select_dtypes(exclude="number").columns
+    native = len(text) and not one_hot
+    X = frame.astype(dict.fromkeys(text, "category")) if native else numbers
+    return Case(X, numbers, np.unique(labels, return_inverse=True)[1])
+
+
+def synthetic_case(rows):
+    X, y = synthetic_table(rows + 50_000, 30)
+    X = np.ascontiguousarray(X)
+    return Case(X[:rows], X[:rows], y[:rows], Case(X[rows:], X[rows:], y[rows:]))
+
+
+CART_CASES = {
+    "letter": partial(real_case, "letter"),
+    "adult, one-hot": partial(real_case, "adult", one_hot=True),
+    "adult": partial(real_case, "adult"),
+    "shuttle": partial(real_case, "shuttle"),
+    "spambase": partial(real_case, "spambase"),
+    "mushroom": partial(real_case, "mushroom"),
+    "synthetic 200,000 x 30": partial(synthetic_case, 200_000),
+    "synthetic 2,000,000 x 30": partial(synthetic_case, 2_000_000),
+}
+J48_CASES = ["adult", "letter", "mushroom", "optdigits", "shuttle"]
+
+
+def ydf_columns(case):
+    """YDF reads a dict of arrays fastest, and text as bytes."""
+    if not isinstance(case.X, pd.DataFrame):
+        return {f"x{i}": column.astype(np.float32) for i, column in enumerate(case.X.T)}
+    return {
+        name: cells.astype(object).fillna("").to_numpy("S")
+        if cells.dtype == "category"
+        else cells.to_numpy(np.float32)
+        for name, cells in case.X.items()
+    }
+
+
+def ydf_fitter(case):
+    import ydf
+
+    ydf.verbose(0)
+    columns = ydf_columns(case) | {"label": case.y}
+    learner = ydf.CartLearner(
+        label="label",
+        max_depth=-1,
+        min_examples=1,
+        validation_ratio=0.0,
+        min_vocab_frequency=1,
+        sorting_strategy="PRESORT",
+    )
+
+    def fit():
+        model = learner.train(columns)
+        return lambda rows: model.predict_class(ydf_columns(rows)).astype(int)
+
+    return fit
+
+
+def estimator_fitter(make, view):
+    def fitter(case):
+        X = getattr(case, view)
+
+        def fit():
+            estimator = make().fit(X, case.y)
+            return lambda rows: estimator.predict(getattr(rows, view))
+
+        return fit
+
+    return fitter
+
+
+def onedal_tree():
+    from sklearnex.ensemble import RandomForestClassifier
+
+    return RandomForestClassifier(1, bootstrap=False, max_features=None, random_state=0, n_jobs=-1)
+
+
+FITTERS = {
+    "Tercet": estimator_fitter(CARTClassifier, "X"),
+    "entropy": estimator_fitter(partial(CARTClassifier, criterion="entropy"), "X"),
+    "scikit-learn": estimator_fitter(partial(DecisionTreeClassifier, random_state=0), "numbers"),
+    "YDF": ydf_fitter,
+    "oneDAL": estimator_fitter(onedal_tree, "numbers"),
+}
+
+
+def measure(name, case):
+    """`(seconds, accuracy)` of fitting, and the fitted predictor."""
+    fitter = FITTERS[name]
+    order = np.random.default_rng(0).permutation(len(case.y))
+    held_out, rest = np.split(order, [len(order) // 5])
+    fitter(case[rest[:3000]])()(case[:10])  # compile and load
+    seconds, predict = best_time(fitter(case), most=15)
+    if case.further:
+        right = predict(case.further) == case.further.y
+    else:
+        right = fitter(case[rest])()(case[held_out]) == case.y[held_out]
+    return (seconds, f"{right.mean():.3f}"), predict
+
+
+def extra_memory(case):
+    """The most that a fit allocates, over the size of the table in float64."""
+    tracemalloc.start()
+    CARTClassifier().fit(case.X, case.y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / (8 * np.prod(case.X.shape))
+
+
+def run_cart(names):
+    peers = ["scikit-learn", "YDF", "oneDAL"]
+    fitting, predictions, others = Ratios("CART fit", peers, "accuracy"), [], []
+    for name in names:
+        case = CART_CASES[name]()
+        results = {learner: measure(learner, case) for learner in FITTERS}
+        fitting.add(name, results["Tercet"][0], {peer: results[peer][0] for peer in peers})
+        ours, theirs = (
+            (best_time(partial(results[learner][1], case), most=15)[0], "")
+            for learner in ("Tercet", "scikit-learn")
+        )
+        predictions.append((name, ours, {"scikit-learn": theirs}))
+        (entropy, accuracy), (gini, _) = results["entropy"][0], results["Tercet"][0]
+        others.append((name, entropy, entropy / gini, accuracy, extra_memory(case)))
+    fitting.summarise("scikit-learn")
+    fitting.summarise("YDF", "oneDAL")
+
+    print_heading(
+        "Entropy, and memory",
+        "case",
+        "entropy fit",
+        "over Gini",
+        "accuracy",
+        "Gini's extra memory, over the table",
+    )
+    for name, seconds, ratio, accuracy, memory in others:
+        print_row(name, readable_time(seconds), f"{ratio:.2f}x", accuracy, f"{memory:.2f}x")
+    mean = statistics.geometric_mean(row[2] for row in others)
+    print(f"\nEntropy over Gini: geometric mean **{mean:.2f}x**.")
+
+    predicting = Ratios("Tree prediction, whole table", ["scikit-learn"], "notes")
+    for row in predictions:
+        predicting.add(*row)
+    predicting.summarise("scikit-learn")
+
+
+def j48_build(case, folder):
+    """The build time that J48 reports, the least of three runs, and its number of nodes."""
+    frame = pd.DataFrame(case.X).assign(label=pd.Categorical(case.y))
+    lines, cells = ["@relation case"], {}
+    for place, (_, column) in enumerate(frame.items()):
+        kind, cells[place] = "numeric", column
+        if column.dtype == "category":
+            kind = "{" + ",".join(map(str, range(len(column.cat.categories)))) + "}"
+            cells[place] = column.cat.codes.astype("Int32").where(column.notna())
+        lines.append(f"@attribute x{place} {kind}")
+    lines += ["@data", pd.DataFrame(cells).to_csv(header=False, index=False, na_rep="?")]
+    path = Path(folder) / "case.arff"
+    path.write_text("\n".join(lines), "utf-8")
+    command = ["java", "-Xmx4g", "-cp", WEKA, "weka.classifiers.trees.J48", "-no-cv", "-t", path]
+    reports = [subprocess.check_output(command, text=True) for _ in range(3)]
+    seconds = min(float(re.search(r"build model: ([\d.]+)", text)[1]) for text in reports)
+    return seconds, re.search(r"Size of the tree :\s+(\d+)", reports[0])[1]
+
+
+def run_c45(names):
+    if not WEKA.exists():
+        print("\nC4.5 is left out: install Debian's weka package.")
+        return
+    table = Ratios("C4.5 fit, with pruning", ["J48"], "nodes")
+    for name in names:
+        case = real_case(name)
+        C45Classifier().fit(case.X, case.y)
+        seconds, tree = best_time(partial(C45Classifier().fit, case.X, case.y), most=15)
+        with tempfile.TemporaryDirectory() as folder:
+            table.add(name, (seconds, str(tree.n_nodes_)), {"J48": j48_build(case, folder)})
+    table.summarise("J48")
+
+
+def run_extremes():
+    print_heading("Extreme tables, 100,000 x 10", "case", "ID3", "C4.5", "CART")
+    random = np.random.default_rng(0)
+    X, y = synthetic_table(100_000, 10)
+    codes = random.integers(10_000, size=len(y))
+    regions = np.digitize(X[:, :3], np.quantile(X[:, :3], np.linspace(0.1, 0.9, 9)))
+    cases = {
+        "10,000 categories": (np.column_stack([codes, X[:, 1:]]), y ^ (codes % 7 == 0), [0]),
+        "1,000 classes": (X, regions @ [1, 10, 100], None),
+        "a tenth of the cells blank": (np.where(random.random(X.shape) < 0.1, np.nan, X), y, None),
+    }
+    for name, (table, labels, categorical) in cases.items():
+        cells = []
+        for learner in (ID3Classifier, C45Classifier, CARTClassifier):
+            estimator = learner(categorical_features=categorical)
+            estimator.fit(table[:3000], labels[:3000])
+            seconds, _ = best_time(partial(estimator.fit, table, labels))
+            cells.append(f"{readable_time(seconds)}, {estimator.n_nodes_:,} nodes")
+        print_row(name, *cells)
+
+
+def run(wanted):
+    warnings.simplefilter("ignore", TercetWarning)
+    if names := [name for name in CART_CASES if wanted(f"CART {name}")]:
+        run_cart(names)
+    if names := [name for name in J48_CASES if wanted(f"C4.5 {name}")]:
+        run_c45(names)
+    if wanted("extremes"):
+        run_extremes()
