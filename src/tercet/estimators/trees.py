@@ -20,6 +20,7 @@ from tercet.tree import Tree
 from tercet.tree.examples import Examples
 from tercet.tree.learners import C45, CART, ID3, Learner, grow, prune
 from tercet.tree.pruning import cost_complexity_path, prune_reduced_error
+from tercet.tree.trace import Trace, trace
 
 
 def examples_of(data: TrainingSet) -> Examples:
@@ -51,6 +52,15 @@ class _TreeClassifier(TercetClassifier):
         if holdout and self.reduced_error:
             tree = prune_reduced_error(tree, holdout, self.reduced_error)
         return self._model(data, tree)
+
+    def trace(self, data: TrainingSet, max_nodes: int = 500) -> Trace:
+        """The steps that `fit` takes on `data`: at the first `max_nodes` nodes, then in pruning."""
+        data = self.prepare(data)
+        data.require_two_classes()
+        examples, holdout = self._set_aside(examples_of(data))
+        return trace(
+            self.tree_learner(examples), examples, max_nodes, holdout, self.reduced_error or "post"
+        )
 
     def _set_aside(self, examples: Examples) -> tuple[Examples, Examples | None]:
         if self.reduced_error is None:

@@ -19,7 +19,8 @@ CANDIDATE = np.dtype(
         ("charge", np.float64),  # what C4.5 takes off the gain for the cuts that it tried
         ("split_information", np.float64),
         ("n_below", np.int32),  # cases with a value below the cut
-        ("blanks_left", np.int32),
+        ("blanks_left", np.int16),
+        ("standing", np.int16),  # in C4.5's choice
     ]
 )
 TRIED = np.dtype(
@@ -129,7 +130,7 @@ def _chi_square_bar(rule: Rule, total: Floats, gain: float) -> float:
     """The bar for `gain`: chi-square is proportional to Gini gain, and bounds information gain."""
     weight = total[0] + total[1]
     scale = math.log(2) * total[0] * total[1] / (weight * weight) if rule.entropy else 0.5
-    return float(gain * scale / weight)
+    return float(max(gain, 0.0) * scale / weight)
 
 
 @inlined

@@ -36,6 +36,13 @@ class Room(NamedTuple):
     tallies: Tallies
     table: Table
 
+    @classmethod
+    def empty(cls, examples: Examples) -> "Room":
+        n_rows, n_classes = len(examples.rows), examples.n_classes
+        tallies = Tallies(*np.empty((3, n_classes + 16))[:, :n_classes])  # a cache line apart
+        table = Table.empty(int(examples.n_categories.max(initial=2)), n_classes, n_rows)
+        return cls(np.empty(n_rows, np.int64), tallies, table)
+
 
 class Columns(NamedTuple):
     """One task's columns."""
@@ -82,7 +89,6 @@ class Grower:
         self.n_threads, self.watch = n_threads, watch
         self.n_columns = len(examples.n_categories)
         self.averaged = np.ones(self.n_columns, np.bool_) if averaged is None else averaged
-        self.most_categories = int(examples.n_categories.max(initial=0))
         self.history = History()
         self.rooms: list[Room] = []
         self.tasks: dict[int, list[Columns]] = {}
@@ -134,7 +140,8 @@ class Grower:
         if n_children == 0:
             return []
         # Blending multiplies the cases at every level. Half of the nodes can wait their turn.
-        if n_cases > max(_CROWDED_CASES, 2 * len(self.examples.rows)) and len(open_nodes) > 1:
+        crowded = n_cases > max(_CROWDED_CASES, 2 * len(self.examples.rows))
+        if crowded and len(open_nodes) > 1 and not self.watch:
             half = len(open_nodes) // 2
             return [frontier.part(half, len(open_nodes)), frontier.part(0, half)]
 
@@ -201,18 +208,24 @@ class Grower:
     def _apply(self, frontier: Frontier, search: Search) -> None:
         level, lists, n_categories = frontier.level, frontier.lists, self.examples.n_categories
         frontier.branches = branches = np.empty(len(level.case_row), np.int32)
-        slots = np.empty(len(search.open_nodes), np.int64)
-        n_slots, most_listed = splits.choose_tests(
-            lists, level, self.rule, search, n_categories.copy(), self.averaged, branches, slots
+        unfinished = np.empty_like(search.open_nodes)
+        n_unfinished, most_listed = splits.choose_tests(
+            lists,
+            level,
+            self.rule,
+            search,
+            n_categories.copy(),
+            self.averaged,
+            branches,
+            unfinished,
         )
-        if n_slots:
+        if n_unfinished:
             room, listed = self._take_room(), np.empty(most_listed, splits.LISTED)
             count = splits.apply_categories(
                 lists,
                 level,
                 self.rule,
-                slots[:n_slots],
-                search.open_nodes,
+                unfinished[:n_unfinished],
                 room.table,
                 room.tallies,
                 branches,
@@ -225,10 +238,7 @@ class Grower:
         try:
             return self.rooms.pop()
         except IndexError:
-            n_rows, n_classes = len(self.examples.rows), self.examples.n_classes
-            tallies = Tallies(*np.empty((3, n_classes + 16))[:, :n_classes])  # a cache line apart
-            table = Table.empty(max(self.most_categories, 2), n_classes, n_rows)
-            return Room(np.empty(n_rows, np.int64), tallies, table)
+            return Room.empty(self.examples)
 
     def _tasks(self, n_entries: int) -> list[Columns]:
         """Deal the columns out. One task lists every cut of an exhaustive search."""

@@ -10,7 +10,7 @@ from tercet.tree.drafts import Kind, finish
 from tercet.tree.examples import Examples
 from tercet.tree.grower import Grower, Watcher
 from tercet.tree.pessimistic import prune_pessimistic
-from tercet.tree.pruning import cut_to_leaves, prune_cost_complexity, training_errors, with_leaves
+from tercet.tree.pruning import best_first, prune_cost_complexity, training_errors, with_leaves
 from tercet.tree.routing import LEAF
 from tercet.tree.structure import Tree
 
@@ -99,7 +99,7 @@ def grow(learner: Learner, examples: Examples, n_threads: int = 1) -> Tree:
     if isinstance(learner, C45):
         return with_leaves(tree, training_errors(tree).leaves)
     if isinstance(learner, CART) and learner.max_leaf_nodes:
-        return cut_to_leaves(tree, learner.max_leaf_nodes)
+        return with_leaves(tree, best_first(tree, learner.max_leaf_nodes).leaves)
     return tree
 
 

@@ -1,12 +1,13 @@
 """The ways of pruning that only turn nodes into leaves. Each is cheap beside growing."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Bools, Floats, Ints
+from tercet.arrays import Array, Bools, Floats, Ints
 from tercet.numerics.jit import kernel
-from tercet.tree.drafts import Draft, Kind, finish
+from tercet.tree.drafts import Draft, Kind, breadth_first, finish
 from tercet.tree.examples import Examples
 from tercet.tree.routing import LEAF, TIE
 from tercet.tree.structure import Tree
@@ -14,16 +15,36 @@ from tercet.tree.structure import Tree
 COLLAPSE_SLACK = 1e-3  # C4.5 keeps a subtree that lowers the training errors by more than this
 
 
+class Costs(NamedTuple):
+    """Each node's cost as a leaf and with its test, and whether it becomes a leaf."""
+
+    as_leaf: Floats
+    as_subtree: Floats
+    leaves: Bools
+
+
+def _steps_with_leaves(tree: Tree, leaves: Bools) -> Array:
+    steps = tree.router.steps.copy()
+    steps["column"][leaves] = LEAF
+    return steps
+
+
 def with_leaves(tree: Tree, leaves: Bools) -> Tree:
     """The tree with the marked nodes as leaves."""
     if not (leaves & (tree.column != LEAF)).any():
         return tree
-    steps, offsets = tree.router.steps.copy(), tree.class_offsets
-    steps["column"][leaves] = LEAF
-    router = tree.router._replace(steps=steps)
+    router, offsets = (
+        tree.router._replace(steps=_steps_with_leaves(tree, leaves)),
+        tree.class_offsets,
+    )
     return finish(
         Draft(router, offsets[:-1], offsets[1:], tree.classes, tree.class_weights), Kind.of(tree)
     )
+
+
+def kept_nodes(tree: Tree, leaves: Bools) -> Ints:
+    """The nodes that `with_leaves` keeps, in their new order."""
+    return breadth_first(_steps_with_leaves(tree, leaves))
 
 
 def cut_to_depth(tree: Tree, max_depth: int | None) -> Tree:
@@ -31,8 +52,8 @@ def cut_to_depth(tree: Tree, max_depth: int | None) -> Tree:
     return tree if max_depth is None else with_leaves(tree, tree.depths >= max_depth)
 
 
-def cut_to_leaves(tree: Tree, max_leaves: int) -> Tree:
-    """The binary tree that best-first growth gives: always the split that removes most impurity."""
+def best_first(tree: Tree, max_leaves: int) -> Costs:
+    """What best-first growth keeps of a binary tree: always the split that removes most impurity."""
     decreases, leaves = tree.decreases.round(12), np.ones(len(tree), np.bool_)
     waiting, n_leaves = [(0.0, 0)], 1
     while waiting and n_leaves < max_leaves:
@@ -42,7 +63,7 @@ def cut_to_leaves(tree: Tree, max_leaves: int) -> Tree:
             n_leaves += 1
             for child in range(tree.child_offsets[node], tree.child_offsets[node + 1]):
                 heapq.heappush(waiting, (-decreases[child], child))
-    return with_leaves(tree, leaves)
+    return Costs(_risks(tree), _risks(tree) - tree.decreases, leaves)
 
 
 @kernel
@@ -66,18 +87,14 @@ def subtree_costs(tree: Tree, as_leaf: Floats, pruning: bool, own: Floats | None
     return as_subtree
 
 
-class Costs:
-    """Each node's cost as a leaf and as it stands, and so whether it becomes a leaf."""
-
-    def __init__(self, as_leaf: Floats, as_subtree: Floats, slack: float | Floats) -> None:
-        self.as_leaf, self.as_subtree = as_leaf, as_subtree
-        self.leaves: Bools = as_leaf <= as_subtree + slack
+def _leaves_unless_worse(as_leaf: Floats, as_subtree: Floats, slack: float | Floats) -> Costs:
+    return Costs(as_leaf, as_subtree, as_leaf <= as_subtree + slack)
 
 
 def training_errors(tree: Tree) -> Costs:
     """C4.5's collapsing."""
     errors = tree.weights - np.maximum.reduceat(tree.class_weights, tree.class_offsets[:-1])
-    return Costs(errors, subtree_costs(tree, errors, pruning=False), COLLAPSE_SLACK)
+    return _leaves_unless_worse(errors, subtree_costs(tree, errors, pruning=False), COLLAPSE_SLACK)
 
 
 def _risks(tree: Tree) -> Floats:
@@ -87,7 +104,7 @@ def _risks(tree: Tree) -> Floats:
 def cost_complexity(tree: Tree, alpha: float) -> Costs:
     """CART's: the leaves' impurities, by their share of the weight, plus `alpha` for each."""
     costs = _risks(tree) + alpha
-    return Costs(costs, subtree_costs(tree, costs, pruning=True), costs * 1e-12)
+    return _leaves_unless_worse(costs, subtree_costs(tree, costs, pruning=True), costs * 1e-12)
 
 
 def prune_cost_complexity(tree: Tree, ccp_alpha: float) -> Tree:
@@ -134,7 +151,7 @@ def holdout_errors(tree: Tree, holdout: Examples, when: str) -> Costs:
         with_test = staying + np.bincount(tree.parents[1:], errors[1:], len(tree))
     else:
         with_test = subtree_costs(tree, errors, pruning=True, own=staying)
-    return Costs(errors, with_test, errors * TIE)
+    return _leaves_unless_worse(errors, with_test, errors * TIE)
 
 
 def prune_reduced_error(tree: Tree, holdout: Examples, when: str) -> Tree:

@@ -12,6 +12,7 @@ from tercet.tree.lists import BLANK_RANK, CASE, Lists, Segment, row_at, segment_
 from tercet.tree.routing import BLEND, LEAF
 
 AVERAGE_SLACK = 1e-3  # C4.5 takes a gain this far below the average
+DROPPED, ELIGIBLE = -1, 1  # a candidate's standing; it is 0 if the gain is below the average
 
 # A category of a test: its node, a row that holds it, and its branch.
 LISTED = np.dtype([("node", np.int32), ("row", np.int32), ("branch", np.int32)])
@@ -36,7 +37,7 @@ def _average_gain(candidates: Array, slot: int, weight: float, averaged: Bools) 
         candidate = candidates[column, slot]
         gain = candidate["gain"] - candidate["charge"]
         if candidate["n_below"] and gain < J48_TOLERANCE * weight:
-            candidate["gain"] = NO_SPLIT
+            candidate["standing"] = DROPPED
         elif gain != NO_SPLIT and averaged[column]:
             total += gain
             count += 1
@@ -49,8 +50,10 @@ def _by_gain_ratio(candidates: Array, slot: int, least_gain: float) -> int:
     for column in range(len(candidates)):
         candidate = candidates[column, slot]
         gain, information = candidate["gain"] - candidate["charge"], candidate["split_information"]
-        if gain >= least_gain and gain > (best + J48_TOLERANCE) * information:
-            chosen, best = column, gain / information
+        if gain >= least_gain and candidate["standing"] != DROPPED:
+            candidate["standing"] = ELIGIBLE
+            if gain > (best + J48_TOLERANCE) * information:
+                chosen, best = column, gain / information
     return chosen
 
 
@@ -92,13 +95,13 @@ def choose_tests(
     n_categories: Ints,
     averaged: Bools,
     branches: Ints,
-    categorical_slots: Longs,
+    unfinished: Ints,
 ) -> tuple[int, int]:
     """Set each open node's column, and complete the nodes whose column is numeric.
 
     The others are listed. Returns their number, and the most categories that they can have.
     """
-    n_slots = most_listed = 0
+    n_unfinished = most_listed = 0
     for slot in range(len(search.open_nodes)):
         node = level.nodes[search.open_nodes[slot]]
         if rule.gain_ratio:
@@ -113,8 +116,8 @@ def choose_tests(
         if column == LEAF:
             continue
         if n_categories[column]:
-            categorical_slots[n_slots] = slot
-            n_slots += 1
+            unfinished[n_unfinished] = search.open_nodes[slot]
+            n_unfinished += 1
             most_listed += min(n_categories[column], node["n_cases"])
             continue
         segment = segment_at(lists, column, slot, np.int64(node["n_cases"]))
@@ -122,7 +125,7 @@ def choose_tests(
         node["row_below"] = row_at(segment, level.case_row, common_row, cut["n_below"] - 1)
         node["row_above"] = row_at(segment, level.case_row, common_row, np.int64(cut["n_below"]))
         _apply_cut(segment, cut, node, rule.multiway, branches)
-    return n_slots, most_listed
+    return n_unfinished, most_listed
 
 
 @kernel
@@ -130,18 +133,17 @@ def apply_categories(
     lists: Lists,
     level: Level,
     rule: Rule,
-    slots: Longs,
-    open_nodes: Ints,
+    places: Ints,
     table: Table,
     tallies: Tallies,
     branches: Ints,
     listed: Array,
 ) -> int:
-    """Complete the nodes in `slots`, list their categories, and count those."""
+    """Complete the nodes at these places, list their categories, and count those."""
     n_listed = 0
-    for slot in slots:
-        node = level.nodes[open_nodes[slot]]
-        column = np.int64(node["column"])
+    for own_place in places:
+        node = level.nodes[own_place]
+        column, slot = np.int64(node["column"]), np.int64(node["slot"])
         _, _, count = split_categories(lists, column, slot, level, node, rule, table, tallies)
         entries = lists.entries[lists.bounds[column, slot] :]
         for place in range(count):
@@ -159,6 +161,6 @@ def apply_categories(
                     node["n_blended"] = category["n_cases"] if branch == BLEND else 0
                     continue
             item = listed[n_listed]
-            item["node"], item["row"], item["branch"] = open_nodes[slot], row, branch
+            item["node"], item["row"], item["branch"] = own_place, row, branch
             n_listed += 1
     return n_listed

@@ -163,18 +163,16 @@ class Tree:
 
     @cached_property
     def labels(self) -> Ints:
-        highest = self._probabilities == self._for_classes(np.maximum, self._probabilities)
+        highest = self._probabilities == _by_node(
+            np.maximum, self._probabilities, self.class_offsets
+        )
         candidates = np.where(highest, self.classes, np.int32(self.n_classes))
         return np.minimum.reduceat(candidates, self.class_offsets[:-1])
 
     @cached_property
     def impurities(self) -> Floats:
         """Entropy in bits, or the Gini index."""
-        shares = self.class_weights / self._for_classes(np.add, self.class_weights)
-        surprise = (
-            np.log2(1 / np.maximum(shares, 1e-300)) if self.criterion == "entropy" else 1 - shares
-        )
-        return np.add.reduceat(shares * surprise, self.class_offsets[:-1])
+        return impurities_of(self.class_weights, self.class_offsets, self.criterion == "entropy")
 
     @cached_property
     def decreases(self) -> Floats:
@@ -188,15 +186,10 @@ class Tree:
         removed = np.bincount(self.column + 1, self.decreases, len(self.n_categories) + 1)[1:]
         return np.asarray(removed / (removed.sum() or 1.0))
 
-    def _for_classes(self, reduction: np.ufunc, values: Floats) -> Array:
-        """Reduce each node's `values`, and repeat the result beside each of them."""
-        offsets = self.class_offsets
-        return np.repeat(reduction.reduceat(values, offsets[:-1]), offsets[1:] - offsets[:-1])
-
     @cached_property
     def _probabilities(self) -> Floats:
-        shares = self.class_weights / self._for_classes(np.add, self.class_weights)
-        highest = self._for_classes(np.maximum, shares)
+        shares = self.class_weights / _by_node(np.add, self.class_weights, self.class_offsets)
+        highest = _by_node(np.maximum, shares, self.class_offsets)
         return np.where(shares >= highest * (1 - TIE), highest, shares)
 
     # Predicting. The kernels get copies, which are writable however the tree was loaded.
@@ -329,6 +322,18 @@ class Tree:
         require(((counts > 0) == (limits > 0)).all() and _within(codes, 0, limits[owners]), what)
         require(((np.diff(codes) > 0) | (np.diff(owners) > 0)).all(), what)
         return counts
+
+
+def impurities_of(class_weights: Floats, offsets: Array, entropy: bool) -> Floats:
+    """The entropy or Gini index of each run of class weights."""
+    shares = class_weights / _by_node(np.add, class_weights, offsets)
+    surprise = np.log2(1 / np.maximum(shares, 1e-300)) if entropy else 1 - shares
+    return np.add.reduceat(shares * surprise, offsets[:-1])
+
+
+def _by_node(reduction: np.ufunc, values: Floats, offsets: Array) -> Array:
+    """Reduce each node's `values`, and repeat the result beside each of them."""
+    return np.repeat(reduction.reduceat(values, offsets[:-1]), offsets[1:] - offsets[:-1])
 
 
 def _within(values: Array, low: Array | int, stop: Array | int) -> bool:
