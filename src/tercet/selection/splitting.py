@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints
+from tercet.arrays import Array, Ints
 
 
 class Split(NamedTuple):
@@ -28,65 +28,59 @@ class Splitter:
 
     def folds(self, rows: Array, count: int) -> list[Split]:
         """Up to `count` splits of `rows`, in which no row is scored twice."""
-        places = self._places(rows)
         if self.times is None:
-            parts = (places * count).astype(np.intp)
-            pairs = [(parts != part, parts == part) for part in range(count)]
-        else:  # the earliest part has nothing before it to learn from
-            parts = (places * (count + 1)).astype(np.intp)
-            pairs = [(parts < part, parts == part) for part in range(1, count + 1)]
-        splits = [self._split(rows, train, test) for train, test in pairs]
-        return [split for split in splits if len(split.train) and len(split.test)]
+            parts = self._turns(rows) % count
+            return self._splits(rows, [(parts != part, parts == part) for part in range(count)])
+        # The earliest part has nothing before it to learn from.
+        parts = _count_earlier(self.times[rows]) * (count + 1) // len(rows)
+        return self._splits(rows, [(parts < part, parts == part) for part in range(1, count + 1)])
 
     def hold_out(self, rows: Array, share: float) -> list[Split]:
         """One split that scores on about `share` of `rows`; none if they cannot be divided."""
-        places = self._places(rows)
-        test = places >= min(1 - share, places.max())
-        if self.groups is None and self.times is None:
+        if self.times is not None:
+            earlier = _count_earlier(self.times[rows])
+            test = earlier >= min(len(rows) - round(share * len(rows)), earlier.max())
+            return self._splits(rows, [(~test, test)])
+        turns = self._turns(rows)
+        total = turns.max() + 1
+        wanted = min(max(round(share * total), 1), total - 1)
+        test = (turns * wanted + total // 2) % total < wanted  # evenly spaced turns
+        if self.groups is None:
             # A class's only row is of no use as a test: nothing could have been learned of it.
             labels = self.labels[rows]
             test &= (np.bincount(labels, ~test) > 0)[labels]
-        split = self._split(rows, ~test, test)
-        return [split] if len(split.train) and len(split.test) else []
+        return self._splits(rows, [(~test, test)])
 
     def sample(self, rows: Array, most: int) -> Array:
         """About `most` of `rows`, with the classes in proportion and none of them lost."""
         if len(rows) <= most:
             return rows
         labels = self.labels[rows]
-        quotas = np.maximum(np.bincount(labels) * most // len(rows), 1)
-        return np.asarray(rows[self._ranks_in_class(labels) < quotas[labels]])
-
-    def _split(self, rows: Array, train: Array, test: Array) -> Split:
-        train, test = rows[train], rows[test]
-        if self.groups is not None and self.times is not None:
-            test = test[~np.isin(self.groups[test], self.groups[train])]
-        return Split(train, test)
-
-    def _places(self, rows: Array) -> Floats:
-        """A place in [0, 1) for each row, such that any range of places is a fair part."""
-        if self.times is not None:
-            times = self.times[rows]
-            return np.sort(times).searchsorted(times) / len(rows)
-        if self.groups is None:
-            return self._spread(self.labels[rows])
-        _, first, member_of = np.unique(self.groups[rows], return_index=True, return_inverse=True)
-        return np.asarray(self._spread(self.labels[rows][first])[member_of])
-
-    def _spread(self, labels: Ints) -> Floats:
-        """Evenly spaced places, over which each class is spread evenly too."""
         counts = np.bincount(labels)
-        offsets = np.random.default_rng(self.seed).random(len(counts))
-        within_class = (self._ranks_in_class(labels) + offsets[labels]) / counts[labels]
-        order = np.argsort(within_class, kind="stable")
-        places = np.empty(len(labels))
-        places[order] = (np.arange(len(labels)) + 0.5) / len(labels)
+        ends = np.cumsum(counts) - counts + np.maximum(counts * most // len(rows), 1)
+        return np.asarray(rows[self._line_up(labels) < ends[labels]])
+
+    def _splits(self, rows: Array, masks: list[tuple[Array, Array]]) -> list[Split]:
+        splits = [Split(rows[train], rows[test]) for train, test in masks]
+        if self.groups is not None and self.times is not None:
+            groups = self.groups
+            splits = [Split(a, b[~np.isin(groups[b], groups[a])]) for a, b in splits]
+        return [split for split in splits if len(split.train) and len(split.test)]
+
+    def _turns(self, rows: Array) -> Array:
+        """The order in which rows are dealt out to folds. A group's rows share one turn."""
+        if self.groups is None:
+            return self._line_up(self.labels[rows])
+        _, first, member_of = np.unique(self.groups[rows], return_index=True, return_inverse=True)
+        return np.asarray(self._line_up(self.labels[rows][first])[member_of])
+
+    def _line_up(self, labels: Ints) -> Array:
+        """Each one's place in a line that is sorted by class, and shuffled within each class."""
+        shuffled = np.random.default_rng(self.seed).permutation(len(labels))
+        places = np.empty(len(labels), np.int64)
+        places[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels))
         return places
 
-    def _ranks_in_class(self, labels: Ints) -> Array:
-        """Number the rows of each class from 0, in a random order."""
-        shuffled = np.random.default_rng(self.seed).permutation(len(labels))
-        by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-        counts, ranks = np.bincount(labels), np.empty(len(labels), np.intp)
-        ranks[by_class] = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-        return ranks
+
+def _count_earlier(times: Array) -> Array:
+    return np.sort(times).searchsorted(times)

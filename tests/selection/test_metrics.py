@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from tercet.selection.metrics import METRICS, standard_error
+
+REFERENCE = {
+    "accuracy": metrics.accuracy_score,
+    "balanced_accuracy": metrics.balanced_accuracy_score,
+    "f1_macro": lambda y, said: metrics.f1_score(y, said, average="macro"),
+    "roc_auc": lambda y, p: metrics.roc_auc_score(y, p, multi_class="ovr"),
+    "log_loss": metrics.log_loss,
+}
+
+
+def draw(metric, rows, random):
+    """Labels of three uneven classes, and a fair classifier's answers, with ties."""
+    labels = random.choice(3, rows, p=[0.6, 0.3, 0.1])
+    weights = np.ceil(np.exp(np.eye(3)[labels] + random.normal(size=(rows, 3))))
+    probabilities = weights / weights.sum(axis=1, keepdims=True)
+    return labels, probabilities if metric.needs_probabilities else probabilities.argmax(axis=1)
+
+
+@pytest.mark.parametrize("name", METRICS)
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_equal_scikit_learns(name, seed):
+    labels, answers = draw(METRICS[name], 120, np.random.default_rng(seed))
+    score = METRICS[name].row_values(labels, answers).mean()
+    assert score == pytest.approx(REFERENCE[name](labels, answers))
+
+
+@pytest.mark.parametrize("name", METRICS)
+def test_intervals_cover_the_true_score_95_times_in_100(name):
+    metric, random = METRICS[name], np.random.default_rng(0)
+    truth = metric.row_values(*draw(metric, 200_000, random)).mean()
+    intervals = [metric.interval(metric.row_values(*draw(metric, 300, random))) for _ in range(600)]
+    assert 0.92 < np.mean([low <= truth <= high for low, high in intervals]) < 0.98
+
+
+@pytest.mark.parametrize("right", [0, 17, 30])
+def test_the_interval_of_an_accuracy_is_wilsons(right):
+    values = (np.arange(30) < right).astype(float)
+    expected = binomtest(right, 30).proportion_ci(method="wilson")
+    assert METRICS["accuracy"].interval(values) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_copies_within_a_group_add_no_certainty():
+    values = np.random.default_rng(0).random(40)
+    copied = standard_error(np.repeat(values, 5), groups=np.repeat(np.arange(40), 5))
+    assert copied == pytest.approx(standard_error(values))
+
+
+def test_a_class_the_model_never_saw_has_no_probability():
+    losses = METRICS["log_loss"].row_values(np.array([0, 2]), np.full((2, 2), 0.5))
+    assert losses == pytest.approx([np.log(2), -np.log(1e-15)])
