@@ -10,14 +10,22 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 
-def shared_file(name):
+def shared_folder():
     folder = os.environ.get("TERCET_SHARED")
     if not folder:
         sys.exit("Set TERCET_SHARED to the folder that holds data/real.")
-    return next((Path(folder) / "data" / "real").glob(f"{name}.csv*"))
+    return Path(folder)
+
+
+def shared_file(name):
+    return next((shared_folder() / "data" / "real").glob(f"{name}.csv*"))
 
 
 def real_table(name):
@@ -31,6 +39,18 @@ def synthetic_table(rows, columns, classes=2):
     return make_classification(
         rows, columns, n_informative=informative, n_classes=classes, random_state=0
     )
+
+
+def scikit_learn_pipeline(model):
+    """What scikit-learn needs around a model to take a pandas frame with text and blanks."""
+    columns = make_column_transformer(
+        (
+            make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
+            make_column_selector(dtype_include="number"),
+        ),
+        remainder=OneHotEncoder(handle_unknown="ignore", sparse_output=False),
+    )
+    return Pipeline([("columns", columns), ("model", model)])
 
 
 def best_time(work, budget=1.5, most=7):
