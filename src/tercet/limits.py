@@ -29,3 +29,10 @@ DENSE_CELLS = Limit(
 )
 MODEL_BYTES = Limit(2 * 2**30, "bytes when unpacked", "Train a smaller model.")
 WORKBOOK_BYTES = Limit(2 * 2**30, "bytes when unpacked", "Save the sheet as CSV or Parquet.")
+SHEET_CELLS = Limit(
+    100_000_000,
+    "cells up to its last used row and column",
+    "Delete the rows and columns beyond the table, or save the sheet as CSV.",
+)
+SHEET_ROWS = Limit(1_048_576, "rows for one sheet", "Write CSV or Parquet instead.")
+LINE_LENGTH = Limit(20_000_000, "characters", "Check that the file is a table.")

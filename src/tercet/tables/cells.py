@@ -1,10 +1,13 @@
-"""What reading a column of text as numbers or dates gives."""
+"""What reading a column of text as numbers or as dates has in common."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import polars as pl
 
-from tercet.tables.spelling import means_blank
+from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS
+
+_BLANKS = sorted(BLANK_MARKS | BLANK_WORDS | {"n.a."})
 
 
 @dataclass(frozen=True)
@@ -18,11 +21,30 @@ class Strays:
 @dataclass(frozen=True)
 class Parsed:
     values: pl.Series  # null for blanks and strays
-    notation: str | None  # the decimal mark or date order, where the column shows or was told one
-    strays: Strays
+    notation: str | None = None  # the decimal mark or date order, if it was shown or given
+    strays: Strays = field(default_factory=Strays)
+
+
+def plain_text(cells: pl.Series) -> pl.Series:
+    """Full-width digits, no-break spaces and typographic dashes as their ASCII forms."""
+    text = cells.str.normalize("NFKC").str.replace_all("[‐–—−]", "-").str.replace_all("’", "'")
+    return text.str.replace_all(r"[\x00\p{Cf}]", "").str.strip_chars()
+
+
+def all_read(cells: pl.Series, values: pl.Series) -> bool:
+    return values.null_count() == cells.null_count()
 
 
 def strays_among(cells: pl.Series, values: pl.Series) -> Strays:
+    if all_read(cells, values):
+        return Strays()
     unread = cells.filter(values.is_null()).drop_nulls()
-    words = [text for text in unread.unique(maintain_order=True) if not means_blank(text)]
-    return Strays(int(unread.is_in(words).sum()), tuple(words[:3]))
+    distinct = unread.unique(maintain_order=True)
+    strays = distinct.filter(~plain_text(distinct).str.to_lowercase().is_in(_BLANKS))
+    return Strays(int(unread.is_in(strays.implode()).sum()), tuple(strays.head(3)))
+
+
+def clear_winner(votes: Mapping[str, float]) -> str | None:
+    """The notation that cells vouch for, unless more than a few slips vouch for another."""
+    winner = max(votes, key=votes.__getitem__)
+    return winner if votes[winner] > 0.8 * sum(votes.values()) else None

@@ -1,54 +1,183 @@
-"""A table made ready for learning: features, labels, and what was noticed on the way."""
+"""A table made ready for learning: typed features, labels, and what was noticed on the way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from tercet.tables.dates import parse_dates
-from tercet.tables.numbers import parse_numbers
+from tercet.errors import DataError, ParameterError
+from tercet.tables import findings, kinds
+from tercet.tables.formats.raw import RawTable
+from tercet.tables.kinds import Notation, Typed
+from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
-from tercet.tables.sources import read_batches
+from tercet.tables.relevance import why_identifier, why_useless
+from tercet.tables.sources import open_table, warn
+from tercet.tables.spelling import spelling_key
+from tercet.tables.summary import ColumnSummary, summarise
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dataset:
-    features: pl.DataFrame
+    table: pl.DataFrame  # every column of the labelled rows
+    features: pl.DataFrame  # the columns to learn from
     labels: pl.Series
-    rows: NDArray[np.int64]
-    notations: dict[str, str]
-    table: pl.DataFrame
+    rows: NDArray[np.int64]  # each row's number among the source's data rows, from 1
+    n_unlabelled: int
+    notations: dict[str, str]  # by column: its decimal mark or date order
+    ignored: dict[str, str]  # by column: why it is no feature
     notes: list[str]
 
-
-def _typed(cells: pl.Series) -> pl.Series:
-    if cells.dtype == pl.String:
-        for parse in (parse_numbers, parse_dates):
-            if not (parsed := parse(cells)).strays.count:
-                return parsed.values
-    return cells
+    @cached_property
+    def columns(self) -> list[ColumnSummary]:
+        """Every column but the target, described."""
+        return [
+            summarise(column, self.ignored.get(column.name))
+            for column in self.table
+            if column.name != self.labels.name
+        ]
 
 
 def read_table(source: Any, **options: Any) -> pl.DataFrame:
-    return pl.DataFrame(
-        [_typed(c) for c in pl.concat(read_batches(source, ReadOptions(**options)))]
-    )
+    """A file, "-" for standard input, or a built-in table, with each column in its proper type.
+
+    The options are the fields of `ReadOptions`: names, header, sheet, separator, encoding,
+    categorical, numeric, decimal and date_order.
+    """
+    known = [field.name for field in fields(ReadOptions)]
+    if unknown := options.keys() - known:
+        raise ParameterError(f"read_table has no option {min(unknown)!r}. It has {known}.")
+    settings = ReadOptions(**options)
+    with open_table(source, settings) as raw:
+        cells = raw.whole(find_columns(settings.categorical, raw.names))
+    # Any column may yet be the target, but it is the last where NA is likely to be a class.
+    typed = _type_table(cells.get_columns(), raw, settings, raw.names[-1:])
+    warn([*raw.notes, *findings.stray_notes(typed)])
+    return pl.DataFrame([column.values for column in typed.values()])
 
 
 def load_dataset(
     source: Any,
     target: str | int | None = None,
     ignore: Sequence[str | int] = (),
-    options: ReadOptions = ReadOptions(),  # noqa: B008
+    options: ReadOptions = ReadOptions(),  # noqa: B008  (it is frozen)
     keep: Sequence[str | int] = (),
 ) -> Dataset:
-    cells = pl.concat(read_batches(source, options))
-    table = pl.DataFrame([_typed(column) for column in cells])
-    labels = cells[target or cells.columns[-1]]
-    if not (whole := labels.cast(pl.Int64, strict=False)).null_count():
-        labels = whole
-    features = table.drop(labels.name, *map(str, ignore), *map(str, keep))
-    return Dataset(features, labels, np.arange(1, len(table) + 1), {}, table, [])
+    """`source` ready for learning. Columns in `keep` are typed in `table`, but are no features."""
+    with open_table(source, options) as raw:
+        kept, unwanted = find_columns(keep, raw.names), find_columns(ignore, raw.names)
+        target = _find_target(target, raw.names, kept | unwanted)
+        cells = raw.whole({target, *find_columns(options.categorical, raw.names)})
+    labels = _labels(cells[target])
+    labelled = labels.values.is_not_null()
+    if not labelled.all():
+        cells = cells.filter(labelled)
+
+    untyped = {target} | (unwanted - kept)
+    typed = _type_table([c for c in cells if c.name not in untyped], raw, options)
+    candidates = {name: column for name, column in typed.items() if name not in kept}
+    declared = find_columns([*options.categorical, *options.numeric], raw.names)
+    set_aside = _set_aside(candidates, declared, len(labelled))
+    used = {name: column for name, column in candidates.items() if name not in set_aside}
+
+    classes = labels.values.drop_nulls()
+    features = pl.DataFrame([column.values for column in used.values()])
+    values = {name: column.values for name, column in typed.items()} | {target: classes}
+    unlabelled = np.flatnonzero(~labelled.to_numpy()) + 1
+    return Dataset(
+        table=pl.DataFrame([values.get(column.name, column) for column in cells]),
+        features=features,
+        labels=classes,
+        rows=np.flatnonzero(labelled.to_numpy()) + 1,
+        n_unlabelled=len(unlabelled),
+        notations={n: c.notation for n, c in used.items() if c.notation not in (None, EITHER_MARK)},
+        ignored=dict.fromkeys(kept | unwanted, "as asked") | set_aside,
+        notes=[
+            *raw.notes,
+            *findings.unlabelled_notes(unlabelled.tolist()),
+            *findings.set_aside_notes(set_aside),
+            *findings.stray_notes(used),
+            *findings.spelling_notes(used | {target: labels}),
+            *findings.class_notes(classes),
+            *findings.duplicate_notes(features, classes),
+            *findings.leak_notes(features, classes),
+        ],
+    )
+
+
+def find_columns(wanted: Iterable[str | int], names: list[str]) -> set[str]:
+    """The columns given by name, however it is spaced or cased, or by number from 1."""
+    return {_find_column(one, names) for one in ([wanted] if isinstance(wanted, str) else wanted)}
+
+
+def _find_column(wanted: str | int, names: list[str]) -> str:
+    text = str(wanted)
+    if isinstance(wanted, str):
+        if wanted in names:
+            return wanted
+        key = spelling_key(wanted)
+        if len(alike := [name for name in names if spelling_key(name) == key]) == 1:
+            return alike[0]
+    if text.isdecimal() and 1 <= int(text) <= len(names):
+        return names[int(text) - 1]
+    close = get_close_matches(text, names, n=1)
+    raise DataError(
+        f"There is no column {wanted!r}.{f' Did you mean {close[0]!r}?' if close else ''} Give a "
+        f"number from 1 to {len(names)}, or one of {findings.listed(map(repr, names), 20)}."
+    )
+
+
+def _find_target(wanted: str | int | None, names: list[str], taken: set[str]) -> str:
+    free = [name for name in names if name not in taken]
+    if not free:
+        raise DataError("The table has no column left to be the target.")
+    target = free[-1] if wanted is None else _find_column(wanted, names)
+    if target in taken:
+        raise ParameterError(f"Column {target!r} cannot be both the target and left out.")
+    return target
+
+
+def _labels(cells: pl.Series) -> Typed:
+    if cells.is_empty():
+        raise DataError("The table is empty: it has a header, but no rows.")
+    labels = kinds.as_labels(cells)
+    if (why := why_useless(labels)) not in (None, "constant"):
+        raise DataError(f"The target {cells.name!r} is {why}. Name the right one with --target.")
+    return labels
+
+
+def _type_table(
+    columns: list[pl.Series], raw: RawTable, options: ReadOptions, labels: Sequence[str] = ()
+) -> dict[str, Typed]:
+    categorical = find_columns(options.categorical, raw.names)
+    numeric = find_columns(options.numeric, raw.names)
+    told = Notation(options.decimal, options.date_order)
+    notation = told.or_else(kinds.notation_of(columns)).or_else(Notation(raw.decimal))
+
+    def type_one(cells: pl.Series) -> Typed:
+        if cells.name in categorical:
+            return kinds.as_categories(cells)
+        if cells.name in numeric:
+            return kinds.as_numbers(cells, notation)
+        return kinds.infer(cells, notation, cells.name in labels)
+
+    return kinds.type_columns(columns, type_one)
+
+
+def _set_aside(columns: dict[str, Typed], declared: set[str], n_rows: int) -> dict[str, str]:
+    useless = {name: why for name, column in columns.items() if (why := why_useless(column))}
+    identifiers = {
+        name: why
+        for name, column in columns.items()
+        if name not in useless and name not in declared and (why := why_identifier(column, n_rows))
+    }
+    if len(useless) + len(identifiers) == len(columns):
+        # With nothing else to learn from, 1, 2, 3, ... is the measurement that was meant.
+        identifiers = {n: why for n, why in identifiers.items() if columns[n].n_categories}
+    reasons = useless | identifiers
+    return {name: reasons[name] for name in columns if name in reasons}

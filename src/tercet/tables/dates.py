@@ -1,10 +1,143 @@
-"""Dates as people write them."""
+"""Dates as people write them: 2024-01-31, 31/01/24, Jan 31, 2024 1:30 PM, 2024年1月31日."""
+
+import re
 
 import polars as pl
 
-from tercet.tables.cells import Parsed, strays_among
+from tercet.errors import DataError
+from tercet.tables.cells import Parsed, all_read, clear_winner, plain_text, strays_among
+from tercet.tables.spelling import spelling_key
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PART = rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
+_GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月] ?| )"
+_DATE = (
+    r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(?P<first>{_PART}){_GAP}(?P<second>{_PART})(?:{_GAP}(?P<third>[0-9]{{1,4}}))?[月日号]?"
+    r"(?:[t, ]+(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])"
+    r"(?::(?P<seconds>[0-5][0-9](?:\.[0-9]+)?))? ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
+    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
+)
+_PROOFS = {
+    "dmy": r"^\s*(?:1[3-9]|2\d|3[01])[-/.](?:0?[1-9]|1[0-2])[-/.]\d\d",
+    "mdy": r"^\s*(?:0?[1-9]|1[0-2])[-/.](?:1[3-9]|2\d|3[01])[-/.]\d\d",
+    "ymd": r"^\s*(?:3[2-9]|[4-9]\d)[-/.](?:0?[1-9]|1[0-2])[-/.]\d\d?\b",
+}
+_ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
+_CENTURY_TURNS_AT = 50  # 49 is 2049 and 50 is 1950, as in Excel on current Windows
+_SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)
+
+
+def looks_like_date(text: str) -> bool:
+    return re.match(_DATE, spelling_key(text)) is not None
+
+
+def date_order(cells: pl.Series) -> str | None:
+    """The order of day, month and year that `cells` prove. 03/04/2024 proves nothing."""
+    return clear_winner({order: int(cells.str.contains(p).sum()) for order, p in _PROOFS.items()})
 
 
 def parse_dates(cells: pl.Series, notation: str | None = None) -> Parsed:
-    values = cells.str.strip_chars().str.to_date("%Y-%m-%d", strict=False)
-    return Parsed(values, notation, strays_among(cells, values))
+    """Read text as dates. `notation` is the order of their parts, where the cells show none."""
+    if (values := _iso_dates(cells)) is not None:
+        return Parsed(values, notation)
+
+    distinct = cells.drop_nulls().unique(maintain_order=True)
+    text = plain_text(distinct).str.to_lowercase()
+    parts = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.extract_groups(_DATE)
+    fields = parts.struct.unnest().with_columns(text=text)
+    order = _order(fields, notation)
+    if order is None:
+        _refuse_ambiguous(distinct, fields)
+    moments = fields.select(pl.coalesce(_day(order or "dmy") + _time_of_day(), _serial()))
+    values = cells.replace_strict(distinct, _simplest(moments.to_series()), default=None)
+    return Parsed(values, order, strays_among(cells, values))
+
+
+def _iso_dates(cells: pl.Series) -> pl.Series | None:
+    """The whole column at Polars' own speed, if it is all in one ISO form."""
+    for form in _ISO_FORMATS:
+        if cells.drop_nulls().head(1).str.to_datetime(form, strict=False).count():
+            values = cells.str.strptime(
+                pl.Datetime("us") if "%H" in form else pl.Date, form, strict=False
+            )
+            if all_read(cells, values) and str(values.min()) > "1000":  # %Y also takes 24 as a year
+                return _simplest(values)
+    return None
+
+
+def _simplest(moments: pl.Series) -> pl.Series:
+    days = moments.cast(pl.Date)
+    return days if (days.cast(moments.dtype) == moments).all() else moments
+
+
+def _order(fields: pl.DataFrame, given: str | None) -> str | None:
+    shown = date_order(fields["text"])
+    if shown != "dmy" or fields["third"].str.len_bytes().max() != 2:
+        return shown or given
+    # 24/01/31 fits both ends. Unless told, the year is the end that varies far less.
+    if given in ("dmy", "ymd"):
+        return given
+    return "ymd" if 2 * fields["first"].n_unique() < fields["third"].n_unique() else "dmy"
+
+
+def _refuse_ambiguous(cells: pl.Series, fields: pl.DataFrame) -> None:
+    doubtful = cells.filter(fields.select(_day("dmy") != _day("mdy")).to_series())
+    if len(doubtful):
+        raise DataError(
+            f"In column {cells.name!r}, {doubtful[0].strip()} could have the day or the month "
+            "first. Give --date-order dmy or --date-order mdy (in Python, read_table's date_order "
+            "option), or write dates as 2024-12-31."
+        )
+
+
+def _day(order: str) -> pl.Expr:
+    """The day that `_DATE`'s parts name. `order` counts only where a date could be either."""
+    first, second, third = pl.col("first"), pl.col("second"), pl.col("third")
+    day_first, month_first = _date(third, second, first), _date(third, first, second)
+    year_first, start = _date(first, second, third), pl.lit("1")
+    preferred = {"dmy": day_first, "mdy": month_first, "ymd": year_first}[order]
+    return (
+        pl.when(third.is_null() & first.str.contains(r"^(19|20)\d\d$"))
+        .then(_date(first, second, start))
+        .when(third.is_null() & second.str.contains(r"^(19|20)\d\d$"))
+        .then(_date(second, first, start))
+        .when(first.str.contains(r"^\d{4}$"))
+        .then(year_first)
+        .otherwise(pl.coalesce(preferred, day_first, month_first))
+    )
+
+
+def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
+    """Midnight on that day, or null if there is no such day."""
+    number = year.cast(pl.Int32, strict=False)
+    century = pl.when(number < _CENTURY_TURNS_AT).then(2000).otherwise(1900)
+    full_year = pl.when(year.str.len_bytes() == 2).then(number + century).when(number >= 1000)
+    by_name = {name: str(position) for position, name in enumerate(_MONTHS, 1)}
+    text = pl.format("{}-{}-{}", full_year.then(number), month.str.head(3).replace(by_name), day)
+    return text.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
+
+
+def _time_of_day() -> pl.Expr:
+    """The time since midnight, moved to UTC where a zone is given."""
+
+    def number(part: str) -> pl.Expr:
+        return pl.col(part).cast(pl.Float64).fill_null(0)
+
+    hour, half = number("hour"), pl.col("half")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    east = pl.when(pl.col("zone_sign") == "-").then(-1).otherwise(1)
+    minutes = (
+        60 * hour + number("minute") - east * (60 * number("zone_hour") + number("zone_minute"))
+    )
+    return _duration(60 * minutes + number("seconds"))
+
+
+def _serial() -> pl.Expr:
+    """A spreadsheet's count of days, which it writes when a date loses its format."""
+    days = pl.col("text").str.extract(r"^([0-9]{5}(?:\.[0-9]+)?)$").cast(pl.Float64)
+    return _SPREADSHEET_EPOCH + _duration((days * 86_400).round())
+
+
+def _duration(seconds: pl.Expr) -> pl.Expr:
+    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))

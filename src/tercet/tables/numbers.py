@@ -1,10 +1,136 @@
-"""Numbers as people write them."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, $45,000, (120), 12%, 5.1 cm, 3万."""
+
+import re
 
 import polars as pl
 
-from tercet.tables.cells import Parsed, strays_among
+from tercet.errors import DataError
+from tercet.tables.cells import Parsed, all_read, clear_winner, plain_text, strays_among
+from tercet.tables.spelling import spelling_key
+
+# A notation for a file in which even 1.234 may not be taken at its face value.
+EITHER_MARK = "either"
+
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₫฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF|INR|CAD|AUD|Rs\.?|kr\.?|元"
+# Capitals joined to digits make a name (4G, 2WD), not a unit.
+_UNIT = r" ?[^\x00-\x60{-\x7f][^0-9()]{0,5}| ?[a-z%][^0-9()]{0,9}| [A-Z][^0-9()]{0,5}"
+_NUMBER = (
+    rf"^(?P<bracket>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
+    r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
+    rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?\)?$"
+)
+_POWERS = {"%": -2, "‰": -3, "k": 3, "万": 4, "亿": 8}
+_THOUSANDS = r"[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}"  # 12,34,567 in India
+_WITH_POINT = rf"^(?:[0-9]+|{_THOUSANDS})?(?:\.[0-9]*)?$"
+_WITH_COMMA = r"^[0-9]*,[0-9]+$"
+
+
+def _proof_of(point: str, group: str) -> str:
+    """A pattern for the numbers that can be read only with `point` as the decimal mark."""
+    forms = (
+        rf"(?:0?|\d{{4,}})[{point}]\d+",
+        rf"\d+[{point}](?:\d{{1,2}}|\d{{4,}}|\d+[eE][-+]?\d+)",
+        rf"\d{{1,3}}(?:[{group}'’\s]\d{{2,3}})+[{point}]\d+",
+        rf"\d{{1,3}}(?:[{group}]\d{{2,3}})+[{group}]\d{{3}}",
+    )
+    return rf"^[^\d.,]{{0,6}}(?:{'|'.join(forms)})[^\d.,]{{0,10}}$"
+
+
+_PROOFS = {".": _proof_of(".", ","), ",": _proof_of(",", ".")}
+
+
+def looks_like_number(text: str) -> bool:
+    return re.match(_NUMBER, spelling_key(text, keep_case=True)) is not None
+
+
+def decimal_mark(cells: pl.Series) -> str | None:
+    """The decimal mark that `cells` prove. 1,234 and 1.234 prove nothing."""
+    return clear_winner({mark: int(cells.str.contains(p).sum()) for mark, p in _PROOFS.items()})
 
 
 def parse_numbers(cells: pl.Series, notation: str | None = None) -> Parsed:
-    values = cells.str.strip_chars().cast(pl.Float64, strict=False).fill_nan(None)
-    return Parsed(values, ".", strays_among(cells, values))
+    """Read text as numbers. `notation` is the decimal mark, where the cells do not show one."""
+    values = _cast(cells)
+    if all_read(cells, values) and (values.dtype.is_integer() or notation in (".", None)):
+        return Parsed(values, notation)
+
+    mark = decimal_mark(cells) or notation
+    if mark not in (".", ","):
+        _refuse_ambiguous(cells, ".," if mark == EITHER_MARK else ",")
+    text = cells.str.strip_chars()
+    if mark == ",":
+        text = text.str.replace_many([",", "."], [".", ","])
+    values = _cast(text)
+    if not all_read(text, values):
+        values = _with_dressed_numbers(text, values)
+    return Parsed(values, mark, strays_among(cells, values))
+
+
+def _cast(text: pl.Series) -> pl.Series:
+    """The bare numbers in `text`: as integers if all are, since a float64 rounds long ones."""
+    whole = text.cast(pl.Int64, strict=False)
+    if all_read(text, whole):
+        return whole
+    values = text.cast(pl.Float64, strict=False)
+    return whole if all_read(whole, values) else finite(values)
+
+
+def finite(values: pl.Series) -> pl.Series:
+    """NaN and infinity as nulls."""
+    is_finite = values.is_finite()
+    return values if is_finite.all() else values.set(~is_finite, None)
+
+
+def _refuse_ambiguous(cells: pl.Series, marks: str) -> None:
+    # Money has no third decimal, so a currency sign settles a comma.
+    doubtful = cells.filter(cells.str.contains(rf"^\s*[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}\s*%?$"))
+    if len(doubtful):
+        raise DataError(
+            f"In column {cells.name!r}, {doubtful[0].strip()} could have a thousands mark or a "
+            "decimal mark. Give the decimal mark with --decimal . or --decimal , (in Python, "
+            "read_table's decimal option)."
+        )
+
+
+def _with_dressed_numbers(text: pl.Series, bare: pl.Series) -> pl.Series:
+    """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
+    found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
+    parts = found.hstack(plain_text(found["text"]).str.extract_groups(_NUMBER).struct.unnest())
+    parts = parts.with_columns(
+        value=_value(),
+        unit=pl.col("unit").str.strip_chars().str.to_lowercase().fill_null(""),
+        currency=pl.coalesce("before", "after"),
+    ).filter(pl.col("value").is_finite())
+    if parts.is_empty():
+        return bare
+
+    # A number in another unit or currency than the column's own is no measure of the same thing.
+    unit = _commonest(parts, "unit", bare.count())
+    currency = _commonest(parts.drop_nulls("currency"), "currency", 0)
+    parts = parts.filter(pl.col("unit") == unit, pl.col("currency").fill_null(currency) == currency)
+    dressed = text.replace_strict(parts["text"], parts["value"], default=None)
+    bare = bare.cast(pl.Float64)
+    return dressed.fill_null(bare.set(bare != 0, None) if unit else bare)
+
+
+def _commonest(parts: pl.DataFrame, part: str, n_without: int) -> str:
+    counts = dict(parts.group_by(part).agg(pl.col("count").sum()).sort(part).iter_rows())
+    counts = {"": counts.pop("", 0) + n_without} | counts
+    return str(max(counts, key=counts.__getitem__))
+
+
+def _value() -> pl.Expr:
+    """The number whose parts `_NUMBER` took out. Scaling the text, not the float, is exact."""
+    digits = pl.col("digits")
+    mantissa = (
+        pl.when(digits.str.contains(_WITH_POINT))
+        .then(digits.str.replace_all("[,' ]", ""))
+        .when(digits.str.contains(_WITH_COMMA))  # a slip of the hand: 4,9 among 5.1 and 4.7
+        .then(digits.str.replace(",", "."))
+    )
+    power = pl.col("power").cast(pl.Int64).fill_null(0) + pl.sum_horizontal(
+        pl.col("scale", "unit").str.strip_chars().replace_strict(_POWERS, default=0)
+    )
+    size = pl.format("{}e{}", mantissa, power).cast(pl.Float64, strict=False)
+    owed = pl.col("bracket").is_not_null() | (pl.coalesce("inner_sign", "sign") == "-")
+    return pl.when(owed).then(-size).otherwise(size)

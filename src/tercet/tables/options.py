@@ -16,10 +16,14 @@ class ReadOptions:
     separator: str | None = None
     encoding: str | None = None
     categorical: Sequence[str | int] = ()  # names, or numbers from 1
+    numeric: Sequence[str | int] = ()  # likewise; for numbers that look like codes or IDs
     decimal: str | None = None  # "." or ",", for numbers such as 1,234 that could be either
     date_order: str | None = None  # "dmy", "mdy" or "ymd", for dates such as 03/04/24
 
     def __post_init__(self) -> None:
+        for option in ("names", "categorical", "numeric"):
+            if isinstance(value := getattr(self, option), str | int):
+                object.__setattr__(self, option, [value])
         if self.decimal not in (None, ".", ","):
             raise ParameterError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy", "ymd"):

@@ -1,27 +1,139 @@
-"""From a path, a built-in name or a DataFrame to its cells."""
+"""From a path, standard input, a built-in name or a DataFrame to its cells."""
 
+import csv
+import gzip
+import os
+import re
+import shutil
+import sys
+import warnings
+import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
-from tercet.errors import DataError
+from tercet.errors import DataError, TercetWarning
 from tercet.tables.builtin import BUILT_IN
+from tercet.tables.formats.arff import is_arff, read_arff
+from tercet.tables.formats.delimited import read_delimited
+from tercet.tables.formats.frames import as_polars
+from tercet.tables.formats.layout import HEAD_ROWS
+from tercet.tables.formats.libsvm import is_libsvm, read_libsvm
+from tercet.tables.formats.parquet import read_parquet
+from tercet.tables.formats.raw import RawTable, in_memory
+from tercet.tables.formats.text import lines, open_text
+from tercet.tables.formats.workbook import read_workbook
 from tercet.tables.options import ReadOptions
+
+HEAD_LENGTH = 200_000  # characters: a wide table's head has fewer rows
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMATS = re.compile(r'(?i)\s*(?:(?:\[\s*)?\{\s*"|<(?:\?xml|!doctype|html|table)|%PDF-)')
 
 
 def read_batches(
     source: Any, options: ReadOptions, expected: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame]:
-    if isinstance(source, pl.DataFrame):
-        yield source
-    elif not isinstance(source, str | Path):
-        yield pl.from_pandas(source)
-    elif Path(source).is_file():
-        separator = options.separator or ("\t" if ".tsv" in str(source) else ",")
-        yield pl.read_csv(source, infer_schema=False, separator=separator, glob=False)
-    elif source in BUILT_IN:
-        yield BUILT_IN[str(source)]()
-    else:
-        raise DataError(f"There is no file named {str(source)!r}.")
+    """A table's rows, some at a time, with text exactly as it was typed.
+
+    `expected` is a model's columns and then its target. They help to find the sheet and the header,
+    and stand in for a header that is not there.
+    """
+    with open_table(source, options, expected) as raw:
+        yield from raw.batches()
+        warn(raw.notes)
+
+
+def warn(notes: Sequence[str]) -> None:
+    for note in notes:
+        warnings.warn(note, TercetWarning, stacklevel=3)
+
+
+@contextmanager
+def open_table(
+    source: Any, options: ReadOptions, expected: Sequence[str] = ()
+) -> Iterator[RawTable]:
+    if not isinstance(source, str | os.PathLike):
+        yield _renamed(in_memory(as_polars(source)), options)
+        return
+    name = os.fspath(source)
+    if name in BUILT_IN and not Path(name).is_file():
+        yield _renamed(in_memory(BUILT_IN[name]()), options)
+        return
+    try:
+        with _as_file(name) as path:
+            yield _open_file(path, options, expected)
+    except UnicodeError:
+        raise DataError(
+            f"{name} is not all in {options.encoding or 'one encoding'}. Give its --encoding, or "
+            "save it as UTF-8."
+        ) from None
+    except (gzip.BadGzipFile, zlib.error, EOFError):
+        raise DataError(f"{name} is a damaged or incomplete gzip file. Fetch it again.") from None
+    except csv.Error as error:
+        raise DataError(f"{name} is not a table ({error}). Look for an unclosed quote.") from None
+
+
+@contextmanager
+def _as_file(name: str) -> Iterator[Path]:
+    """A file that can be read twice. What comes down a pipe is first put on disk."""
+    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    if name != "-" and path.is_file():
+        yield path
+        return
+    if name != "-" and path.is_dir():
+        raise DataError(f"{name} is a folder. Name the table's file.")
+    if name != "-" and not path.exists():
+        raise DataError(f"There is no file {name}. The built-in tables are {', '.join(BUILT_IN)}.")
+    with ExitStack() as stack:
+        pipe = sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb"))
+        copy = Path(stack.enter_context(TemporaryDirectory())) / "table"
+        with copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+        yield copy
+
+
+def _open_file(path: Path, options: ReadOptions, expected: Sequence[str]) -> RawTable:
+    """The format is told by the content, since extensions are often missing or wrong."""
+    with path.open("rb") as file:
+        start = file.read(5)
+    if start.startswith(_WORKBOOK_STARTS):
+        return read_workbook(path, options, expected)
+    if start == b"PAR1\x15" or (start[:4] == b"PAR1" and path.suffix.lower() == ".parquet"):
+        return _renamed(read_parquet(path), options)
+
+    head = _head(path, options.encoding)
+    if not "".join(head).strip():
+        raise DataError("The file is empty: it has no rows.")
+    if _OTHER_FORMATS.match("".join(head[:3])):
+        raise DataError("The file is JSON, HTML, XML or PDF. Save the table as CSV or xlsx.")
+    if is_arff(head):
+        return _renamed(read_arff(path, options.encoding), options)
+    if options.separator is None and is_libsvm(head):
+        return _renamed(read_libsvm(path, options.encoding, expected), options)
+    return read_delimited(path, head, options, expected)
+
+
+def _head(path: Path, encoding: str | None) -> list[str]:
+    head: list[str] = []
+    length = 0
+    with open_text(path, encoding, head_only=True) as file:
+        for line in lines(file):
+            head.append(line)
+            length += len(line)
+            if len(head) >= (HEAD_ROWS if length < HEAD_LENGTH else 12):
+                break
+    return head
+
+
+def _renamed(raw: RawTable, options: ReadOptions) -> RawTable:
+    """A table that has names of its own, under those that the user gave."""
+    if not options.names:
+        return raw
+    if not len(set(options.names)) == len(options.names) == len(raw.names):
+        raise DataError(f"--names must give {len(raw.names)} different names, one for each column.")
+    names = dict(zip(raw.names, options.names, strict=True))
+    return RawTable(list(options.names), lambda: (batch.rename(names) for batch in raw.batches()))

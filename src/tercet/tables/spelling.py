@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 # As keys. These are blanks in any column of features.
 BLANK_MARKS = frozenset(
-    {"", "?", "nan", "null", "(null)", "\\n", "<na>", "nat", "n/a", "#n/a", "(blank)", "(空白)"}
+    {"", "?", "nan", "null", "(null)", "\\n", "<na>", "n/a", "#n/a", "(blank)", "(空白)"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # These are blanks among numbers and dates, but can be categories: a sign, North America, no pain.
 BLANK_WORDS = frozenset(
-    {"na", "n.a.", "n.a", "none", "nil", "missing", "unknown", "-", "--", "---", ".", "..", "..."}
+    {"na", "n.a", "nat", "none", "nil", "missing", "unknown", "-", "--", "---", ".", "..", "..."}
     | {"/", "*", "??", "无", "空", "缺失", "未知", "暂无"}
 )
 
@@ -25,12 +25,14 @@ _SLIP_SHARE = 0.05
 
 
 def spelling_key(text: str, keep_case: bool = False) -> str:
-    """`text` with its spacing, Unicode form and, unless `keep_case`, letter case folded."""
+    """`text` with spacing, Unicode form, a final full stop and, unless kept, case folded."""
     if text.isascii() and text.isprintable():
         key = " ".join(text.split())
     else:
         plain = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
         key = _SPACE_IN_CHINESE.sub("", " ".join(plain.split()))
+    if key.endswith(".") and key[-2:-1].isalnum():
+        key = key[:-1]
     return key if keep_case else key.casefold()
 
 
@@ -38,6 +40,19 @@ def means_blank(text: str) -> bool:
     """Whether `text`, found where a number, a date or a known category belongs, is a blank."""
     key = spelling_key(text)
     return key in BLANK_MARKS or key in BLANK_WORDS
+
+
+def blanks_among(keys: Set[str]) -> Set[str]:
+    """Which of a categorical column's keys are blanks, judged by the company that they keep."""
+    others = keys - BLANK_MARKS - {"na", "-", "--"}
+    doubtful = set()
+    if len(others) > 1:  # beside a single value, NA or a dash is the other answer
+        is_code = sum(len(key) == 2 and key.isascii() for key in others) > len(others) / 2
+        if not (is_code or "none" in others):
+            doubtful.add("na")
+        if not any("+" in key for key in others):
+            doubtful |= {"-", "--"}
+    return keys & (BLANK_MARKS | doubtful)
 
 
 def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:

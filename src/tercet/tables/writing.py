@@ -1,16 +1,124 @@
-"""Tables back to files."""
+"""Writing a table a batch at a time, as CSV, xlsx or Parquet."""
 
+import gzip
+import os
 import sys
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, cast
 
 import polars as pl
 
+from tercet import limits
+from tercet.errors import DataError, ParameterError
 from tercet.runtime.files import atomic_write
 
+_FORMULA = r"^\s*[-+=@]"
+# Signs alone, and signed amounts, have nothing in them to run.
+_HARMLESS = r"^\s*(?:[-+=@/]+|[-+] ?\p{Sc}?[\d.,'\s]+(?:[eE][-+]?\d+)? ?[%\p{Sc}]?)\s*$"
+# What a spreadsheet shows as it was typed: no leading zero or plus, at most 15 digits.
+_EXACT_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]*)\.[0-9]+)$"
 
-def write_batches(batches: Iterable[pl.DataFrame], path: Path | None, raw: bool = False) -> None:
-    with atomic_write(path) if path else nullcontext(sys.stdout.buffer) as file:
+
+def write_batches(
+    batches: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None, raw: bool = False
+) -> None:
+    """Write in the format of `path`'s extension, or CSV to standard output if there is no path.
+
+    In CSV, text that a spreadsheet would run as a formula gets a leading apostrophe, unless `raw`.
+    """
+    if path is None or os.fspath(path) == "-":
+        sys.stdout.flush()
+        _write_csv(batches, sys.stdout.buffer, ",", raw)
+        sys.stdout.buffer.flush()
+        return
+    name = Path(path).name.lower()
+    if name.endswith((".xls", ".ods", ".json", ".arff")):
+        raise ParameterError(f"Cannot write {path}. End the name in .csv, .tsv, .xlsx or .parquet.")
+    separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
+    with atomic_write(path) as file:
+        if name.endswith(".xlsx"):
+            _write_xlsx(batches, file)
+        elif name.endswith((".parquet", ".pq")):
+            _write_parquet(batches, file)
+        elif name.endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                _write_csv(batches, cast(IO[bytes], packed), separator, raw)
+        else:
+            _write_csv(batches, file, separator, raw)
+
+
+def _write_csv(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str, raw: bool) -> None:
+    for number, batch in enumerate(batches):
+        parts = [pl.DataFrame([batch.columns], orient="row")] if number == 0 else []
+        for part in [*parts, _flat(batch)]:
+            safe = part if raw else pl.DataFrame([_defused(column) for column in part])
+            # Through Python's own file, a closed pipe or a full disk is an ordinary OSError.
+            file.write(safe.write_csv(include_header=False, separator=separator).encode())
+
+
+def _flat(batch: pl.DataFrame) -> pl.DataFrame:
+    """The batch with categories, lists and the like as text."""
+
+    def flat(column: pl.Series) -> pl.Series:
+        if column.dtype in (pl.Enum, pl.Categorical):
+            return column.cast(pl.String)
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+            cells = [cell if cell is None else str(cell) for cell in column.to_list()]
+            return pl.Series(column.name, cells, pl.String)
+        return column
+
+    return pl.DataFrame([flat(column) for column in batch])
+
+
+def _defused(column: pl.Series) -> pl.Series:
+    if column.dtype != pl.String:
+        return column
+    runs = column.str.contains(_FORMULA)
+    if runs.any():
+        runs &= ~column.str.contains(_HARMLESS)
+    return ("'" + column).zip_with(runs, column).rename(column.name) if runs.any() else column
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    """Polars cannot append to a Parquet file, but it can stream several into one."""
+    with TemporaryDirectory() as folder:
+        parts = []
         for number, batch in enumerate(batches):
-            file.write(batch.write_csv(include_header=number == 0).encode())
+            parts.append(Path(folder) / f"{number}.parquet")
+            batch.write_parquet(parts[-1], compression="lz4")
+        pl.scan_parquet(parts, glob=False).sink_parquet(file, row_group_size=50_000)
+
+
+def _write_xlsx(batches: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    from xlsxwriter import Workbook
+
+    with TemporaryDirectory() as folder:
+        settings = {"constant_memory": True, "tmpdir": folder, "default_date_format": "yyyy-mm-dd"}
+        settings |= {"nan_inf_to_errors": True, "remove_timezone": True, "use_zip64": True}
+        book = Workbook(file, settings)
+        sheet = book.add_worksheet()
+        # Left to itself, `write` takes some text for a formula or a link.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        n_rows = 0
+        for batch in batches:
+            limits.SHEET_ROWS.check(max(1, n_rows) + len(batch), "The output so far")
+            rows = list(zip(*map(_sheet_cells, _flat(batch)), strict=True))
+            for row in rows if n_rows else [batch.columns, *rows]:
+                if sheet.write_row(n_rows, 0, row):
+                    raise DataError(
+                        f"Row {n_rows + 1} is too large for a sheet. Write CSV instead."
+                    )
+                n_rows += 1
+        book.close()
+
+
+def _sheet_cells(column: pl.Series) -> list[Any]:
+    """Text that is a plain number becomes one, so that the sheet can sort and sum it."""
+    if column.dtype != pl.String:
+        return column.to_list()
+    numbers = column.str.extract(_EXACT_NUMBER, 0).cast(pl.Float64)
+    return [
+        text if number is None else number for text, number in zip(column, numbers, strict=True)
+    ]

@@ -1,0 +1,45 @@
+"""A table as its source holds it."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from tercet import limits
+
+BATCH_CELLS = 500_000
+
+
+@dataclass
+class RawTable:
+    names: list[str]
+    batches: Callable[[], Iterator[pl.DataFrame]]  # at least one, even if it has no rows
+    notes: list[str] = field(default_factory=list)  # may grow until the last batch is read
+    decimal: str | None = "."  # the mark to assume if no cell shows one
+    # A quicker way to the whole table, if it works. It keeps the named columns as they were typed.
+    at_once: Callable[[Collection[str]], pl.DataFrame | None] = lambda as_typed: None
+
+    def whole(self, as_typed: Collection[str] = ()) -> pl.DataFrame:
+        frame = self.at_once(as_typed)
+        return pl.concat(_within_limit(self.batches())) if frame is None else frame
+
+
+def in_memory(frame: pl.DataFrame) -> RawTable:
+    limits.COLUMNS.check(frame.width, "The table")
+    return RawTable(frame.columns, lambda: slices(frame), at_once=lambda as_typed: frame)
+
+
+def batch_rows(width: int) -> int:
+    return max(100, BATCH_CELLS // max(1, width))
+
+
+def slices(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    return frame.iter_slices(batch_rows(frame.width)) if len(frame) else iter([frame])
+
+
+def _within_limit(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    n_cells = 0
+    for batch in batches:
+        n_cells += batch.height * batch.width
+        limits.DENSE_CELLS.check(n_cells, "The part of the table read so far")
+        yield batch

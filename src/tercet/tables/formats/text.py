@@ -1,0 +1,67 @@
+"""From a file's bytes to its lines."""
+
+import codecs
+import gzip
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, TextIO, cast
+
+import chardet
+
+from tercet import limits
+from tercet.errors import DataError, ParameterError
+
+BLOCK = 2**21  # bytes or characters
+
+
+def is_packed(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"\x1f\x8b"
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if is_packed(path) else path.open("rb")
+
+
+def open_text(path: Path, encoding: str | None, head_only: bool = False) -> TextIO:
+    """The file as text, with every kind of line end as a line feed."""
+    try:
+        codec = codecs.lookup(encoding or _detect(path, head_only)).name
+        # Decoding reads ahead, past the block from which the head's encoding was judged.
+        errors = "replace" if head_only else "strict"
+        return io.TextIOWrapper(
+            open_bytes(path), "utf-8-sig" if codec == "utf-8" else codec, errors
+        )
+    except LookupError:
+        raise ParameterError(f"{encoding!r} is no encoding. Try utf-8, gbk or cp1252.") from None
+
+
+def _detect(path: Path, head_only: bool) -> str:
+    """The encoding, judged where the file first leaves ASCII, however late that is."""
+    with open_bytes(path) as file:
+        while (block := file.read(BLOCK) + file.readline(BLOCK)).isascii() and b"\0" not in block:
+            if head_only or not block:
+                return "utf-8"
+    found = chardet.detect(block, max_bytes=len(block), prefer_superset=True, compat_names=False)
+    if found["encoding"] is None:
+        raise DataError(
+            "The file is not text, a workbook or Parquet. Save the table as CSV or xlsx, or, if "
+            "it is text, give its --encoding."
+        )
+    return found["encoding"]
+
+
+def read_line(file: TextIO) -> str:
+    line = file.readline(limits.LINE_LENGTH.most + 1)
+    limits.LINE_LENGTH.check(len(line), "The start of one line")
+    return line
+
+
+def lines(file: TextIO) -> Iterator[str]:
+    return iter(lambda: read_line(file), "")
+
+
+def blocks(file: TextIO) -> Iterator[str]:
+    """The rest of the file, in runs of whole lines."""
+    return iter(lambda: file.read(BLOCK) + read_line(file), "")

@@ -1,0 +1,193 @@
+"""Deciding, over a whole column, whether it holds numbers, dates or categories."""
+
+from collections.abc import Callable, Collection, Set
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import polars as pl
+
+from tercet import limits
+from tercet.runtime.threads import core_count, run_all
+from tercet.tables.cells import Parsed, Strays
+from tercet.tables.dates import date_order, looks_like_date, parse_dates
+from tercet.tables.numbers import decimal_mark, finite, looks_like_number, parse_numbers
+from tercet.tables.spelling import (
+    BLANK_MARKS,
+    blanks_among,
+    means_blank,
+    merge_spellings,
+    spelling_key,
+)
+
+GLANCE = 40  # cells that say whether a column is worth parsing whole
+NOTATION_CELLS = 20_000  # cells that say how a table writes numbers and dates
+FEW_VALUES = 10  # numbers that may just as well be the names of categories
+MANY_VALUES = 20_000  # past this, nearly unique text is not searched for spellings to merge
+
+
+class Notation(NamedTuple):
+    """How a table writes what could be read two ways."""
+
+    decimal: str | None = None
+    date_order: str | None = None
+
+    def or_else(self, other: "Notation") -> "Notation":
+        return Notation(self.decimal or other.decimal, self.date_order or other.date_order)
+
+
+@dataclass(frozen=True)
+class Typed(Parsed):
+    n_categories: int = 0
+    merged: dict[str, str] = field(default_factory=dict)  # spellings that gave way to another
+
+
+def notation_of(columns: Collection[pl.Series]) -> Notation:
+    """What the text columns prove together: 12,5 in one settles 1.234 in another."""
+    texts = [column for column in columns if column.dtype == pl.String]
+    if not texts:
+        return Notation()
+    cells = pl.concat([column.head(NOTATION_CELLS // len(texts) + 1) for column in texts])
+    return Notation(decimal_mark(cells), date_order(cells))
+
+
+def type_columns(
+    columns: list[pl.Series], type_one: Callable[[pl.Series], Typed]
+) -> dict[str, Typed]:
+    n_threads = core_count() if columns and len(columns[0]) > MANY_VALUES else 1
+    typed = run_all(type_one, columns, n_threads)
+    return {column.name: one for column, one in zip(columns, typed, strict=True)}
+
+
+def infer(cells: pl.Series, notation: Notation, may_be_labels: bool = False) -> Typed:
+    """`cells` as the kind that they are. A column that has a type of its own keeps it."""
+    if cells.dtype != pl.String:
+        return _standardise(cells)
+    glance = [text for text in _spread(cells, GLANCE) if not means_blank(text)]
+    if _mostly(looks_like_number, glance):
+        numbers = parse_numbers(cells, notation.decimal)
+        if _reads_well(numbers) and not _are_codes(cells, numbers.values):
+            return Typed(**vars(numbers))
+    if glance and _mostly(looks_like_date, glance) and not _mostly(_is_version, glance):
+        dates = parse_dates(cells, notation.date_order)
+        if _reads_well(dates):
+            return Typed(**vars(dates))
+    return as_text(cells, _blank_labels if may_be_labels else blanks_among)
+
+
+def as_numbers(cells: pl.Series, notation: Notation) -> Typed:
+    if cells.dtype.is_numeric():
+        return _standardise(cells)
+    return Typed(**vars(parse_numbers(cells.cast(pl.String), notation.decimal)))
+
+
+def as_categories(cells: pl.Series) -> Typed:
+    """Declared categories, which stay categories even if they are all numbers."""
+    text = _standardise(cells).values.cast(pl.String)
+    typed = as_text(text.str.replace(r"^\s*(-?[0-9]+)\.0+\s*$", "$1"))
+    limits.CATEGORIES.check(typed.n_categories, f"Column {cells.name!r}")
+    categories = pl.Enum(typed.values.drop_nulls().unique().sort())
+    return replace(typed, values=typed.values.cast(categories))
+
+
+def as_labels(cells: pl.Series) -> Typed:
+    """Classes as they were typed, or integers if all are. None and NA can be classes."""
+    if cells.dtype not in (pl.String, pl.Enum, pl.Categorical):
+        values = _standardise(cells).values
+        if (
+            values.dtype.is_float()
+            and (values.cast(pl.Int64, strict=False) == values).sum() == values.count()
+        ):
+            values = values.cast(pl.Int64)
+        return Typed(values)
+    typed = as_text(cells.cast(pl.String), _blank_labels)
+    names = typed.values.drop_nulls().unique()
+    if names.cast(pl.Int64, strict=False).cast(pl.String).equals(names):
+        return replace(typed, values=typed.values.cast(pl.Int64))
+    if len(names) > max(FEW_VALUES, len(cells) / 2):  # no classes at all, perhaps, but amounts
+        amounts = parse_numbers(typed.values, ".")
+        if not amounts.strays.count:
+            return Typed(amounts.values)
+    return typed
+
+
+def _blank_labels(keys: Set[str]) -> Set[str]:
+    words = {key for key in keys if means_blank(key)}
+    others = keys - words
+    return words if len(others) > 1 and all(map(looks_like_number, others)) else keys & BLANK_MARKS
+
+
+def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_among) -> Typed:
+    """Text with its blanks as nulls, and one spelling for each value."""
+    if _spread(cells, MANY_VALUES).n_unique() > 0.95 * MANY_VALUES:
+        text = cells.str.strip_chars()
+        estimate = int(text.approx_n_unique())  # type: ignore[arg-type]
+        return Typed(text.set(text == "", None), n_categories=estimate)
+
+    keys = {text: spelling_key(text) for text in cells.unique().drop_nulls()}
+    blank = blanks(set(keys.values()))
+    spellings = {text: text for text, key in keys.items() if key not in blank}
+    if len({keys[text] for text in spellings}) < len(spellings):
+        counts = dict(cells.rename("text").value_counts().iter_rows())
+        spellings = merge_spellings({text: counts[text] for text in spellings})
+    tidy = {text: chosen.strip() for text, chosen in spellings.items()}
+    if any(tidy.get(text) != text for text in keys):
+        cells = cells.replace_strict(tidy, default=None, return_dtype=pl.String)
+    merged = {text: chosen for text, chosen in sorted(tidy.items()) if text.strip() != chosen}
+    return Typed(cells, n_categories=len(set(tidy.values())), merged=merged)
+
+
+def _standardise(cells: pl.Series) -> Typed:
+    """A typed column in one of the few types that the learners read."""
+    dtype = cells.dtype
+    if dtype.is_float():
+        values = finite(cells)
+        infinite = int(cells.is_infinite().sum()) if values is not cells else 0
+        return Typed(values, strays=Strays(infinite, ("inf",)))
+    if dtype in (pl.Enum, pl.Categorical, pl.Boolean):
+        return Typed(cells, n_categories=cells.drop_nulls().n_unique())
+    if dtype.is_decimal():
+        return Typed(cells.cast(pl.Float64))
+    if dtype == pl.Time:
+        return as_text(cells.cast(pl.String))
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone:
+        return Typed(cells.dt.convert_time_zone("UTC").dt.replace_time_zone(None))
+    return Typed(cells)
+
+
+def _spread(cells: pl.Series, most: int) -> pl.Series:
+    """About `most` filled cells from all along the column."""
+    return cells.gather_every(max(1, cells.count() // most)).drop_nulls()
+
+
+def _mostly(test: Callable[[str], bool], texts: list[str]) -> bool:
+    return 2 * sum(map(test, texts)) >= len(texts)
+
+
+def _is_version(text: str) -> bool:
+    """1.2.10 is a version; a date with points pads its parts or has the year in full."""
+    return text.count(".") == 2 and len(text.strip()) < len("01.02.10")
+
+
+def _reads_well(parsed: Parsed) -> bool:
+    """Whether the strays are slips among measurements, not categories such as 2, 4 and more."""
+    n_read, n_strays = parsed.values.count(), parsed.strays.count
+    if not n_strays:
+        return n_read > 0
+    n_values = parsed.values.drop_nulls().n_unique()
+    if n_values > FEW_VALUES:
+        return n_strays <= n_read / 4
+    return n_values > 1 and n_strays <= max(1, n_read / 100)
+
+
+def _are_codes(cells: pl.Series, values: pl.Series) -> bool:
+    """Whether numbers would lose what was typed: the zeros of 007, or a long ID's last digits."""
+    if values.dtype.is_float():
+        return bool(_spread(cells, GLANCE).str.contains(r"^\s*\d{19,}\s*$").any())
+    if cells.head(1).str.starts_with(" ").any():
+        cells = cells.str.strip_chars()
+    lengths = cells.str.len_bytes()
+    n_padded = (cells.str.starts_with("0") & (lengths > 1)).sum()
+    if not n_padded:
+        return False
+    widths = lengths.filter(values.is_not_null()).unique()
+    return bool(n_padded > values.count() / 20 or (len(widths) == 1 and widths[0] > 2))
