@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tercet.arrays import Floats32
 from tercet.network.layout import LANES, SOFTMAX, Workspace
 from tercet.numerics import simd
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import Vector
 
@@ -36,6 +37,7 @@ def flushed(x: Vector) -> Vector:
 @subroutine
 def set_outputs(output: int, scores: Floats32, outputs: Floats32, row: int) -> Vector:
     """Fill `outputs` for the vector of rows from `row`. For softmax, return log sum exp(scores)."""
+    compile_as_written()
     top = simd.load(scores, (0, row))
     if output != SOFTMAX:
         for c in range(len(scores)):
@@ -57,6 +59,7 @@ def set_outputs(output: int, scores: Floats32, outputs: Floats32, row: int) -> V
 @subroutine
 def measure_loss(output: int, space: Workspace, targets: Targets, count: int) -> float:
     """The chunk's part of its batch's mean loss. Each score is replaced by that loss's slope."""
+    compile_as_written()
     scores, outputs = space.scores, space.outputs
     total = simd.splat(scores, 0)
     for row in range(0, count, LANES):

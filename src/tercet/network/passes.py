@@ -7,6 +7,7 @@ from tercet.network.layout import LANES, RELU, TANH, Rows, Stack, Workspace
 from tercet.network.outputs import sigmoid
 from tercet.network.products import add_product, add_row, copy
 from tercet.numerics import simd
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.views import matrix
 
@@ -32,6 +33,7 @@ class Backspace(NamedTuple):
 @subroutine
 def forward(stack: Stack, data: Rows, space: Workspace, count: int, dropout: Dropout) -> None:
     """Take the first `count` of `space.rows` from the inputs to the scores."""
+    compile_as_written()
     n_dense = data.numbers.shape[1]
     for row in range(count):
         source = space.rows[row]
@@ -68,6 +70,7 @@ def backward(
     gradient: Floats32,
 ) -> None:
     """Take the loss's slopes from `space.scores` back through the layers, adding to `gradient`."""
+    compile_as_written()
     top = len(stack.layers)
     copy(space.scores[:, :count], back.deltas[top, :count].T)
     for level in range(top - 1, -1, -1):
@@ -96,19 +99,21 @@ def backward(
                         add_row(deltas, row, by_weight, slot)
 
 
-@inlined
+@subroutine
 def transpose_weights(stack: Stack, back: Backspace) -> None:
     """Make `backward` ready for the present weights."""
+    compile_as_written()
     for level in range(1, len(stack.layers)):
         layer = stack.layers[level]
         weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.units, layer.pitch)
         copy(weights, back.transposed[level, :, : layer.inputs].T)
 
 
-@inlined
+@subroutine
 def _activate(
     activation: int, space: Workspace, level: int, count: int, width: int, dropout: Dropout
 ) -> None:
+    compile_as_written()
     for row in range(count):
         mask = _mask_start(dropout.salt, space.rows[row], level)
         for unit in range(0, width, LANES):
@@ -124,7 +129,7 @@ def _activate(
             simd.store(space.values, (level, row, unit), value)
 
 
-@inlined
+@subroutine
 def _apply_slopes(
     activation: int,
     space: Workspace,
@@ -135,6 +140,7 @@ def _apply_slopes(
     dropout: Dropout,
 ) -> None:
     """Multiply each delta by the activation's slope, which its value before dropout gives."""
+    compile_as_written()
     for row in range(count):
         mask = _mask_start(dropout.salt, space.rows[row], level)
         for unit in range(0, width, LANES):

@@ -19,6 +19,7 @@ from tercet.network.layout import (
 from tercet.network.outputs import set_outputs
 from tercet.network.passes import Dropout, forward
 from tercet.numerics import simd
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.runtime.threads import run_blocks
 
@@ -66,6 +67,7 @@ def _predict_rows(
     classes: Ints,
     probabilities: Floats,
 ) -> None:
+    compile_as_written()
     no_dropout = Dropout(stack.parameters, 1.0, 0)
     for first in range(start, stop, CHUNK_ROWS):
         count = min(CHUNK_ROWS, stop - first)
@@ -81,6 +83,7 @@ def _predict_rows(
 
 @inlined
 def _choose_classes(space: Workspace, count: int, classes: Ints) -> None:
+    compile_as_written()
     scores, chosen = space.scores, space.outputs
     for row in range(0, count, LANES):
         top, best = simd.splat(scores, -LARGEST_SCORE), simd.splat(scores, 0)
@@ -99,6 +102,7 @@ def _choose_classes(space: Workspace, count: int, classes: Ints) -> None:
 @inlined
 def _normalise(space: Workspace, count: int, classes: Ints, probabilities: Floats) -> None:
     """Outputs as shares of 1. One that rounding has made the winner's equal is put just below."""
+    compile_as_written()
     outputs = space.outputs
     for row in range(count):
         total, best = 0.0, classes[row]

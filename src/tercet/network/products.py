@@ -7,6 +7,7 @@ them. Here nothing is packed: a tile of the result stays in registers while it i
 from tercet.arrays import Floats32
 from tercet.network.layout import LANES
 from tercet.numerics import simd
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import Vector, load_like, multiply_add
 
@@ -14,48 +15,50 @@ from tercet.numerics.simd import Vector, load_like, multiply_add
 @subroutine
 def add_product(base: Floats32, a: Floats32, b: Floats32, out: Floats32) -> None:
     """`out = base + a @ b`. `a` may have any strides; the rows of the others are whole vectors."""
-    for column in range(0, b.shape[1], 2 * LANES):
-        if b.shape[1] - column > LANES:
-            _add_strip(base, a, b, out, column, simd.splat_pair(b, 0))
-        else:
-            _add_strip(base, a, b, out, column, simd.splat(b, 0))
+    compile_as_written()
+    last = len(a) - 1
+    for r in range(0, len(a), 6):
+        # A short final tile does its last row several times over.
+        rows = (r, min(r + 1, last), min(r + 2, last), min(r + 3, last), min(r + 4, last), min(r + 5, last))
+        for column in range(0, b.shape[1] - LANES, 2 * LANES):
+            _add_tile(base, a, b, out, rows, column, simd.splat_pair(b, 0))
+        if b.shape[1] % (2 * LANES):
+            _add_tile(base, a, b, out, rows, b.shape[1] - LANES, simd.splat(b, 0))
 
 
 @inlined
-def _add_strip(
-    base: Floats32, a: Floats32, b: Floats32, out: Floats32, column: int, strip: Vector
+def _add_tile(
+    base: Floats32, a: Floats32, b: Floats32, out: Floats32, rows: tuple[int, ...], column: int, strip: Vector
 ) -> None:
     """The columns from `column` that fill `strip`. Six rows of two vectors fit 16 registers."""
-    last = len(a) - 1
-    for r0 in range(0, len(a), 6):
-        # A short final tile does its last row several times over.
-        r1, r2, r3 = min(r0 + 1, last), min(r0 + 2, last), min(r0 + 3, last)
-        r4, r5 = min(r0 + 4, last), min(r0 + 5, last)
-        sum0 = load_like(strip, base, (r0, column))
-        sum1 = load_like(strip, base, (r1, column))
-        sum2 = load_like(strip, base, (r2, column))
-        sum3 = load_like(strip, base, (r3, column))
-        sum4 = load_like(strip, base, (r4, column))
-        sum5 = load_like(strip, base, (r5, column))
-        for k in range(a.shape[1]):
-            factors = load_like(strip, b, (k, column))
-            sum0 = multiply_add(a[r0, k], factors, sum0)
-            sum1 = multiply_add(a[r1, k], factors, sum1)
-            sum2 = multiply_add(a[r2, k], factors, sum2)
-            sum3 = multiply_add(a[r3, k], factors, sum3)
-            sum4 = multiply_add(a[r4, k], factors, sum4)
-            sum5 = multiply_add(a[r5, k], factors, sum5)
-        simd.store(out, (r0, column), sum0)
-        simd.store(out, (r1, column), sum1)
-        simd.store(out, (r2, column), sum2)
-        simd.store(out, (r3, column), sum3)
-        simd.store(out, (r4, column), sum4)
-        simd.store(out, (r5, column), sum5)
+    compile_as_written()
+    r0, r1, r2, r3, r4, r5 = rows
+    sum0 = load_like(strip, base, (r0, column))
+    sum1 = load_like(strip, base, (r1, column))
+    sum2 = load_like(strip, base, (r2, column))
+    sum3 = load_like(strip, base, (r3, column))
+    sum4 = load_like(strip, base, (r4, column))
+    sum5 = load_like(strip, base, (r5, column))
+    for k in range(a.shape[1]):
+        factors = load_like(strip, b, (k, column))
+        sum0 = multiply_add(a[r0, k], factors, sum0)
+        sum1 = multiply_add(a[r1, k], factors, sum1)
+        sum2 = multiply_add(a[r2, k], factors, sum2)
+        sum3 = multiply_add(a[r3, k], factors, sum3)
+        sum4 = multiply_add(a[r4, k], factors, sum4)
+        sum5 = multiply_add(a[r5, k], factors, sum5)
+    simd.store(out, (r0, column), sum0)
+    simd.store(out, (r1, column), sum1)
+    simd.store(out, (r2, column), sum2)
+    simd.store(out, (r3, column), sum3)
+    simd.store(out, (r4, column), sum4)
+    simd.store(out, (r5, column), sum5)
 
 
 @inlined
 def add_row(source: Floats32, source_row: int, target: Floats32, target_row: int) -> None:
     """`target[target_row] += source[source_row]`: a product with a one-hot row."""
+    compile_as_written()
     for column in range(0, target.shape[1], LANES):
         added = simd.load(target, (target_row, column)) + simd.load(source, (source_row, column))
         simd.store(target, (target_row, column), added)
@@ -64,6 +67,7 @@ def add_row(source: Floats32, source_row: int, target: Floats32, target_row: int
 @subroutine
 def copy(source: Floats32, target: Floats32) -> None:
     """`target[:] = source`, for views of any strides: how a matrix is transposed."""
+    compile_as_written()
     for row in range(source.shape[0]):
         for column in range(source.shape[1]):
             target[row, column] = source[row, column]

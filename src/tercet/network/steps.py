@@ -14,7 +14,8 @@ from tercet.network.layout import LANES, LINE, Rows, Stack, Workspace
 from tercet.network.outputs import Targets, flushed, measure_loss
 from tercet.network.passes import Backspace, Dropout, backward, forward, transpose_weights
 from tercet.numerics import atomics, simd
-from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.hints import compile_as_written, prefetch
+from tercet.numerics.jit import kernel, subroutine
 
 # A batch is `order[(first + n * stride) % len(order)]` for n in `range(count)`. A new stride
 # through one shuffled order gives new batches each epoch, without the cost of shuffling again.
@@ -77,6 +78,7 @@ def take_steps(
     A thread takes its own part, then any that nobody has begun, so it never waits for one that
     is absent. If the holder of a part has lost its core, the others leave the rest to it.
     """
+    compile_as_written()
     n_parts = len(optimiser.gradients)
     for phase in range(atomics.read(run.counters, 0) // n_parts, 2 * len(run.steps)):
         step = run.steps[phase // 2]
@@ -97,7 +99,7 @@ def take_steps(
                 return
 
 
-@inlined
+@subroutine
 def _find_gradient(
     stack: Stack,
     examples: Examples,
@@ -108,6 +110,7 @@ def _find_gradient(
     gradient: Floats32,
 ) -> float:
     """Set `gradient` for one part of the batch's rows, and return their part of the loss."""
+    compile_as_written()
     space, back, targets = worker.space, worker.back, worker.targets
     dropout = Dropout(worker.dropout.masks, worker.dropout.kept, step.salt)
     for index in range(0, len(gradient), LANES):
@@ -124,15 +127,19 @@ def _find_gradient(
     return loss
 
 
-@inlined
+@subroutine
 def _draw_rows(
     examples: Examples, step: Array, first: int, count: int, rows: Ints, targets: Targets
 ) -> None:
-    order = examples.order
+    compile_as_written()
+    order, (numbers, slots) = examples.order, examples.data
     position = (step.first + first * step.stride) % len(order)
     simd.store(targets.shares, (count - 1) // LANES * LANES, simd.splat(targets.shares, 0))
     for row in range(count):
         rows[row] = source = order[position]
+        prefetch(numbers, source, 0)
+        prefetch(numbers, source, numbers.shape[1] - 1)
+        prefetch(slots, source, 0)
         targets.labels[row] = examples.labels[source]
         weight = examples.weights[source] if len(examples.weights) else 1.0
         targets.shares[row] = weight * step.share
@@ -141,9 +148,10 @@ def _draw_rows(
             position -= len(order)
 
 
-@inlined
+@subroutine
 def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts: int) -> float:
     """Move one part of the parameters, and return their part of the penalty before the move."""
+    compile_as_written()
     parameters, gradients = stack.parameters, optimiser.gradients
     n_lines, first_bias = len(parameters) // LINE, stack.layers[0].biases
     start, stop = n_lines * part // n_parts * LINE, n_lines * (part + 1) // n_parts * LINE
