@@ -63,7 +63,7 @@ def encode(schema: Schema, table: Any, surprises: Surprises | None = None) -> Fl
     ):
         return table
     source = Source(table)
-    positions = _match_columns(schema, source)
+    positions = match_columns(schema, source)
     if schema.all_numeric and positions == list(range(source.n_columns)):
         numbers = source.numbers()
         if numbers is not None:
@@ -78,7 +78,7 @@ def encode(schema: Schema, table: Any, surprises: Surprises | None = None) -> Fl
     return matrix
 
 
-def _match_columns(schema: Schema, source: Source) -> list[int]:
+def match_columns(schema: Schema, source: Source) -> list[int]:
     """Where each of the schema's columns is in the source: by name, if both have names."""
     expected = len(schema.columns)
     if source.names == schema.names:
