@@ -7,10 +7,10 @@ import numpy as np
 from tercet.arrays import Array, Floats, Longs
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.tree.criteria import Rule, impurity, term, x_log_x
-from tercet.tree.cuts import NO_SPLIT, Search, Tallies
 from tercet.tree.levels import Level
 from tercet.tree.lists import Lists, Segment, next_cell, segment_at
 from tercet.tree.routing import BLEND, TIE
+from tercet.tree.search import NO_SPLIT, Search, Tallies, announce, begin
 from tercet.tree.sorting import shell_sort
 
 EXHAUSTIVE_CATEGORIES = 10  # CART tries every subset of this many
@@ -245,10 +245,13 @@ def search_categories(
     """Fill in these columns' candidates."""
     for column in columns:
         for slot in range(len(search.open_nodes)):
-            best = search.candidates[column, slot]
-            best["gain"], best["charge"] = NO_SPLIT, 0.0
-            if lists.bounds[column, slot] < lists.bounds[column, slot + 1]:
-                node = level.nodes[search.open_nodes[slot]]
-                best["gain"], best["split_information"], _ = split_categories(
-                    lists, column, slot, level, node, rule, table, tallies
-                )
+            if (
+                not begin(search, column, slot)
+                or lists.bounds[column, slot] == lists.bounds[column, slot + 1]
+            ):
+                continue
+            node, best = level.nodes[search.open_nodes[slot]], search.candidates[column, slot]
+            best["gain"], best["split_information"], _ = split_categories(
+                lists, column, slot, level, node, rule, table, tallies
+            )
+            announce(search, column, node, rule)

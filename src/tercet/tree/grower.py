@@ -16,13 +16,14 @@ from tercet.runtime.threads import run_all
 from tercet.tree import splits
 from tercet.tree.categories import Table, search_categories
 from tercet.tree.criteria import Rule
-from tercet.tree.cuts import CANDIDATE, NO_SPLIT, TRIED, Search, Tallies, search_cuts
+from tercet.tree.cuts import search_cuts
 from tercet.tree.drafts import Draft
 from tercet.tree.examples import Examples
 from tercet.tree.history import History
 from tercet.tree.levels import Level, Moves, count_children, move_cases, tally_nodes
 from tercet.tree.lists import Lists, divide_lists
-from tercet.tree.sorting import Source, sort_columns
+from tercet.tree.search import Search, Tallies
+from tercet.tree.sorting import Source, gather_keys, sort_columns
 
 _THREAD_ENTRIES = 30_000  # less work than this is done before another thread has woken
 _TASK_ENTRIES = 2_000_000  # Ctrl-C is heard between tasks
@@ -112,14 +113,14 @@ class Grower:
         first_id, open_nodes = self._settle(root, 0)
         if len(open_nodes) == 0:
             return []
-        bounds = (np.arange(self.n_columns) * len(rows)).repeat(2).reshape(-1, 2)
-        entries = np.empty(self.n_columns * len(rows), np.int64)
-        lists = Lists(entries, bounds, np.zeros(self.n_columns, np.int32))
         source = Source.of(examples.matrix, rows)
+        lists = gather_keys(
+            source, self.n_threads if examples.matrix.size > 4 * _THREAD_ENTRIES else 1
+        )
         frontier = Frontier(root, first_id, 0, open_nodes, lists)
         self._split(
             frontier,
-            2 * len(entries),
+            2 * len(lists.entries),
             lambda columns, room: sort_columns(source, columns, lists, room.spare),
         )
         return [frontier]
@@ -174,19 +175,9 @@ class Grower:
 
     def _split(self, frontier: Frontier, n_entries: int, fill: Filler) -> None:
         """Choose the open nodes' tests. Each column is searched while `fill` has it in cache."""
-        level, lists, rule, n_open = (
-            frontier.level,
-            frontier.lists,
-            self.rule,
-            len(frontier.open_nodes),
-        )
-        most_cuts = 2 * len(level.case_row) * self.n_columns if rule.exhaustive else 0
-        search = Search(
-            frontier.open_nodes,
-            np.zeros((self.n_columns, n_open), CANDIDATE),
-            np.full(n_open, NO_SPLIT),
-            np.empty(n_open),
-            np.zeros(most_cuts, TRIED),
+        level, lists, rule = frontier.level, frontier.lists, self.rule
+        search = Search.start(
+            frontier.open_nodes, self.n_columns, len(level.case_row) * rule.exhaustive
         )
 
         def search_columns(columns: Columns) -> None:
@@ -241,10 +232,10 @@ class Grower:
             return Room.empty(self.examples)
 
     def _tasks(self, n_entries: int) -> list[Columns]:
-        """Deal the columns out. One task lists every cut of an exhaustive search."""
+        """Deal the columns out."""
         rounds = 1 + n_entries // (_TASK_ENTRIES * self.n_threads)
         count = min(rounds * self.n_threads, self.n_columns)
-        if n_entries < _THREAD_ENTRIES or self.rule.exhaustive:
+        if n_entries < _THREAD_ENTRIES:
             count = 1
         if count not in self.tasks:
             is_numeric = self.examples.n_categories == 0

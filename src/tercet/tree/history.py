@@ -42,7 +42,9 @@ class History:
         is_test = nodes["column"] != LEAF
         is_cut = is_test & (steps["n_categories"] == 0)
         cuts = nodes.compress(is_cut)
-        steps["threshold"][is_cut] = midpoints(matrix, cuts)
+        steps["threshold"][is_cut] = midpoints(
+            matrix[cuts["row_below"], cuts["column"]], matrix[cuts["row_above"], cuts["column"]]
+        )
         if not rule.multiway:  # where no blank came in training, one takes the heavier branch
             unknown = is_test & (nodes["blank_branch"] == BLEND)
             first, weights = steps["first_child"][unknown], nodes["weight"]
@@ -53,12 +55,8 @@ class History:
         return Draft(router, offsets[:-1], offsets[1:], groups["label"], groups["weight"])
 
 
-def midpoints(matrix: Floats, cuts: Array) -> Floats:
-    """The thresholds of records that name a column and the rows below and above a cut."""
-    below, above = (
-        matrix[cuts["row_below"], cuts["column"]],
-        matrix[cuts["row_above"], cuts["column"]],
-    )
+def midpoints(below: Floats, above: Floats) -> Floats:
+    """The thresholds between neighbouring values; infinity where the one above is blank."""
     middle = below / 2 + above / 2
     # To 14 digits, halfway from 0.1 to 0.2 is 0.15, as a reader expects, not 0.15000000000000002.
     size = np.maximum(np.maximum(abs(below), abs(above)), 1e-30)

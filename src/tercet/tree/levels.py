@@ -11,7 +11,7 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.jit import inlined, kernel
-from tercet.tree.criteria import Rule
+from tercet.tree.criteria import Rule, impurity, term
 from tercet.tree.routing import BLEND, LEAF
 
 CLOSED = -1  # the slot of a node that may not be split
@@ -19,6 +19,7 @@ CLOSED = -1  # the slot of a node that may not be split
 NODE = np.dtype(
     [
         ("weight", np.float64),
+        ("impurity", np.float64),  # times the weight
         ("first_case", np.int32),
         ("n_cases", np.int32),
         ("first_group", np.int32),
@@ -77,7 +78,7 @@ def tally_nodes(level: Level, rule: Rule, open_nodes: Ints) -> tuple[int, int]:
         node = level.nodes[place]
         node["first_group"], node["column"], node["blank_branch"] = n_groups, LEAF, BLEND
         case = np.int64(node["first_case"])
-        stop, total, heaviest = case + node["n_cases"], 0.0, 0.0
+        stop, total, heaviest, terms = case + node["n_cases"], 0.0, 0.0, 0.0
         while case < stop:
             label, weight = level.case_group[case], 0.0
             while case < stop and level.case_group[np.uint32(case)] == label:
@@ -86,11 +87,11 @@ def tally_nodes(level: Level, rule: Rule, open_nodes: Ints) -> tuple[int, int]:
                 case += 1
             group = level.groups[n_groups]
             group["label"], group["weight"], group["stop_case"] = label, weight, case
-            total += weight
+            total, terms = total + weight, terms + term(rule, weight)
             heaviest = max(heaviest, weight)
             n_groups += 1
         node["n_groups"] = n_groups - node["first_group"]
-        node["weight"], node["slot"] = total, CLOSED
+        node["weight"], node["impurity"], node["slot"] = total, impurity(rule, total, terms), CLOSED
         if (
             node["n_groups"] > 1
             and node["n_cases"] >= rule.min_split_rows

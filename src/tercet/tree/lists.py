@@ -98,12 +98,13 @@ def _divide_in_two(
     entries: Longs, new_case: Ints, first_right: int, left: Longs, right: Longs
 ) -> int:
     """A stable partition with no branch to guess. `left` may start at or before `entries`."""
+    for place in range(len(entries)):  # in a loop of their own, the reads overlap
+        entries[place] = entries[place] & ~CASE | np.uint32(new_case[entries[place] & CASE])
     n_left = 0
     for place in range(len(entries)):
-        case = np.uint32(new_case[entries[place] & CASE])
-        entry = entries[place] & ~CASE | case
+        entry = entries[place]
         left[np.uint64(n_left)] = right[np.uint64(place - n_left)] = entry
-        n_left += case < first_right
+        n_left += entry & CASE < first_right
     return n_left
 
 

@@ -24,6 +24,9 @@ STEP = np.dtype(
         ("n_categories", np.int32),
     ]
 )
+MOVING = np.dtype(
+    [("value", np.float64), ("row", np.int64), ("node", np.int32), ("column", np.int32)]
+)
 
 
 class Router(NamedTuple):
@@ -63,45 +66,50 @@ def child_for(router: Router, node: int, value: float) -> int:
     if step["n_categories"] == 0:
         return first_child + int(value > step["threshold"])
     place, count = np.int64(step["first_category"]), np.int64(step["n_categories"])
+    code = np.int64(min(max(value, -1.0), 2.0**31))
     while count > 1:
         half = count >> 1
-        place += half * (router.categories[np.uint32(place + half)] <= value)
+        place += half & (router.categories[np.uint32(place + half)] - code - 1) >> 63
         count -= half
-    if router.categories[np.uint32(place)] != value:
+    if router.categories[np.uint32(place)] != code:
         return STAY
     return first_child + int(router.category_branches[np.uint32(place)])
 
 
 @kernel
 def find_stops(
-    router: Router, cells: Floats, row_step: int, column_step: int, stops: Ints, moving: Ints
+    router: Router, cells: Floats, row_step: int, column_step: int, stops: Ints, batch: Array
 ) -> int:
     """Set the node where each row stops, or `~node` where it blends; count the rows that blend.
 
-    A batch of rows goes down together, a step at a time, so that the processor overlaps their
-    memory reads and has no branch to guess. `moving` is room for one batch.
+    A batch of MOVING rows goes down together, a step at a time. Each loop is kept short and free
+    of guesses, so that the processor works on many rows at once.
     """
-    n_blended = 0
-    for first in range(0, len(stops), len(moving)):
-        n_moving = min(len(moving), len(stops) - first)
+    n_started = n_moving = n_blended = 0
+    while n_moving or n_started < len(stops):
+        while n_moving < len(batch) and n_started < len(stops):
+            batch[n_moving]["row"], batch[n_moving]["node"] = n_started, 0
+            batch[n_moving]["column"] = router.steps[0]["column"]
+            n_moving, n_started = n_moving + 1, n_started + 1
         for place in range(n_moving):
-            moving[place] = first + place
-            stops[first + place] = 0
-        while n_moving and router.steps[0]["column"] != LEAF:
-            n_kept = 0
-            for place in range(n_moving):
-                row = np.uint32(moving[place])
-                node = np.uint32(stops[row])
-                cell = np.int64(row) * row_step + router.steps[node]["column"] * column_step
-                child = child_for(router, np.int64(node), cells[np.uint64(cell)])
-                if child >= 0:
-                    stops[row] = child
-                    moving[np.uint32(n_kept)] = row
-                    n_kept += router.steps[child]["column"] != LEAF
-                elif child == BLEND:
-                    stops[row] = -1 - np.int64(node)
-                    n_blended += 1
-            n_moving = n_kept
+            own = batch[place]
+            own["value"] = cells[np.uint64(own["row"] * row_step + own["column"] * column_step)]
+        for place in range(n_moving):
+            own = batch[place]
+            child = child_for(router, np.int64(own["node"]), own["value"])
+            if child >= 0:
+                own["node"], own["column"] = child, router.steps[child]["column"]
+            else:
+                own["node"], own["column"] = ~own["node"] if child == BLEND else own["node"], LEAF
+                n_blended += child == BLEND
+        n_kept = 0
+        for place in range(n_moving):
+            row, node, column = batch[place]["row"], batch[place]["node"], batch[place]["column"]
+            kept = batch[np.uint32(n_kept)]
+            stops[np.uint32(row)] = node
+            kept["row"], kept["node"], kept["column"] = row, node, column
+            n_kept += column != LEAF
+        n_moving = n_kept
     return n_blended
 
 

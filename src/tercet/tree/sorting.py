@@ -11,6 +11,7 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
 from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.runtime.threads import run_blocks
 from tercet.tree.lists import BLANK_RANK, CASE, Lists
 
 _MAGNITUDE = 2**63 - 1
@@ -18,6 +19,7 @@ _INFINITY = 0x7FF << 52
 _BLANK_KEY = 0xFFF << 51
 _SAMPLE = 40  # cases that vote for a column's commonest value
 _TILE = 128  # cases read together, so that a C-ordered matrix passes through the cache once
+_SLICE_CELLS = 10_000_000  # Ctrl-C is heard between slices
 
 _COLUMN = np.dtype([("common_key", np.int64), ("lost_bits", np.int64)])
 
@@ -37,9 +39,23 @@ class Source(NamedTuple):
         return cls(cells.view(np.int64), row_step, column_step, case_row, case_bits, columns)
 
 
+def gather_keys(source: Source, n_threads: int) -> Lists:
+    """Lists that hold the keys of all but each column's commonest value, in the order of the cases."""
+    n_cases, n_columns = len(source.case_row), len(source.columns)
+    bounds = (np.arange(n_columns) * n_cases).repeat(2).reshape(-1, 2)
+    lists = Lists(np.empty(n_columns * n_cases, np.int64), bounds, np.zeros(n_columns, np.int32))
+
+    def gather(start: int, stop: int) -> None:
+        tile, step = np.empty(_TILE, np.int64), _SLICE_CELLS // (stop - start) + 1
+        for first in range(0, n_cases, step):
+            _gather_keys(source, start, stop, first, min(first + step, n_cases), lists, tile)
+
+    run_blocks(gather, n_columns, -(-n_columns // n_threads), n_threads)
+    return lists
+
+
 def sort_columns(source: Source, columns: Longs, lists: Lists, spare: Longs) -> None:
-    """Fill these columns' lists, which start empty and have room for every case."""
-    _gather_keys(source, columns, lists, spare)
+    """Turn these columns' keys into sorted entries."""
     counts = np.empty(len(source.case_row) + 1, np.int32)
     for column in columns.tolist():
         entries = lists.entries[lists.bounds[column, 0] : lists.bounds[column, 1]]
@@ -62,10 +78,14 @@ def shell_sort(values: Longs) -> None:
 
 
 @inlined
-def _key_at(source: Source, column: int, case: int) -> int:
+def _bits_at(source: Source, column: int, case: int) -> int:
     row = source.case_row[np.uint32(case)]
-    bits = source.bits[np.uint64(row * source.row_step + column * source.column_step)]
-    magnitude: int = bits & _MAGNITUDE
+    return int(source.bits[np.uint64(row * source.row_step + column * source.column_step)])
+
+
+@inlined
+def _key_of(bits: int) -> int:
+    magnitude = bits & _MAGNITUDE
     if magnitude > _INFINITY:
         return _BLANK_KEY
     return -magnitude if bits < 0 else magnitude
@@ -77,29 +97,50 @@ def _value_of(key: int) -> float:
     return -magnitude if key < 0 else magnitude
 
 
-@kernel
-def _gather_keys(source: Source, columns: Longs, lists: Lists, sample: Longs) -> None:
-    n_cases, low_bits = len(source.case_row), (1 << source.case_bits) - 1
+@inlined
+def _elect_commonest(source: Source, column: int, common_row: Ints, sample: Longs) -> None:
+    """Any value would do: the choice changes the speed, and not the tree."""
+    n_cases, most = len(source.case_row), 0
     size = min(n_cases, _SAMPLE)
-    for column in columns:
-        most, source.columns[column]["common_key"] = 0, _BLANK_KEY + 1  # no value's key
-        for place in range(size):
-            case = place * n_cases // size
-            key = sample[place] = _key_at(source, column, case)
-            votes = 1
-            for earlier in range(place):
-                votes += sample[earlier] == key
-            if votes > most and key != _BLANK_KEY:
-                most, source.columns[column]["common_key"] = votes, key
-                lists.common_row[column] = source.case_row[case]
-    for first in range(0, n_cases, _TILE):
-        for column in columns:
-            end, common, seen = lists.bounds[column, 1], source.columns[column]["common_key"], 0
-            for case in range(first, min(first + _TILE, n_cases)):
-                key = _key_at(source, column, case)
-                lists.entries[np.uint64(end)] = key & ~low_bits | case
+    source.columns[column]["common_key"] = _BLANK_KEY + 1  # no value's key
+    for place in range(size):
+        case = place * n_cases // size
+        key = sample[place] = _key_of(_bits_at(source, column, case))
+        votes = 1
+        for earlier in range(place):
+            votes += sample[earlier] == key
+        if votes > most and key != _BLANK_KEY:
+            most, source.columns[column]["common_key"] = votes, key
+            common_row[column] = source.case_row[case]
+
+
+@kernel
+def _gather_keys(
+    source: Source,
+    first_column: int,
+    stop_column: int,
+    first_case: int,
+    stop_case: int,
+    lists: Lists,
+    tile: Longs,
+) -> None:
+    low_bits = (1 << source.case_bits) - 1
+    for first in range(first_case, stop_case, _TILE):
+        size = min(_TILE, stop_case - first)
+        for column in range(first_column, stop_column):
+            if first == 0:
+                _elect_commonest(source, column, lists.common_row, tile)
+            for place in range(size):  # in a loop of their own, the reads overlap
+                tile[place] = _bits_at(source, column, first + place)
+            seen = 0
+            for place in range(size):
+                tile[place] = _key_of(tile[place])
+                seen |= tile[place]
+            end, common = lists.bounds[column, 1], source.columns[column]["common_key"]
+            for place in range(size):
+                key = tile[place]
+                lists.entries[np.uint64(end)] = key & ~low_bits | first + place
                 end += key != common
-                seen |= key
             lists.bounds[column, 1] = end
             source.columns[column]["lost_bits"] |= seen & low_bits
 
@@ -155,7 +196,9 @@ def _rank_sorted_keys(source: Source, column: int, keys: Longs) -> None:
         for place in range(len(run)):
             case = run[place] & low_bits
             run[place] = (
-                (_key_at(source, column, case) & low_bits) << 32 | case if in_doubt else case
+                (_key_of(_bits_at(source, column, case)) & low_bits) << 32 | case
+                if in_doubt
+                else case
             )
         if in_doubt:
             shell_sort(run)

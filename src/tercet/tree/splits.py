@@ -6,10 +6,10 @@ from tercet.arrays import Array, Bools, Ints, Longs
 from tercet.numerics.jit import inlined, kernel
 from tercet.tree.categories import COMMON, Table, split_categories
 from tercet.tree.criteria import J48_TOLERANCE, Rule
-from tercet.tree.cuts import NO_SPLIT, Search, Tallies
 from tercet.tree.levels import Level
 from tercet.tree.lists import BLANK_RANK, CASE, Lists, Segment, row_at, segment_at
 from tercet.tree.routing import BLEND, LEAF
+from tercet.tree.search import NO_SPLIT, Search, Tallies
 
 AVERAGE_SLACK = 1e-3  # C4.5 takes a gain this far below the average
 DROPPED, ELIGIBLE = -1, 1  # a candidate's standing; it is 0 if the gain is below the average

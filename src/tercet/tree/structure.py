@@ -10,7 +10,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view, require, require_array
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
-from tercet.tree.routing import BLEND, LEAF, STEP, TIE, Answers, Router, Visits
+from tercet.tree.routing import BLEND, LEAF, MOVING, STEP, TIE, Answers, Router, Visits
 
 _BLOCK_ROWS = 4096  # a thread's task
 _BATCH_ROWS = 64  # rows that go down together
@@ -212,11 +212,13 @@ class Tree:
 
     def _stops(self, matrix: Floats, n_threads: int) -> tuple[Ints, bool]:
         """`find_stops` for every row, and whether any row blends."""
+        if len(self) == 1:
+            return np.zeros(len(matrix), np.int32), False
         cells, row_step, column_step = flat_view(matrix)
         router, stops, blended = self.router, np.empty(len(matrix), np.int32), []
 
         def find(start: int, stop: int) -> None:
-            block, moving = cells[start * row_step :], np.empty(_BATCH_ROWS, np.int32)
+            block, moving = cells[start * row_step :], np.empty(_BATCH_ROWS, MOVING)
             blended.append(
                 routing.find_stops(router, block, row_step, column_step, stops[start:stop], moving)
             )

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints
+from tercet.arrays import Floats, Ints
 from tercet.tree import pessimistic, pruning
-from tercet.tree.cuts import NO_SPLIT, Search
 from tercet.tree.examples import Examples
 from tercet.tree.grower import Frontier, Room
 from tercet.tree.history import midpoints
 from tercet.tree.learners import C45, CART, Learner, averaged_columns, grow_whole
 from tercet.tree.routing import LEAF
+from tercet.tree.search import NO_SPLIT, Search
 from tercet.tree.splits import DROPPED, ELIGIBLE, LISTED, apply_categories
 from tercet.tree.structure import Tree, impurities_of
 
@@ -166,13 +166,11 @@ class _Recorder:
         self.searched: dict[int, NodeStep] = {}
 
     def watch(self, frontier: Frontier, search: Search) -> None:
-        tried = search.tried[search.tried["row_below"] != search.tried["row_above"]]
         for slot, place in enumerate(frontier.open_nodes.tolist()):
             if frontier.first_id + place >= self.max_nodes:
                 return
-            own = tried[tried["slot"] == slot]
             candidates = tuple(
-                self._candidate(frontier, search, slot, column, own[own["column"] == column])
+                self._candidate(frontier, search, slot, column)
                 for column in np.flatnonzero(
                     search.candidates["gain"][:, slot] != NO_SPLIT
                 ).tolist()
@@ -208,9 +206,7 @@ class _Recorder:
             )
         return NodeStep(node, (), None, stop)
 
-    def _candidate(
-        self, frontier: Frontier, search: Search, slot: int, column: int, tried: Array
-    ) -> Candidate:
+    def _candidate(self, frontier: Frontier, search: Search, slot: int, column: int) -> Candidate:
         found, node = (
             search.candidates[column, slot],
             frontier.level.nodes[frontier.open_nodes[slot]],
@@ -218,13 +214,13 @@ class _Recorder:
         cases = slice(node["first_case"], node["first_case"] + node["n_cases"])
         values = self.examples.matrix[frontier.level.case_row[cases], column]
         has_side = bool(np.isnan(values).any()) and not self.rule.multiway
-        thresholds, threshold = midpoints(self.examples.matrix, tried), None
+        ordered, threshold = np.sort(values), None
+        thresholds, tried = midpoints(ordered[:-1], ordered[1:]), search.tried[column, :, cases]
         if self.examples.n_categories[column]:
             branches, categories = self._branches(frontier, slot, column)
             branches = branches[cases]
         else:
-            below = np.sort(values)[found["n_below"] - 1]
-            threshold = float(thresholds[thresholds >= below].min())
+            threshold = float(thresholds[found["n_below"] - 1])
             blank = -1 if self.rule.multiway else 1 - found["blanks_left"]
             branches, categories = np.where(np.isnan(values), blank, values > threshold), [(), ()]
 
@@ -237,15 +233,16 @@ class _Recorder:
         *impurities, before = impurities_of(weights.ravel(), offsets, self.rule.entropy).tolist()
         known, weight = float(weights[-1].sum()), float(node["weight"])
 
-        cuts = [
-            Cut(at, gain / weight, before - gain / known, 1 - left if has_side else None)
+        places, lefts = (tried.T != NO_SPLIT).nonzero()
+        cuts = tuple(
+            Cut(at, gain / weight, max(before - gain / known, 0.0), 1 - left if has_side else None)
             for at, gain, left in zip(
-                thresholds.tolist(),
-                tried["gain"].tolist(),
-                tried["blanks_left"].tolist(),
+                thresholds[places].tolist(),
+                tried[lefts, places].clip(0).tolist(),
+                lefts.tolist(),
                 strict=True,
             )
-        ]
+        )
         candidate = Candidate(
             column,
             max(float(found["gain"]), 0.0) / weight,
@@ -255,7 +252,7 @@ class _Recorder:
             tuple(map(Side, categories, weights, impurities)),
             threshold,
             int(branches[np.isnan(values)][0]) if has_side else None,
-            tuple(sorted(cuts, key=lambda cut: cut.threshold)),
+            cuts,
         )
         if not self.rule.gain_ratio:
             return candidate

@@ -1,0 +1,72 @@
+"""What the search of one level finds, and the room that it needs."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Ints
+from tercet.numerics.jit import inlined
+from tercet.tree.criteria import Rule
+
+NO_SPLIT = -math.inf  # in place of a gain
+
+# A column's best test at a node.
+CANDIDATE = np.dtype(
+    [
+        ("gain", np.float64),  # times the node's weight, as are the next two
+        ("charge", np.float64),  # what C4.5 takes off the gain for the cuts that it tried
+        ("split_information", np.float64),
+        ("n_below", np.int32),  # cases with a value below the cut; 0 if there is none
+        ("blanks_left", np.int16),
+        ("standing", np.int16),  # in C4.5's choice
+    ]
+)
+
+
+class Search(NamedTuple):
+    """Arrays by slot. `to_beat` and `perfect` only save work, so threads may race to set them."""
+
+    open_nodes: Ints
+    candidates: Array  # CANDIDATE, by column and slot
+    to_beat: Floats  # the best gain so far
+    perfect: Ints  # a column that leaves no impurity, and so beats every later one
+    average_gain: Floats  # for C4.5
+    # If the rule is exhaustive, each cut's gain: by column, blanks left or not, and last case below.
+    tried: Floats
+
+    @classmethod
+    def start(cls, open_nodes: Ints, n_columns: int, n_tried: int) -> "Search":
+        to_beat, perfect = np.zeros(len(open_nodes)), np.empty_like(open_nodes)
+        perfect.fill(n_columns)
+        candidates = np.empty((n_columns, len(open_nodes)), CANDIDATE)
+        tried = np.full((n_columns, 2, n_tried), NO_SPLIT)
+        return cls(open_nodes, candidates, to_beat, perfect, np.empty(len(open_nodes)), tried)
+
+
+class Tallies(NamedTuple):
+    """Room for a weight for each of a node's classes."""
+
+    left: Floats
+    blank: Floats
+    total: Floats
+
+
+@inlined
+def begin(search: Search, column: int, slot: int) -> bool:
+    """Clear a candidate, and say whether the column could still win."""
+    candidate = search.candidates[column, slot]
+    candidate["gain"], candidate["charge"] = NO_SPLIT, 0.0
+    candidate["n_below"] = candidate["standing"] = 0
+    return bool(column < search.perfect[slot])
+
+
+@inlined
+def announce(search: Search, column: int, node: Array, rule: Rule) -> None:
+    """Let the node's other columns know what they have to beat."""
+    slot = node["slot"]
+    gain = search.candidates[column, slot]["gain"]
+    if gain > search.to_beat[slot] and not (rule.gain_ratio or rule.exhaustive):
+        search.to_beat[slot] = gain
+        if gain >= node["impurity"] - 0.01 * rule.tolerance * node["weight"]:
+            search.perfect[slot] = column
