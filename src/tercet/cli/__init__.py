@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from tercet.cli import compare, evaluate, train
+from tercet.cli import compare, evaluate, inspect, predict, train
 from tercet.cli.output import connect_streams, fail
 from tercet.errors import TercetError
 from tercet.runtime import progress
@@ -27,7 +27,9 @@ app = typer.Typer(
 for command in (
     compare.compare,
     train.train,
+    predict.predict,
     evaluate.evaluate,
+    inspect.inspect,
 ):
     app.command()(command)
 

@@ -1,8 +1,7 @@
 """A table made ready for learning: typed features, labels, and what was noticed on the way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
@@ -11,15 +10,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tercet.errors import DataError, ParameterError
-from tercet.tables import findings, kinds
+from tercet.tables import findings, kinds, summary
 from tercet.tables.formats.raw import RawTable
 from tercet.tables.kinds import Notation, Typed
+from tercet.tables.names import find_column, find_columns
+from tercet.tables.notes import Note, note
 from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
 from tercet.tables.relevance import why_identifier, why_useless
 from tercet.tables.sources import open_table, warn
-from tercet.tables.spelling import spelling_key
-from tercet.tables.summary import ColumnSummary, summarise
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,17 +29,23 @@ class Dataset:
     rows: NDArray[np.int64]  # each row's number among the source's data rows, from 1
     n_unlabelled: int
     notations: dict[str, str]  # by column: its decimal mark or date order
-    ignored: dict[str, str]  # by column: why it is no feature
-    notes: list[str]
+    ignored: dict[str, str]  # by column: why it is no feature, as a key of notes.REASONS
+    notes: list[Note]
 
     @cached_property
-    def columns(self) -> list[ColumnSummary]:
+    def columns(self) -> list[summary.ColumnSummary]:
         """Every column but the target, described."""
         return [
-            summarise(column, self.ignored.get(column.name))
+            summary.summarise(column, self.ignored.get(column.name))
             for column in self.table
             if column.name != self.labels.name
         ]
+
+    def to_dict(self) -> dict[str, Any]:
+        return summary.as_dict(self)
+
+    def __str__(self) -> str:
+        return summary.as_text(self)
 
 
 def read_table(source: Any, **options: Any) -> pl.DataFrame:
@@ -54,7 +59,7 @@ def read_table(source: Any, **options: Any) -> pl.DataFrame:
         raise ParameterError(f"read_table has no option {min(unknown)!r}. It has {known}.")
     settings = ReadOptions(**options)
     with open_table(source, settings) as raw:
-        cells = raw.whole(find_columns(settings.categorical, raw.names))
+        cells = raw.whole(find_columns(raw.names, settings.categorical))
     # Any column may yet be the target, but it is the last where NA is likely to be a class.
     typed = _type_table(cells.get_columns(), raw, settings, raw.names[-1:])
     warn([*raw.notes, *findings.stray_notes(typed)])
@@ -70,9 +75,9 @@ def load_dataset(
 ) -> Dataset:
     """`source` ready for learning. Columns in `keep` are typed in `table`, but are no features."""
     with open_table(source, options) as raw:
-        kept, unwanted = find_columns(keep, raw.names), find_columns(ignore, raw.names)
+        kept, unwanted = find_columns(raw.names, keep), find_columns(raw.names, ignore)
         target = _find_target(target, raw.names, kept | unwanted)
-        cells = raw.whole({target, *find_columns(options.categorical, raw.names)})
+        cells = raw.whole({target, *find_columns(raw.names, options.categorical)})
     labels = _labels(cells[target])
     labelled = labels.values.is_not_null()
     if not labelled.all():
@@ -81,54 +86,34 @@ def load_dataset(
     untyped = {target} | (unwanted - kept)
     typed = _type_table([c for c in cells if c.name not in untyped], raw, options)
     candidates = {name: column for name, column in typed.items() if name not in kept}
-    declared = find_columns([*options.categorical, *options.numeric], raw.names)
+    declared = find_columns(raw.names, [*options.categorical, *options.numeric])
     set_aside = _set_aside(candidates, declared, len(labelled))
     used = {name: column for name, column in candidates.items() if name not in set_aside}
 
     classes = labels.values.drop_nulls()
     features = pl.DataFrame([column.values for column in used.values()])
     values = {name: column.values for name, column in typed.items()} | {target: classes}
-    unlabelled = np.flatnonzero(~labelled.to_numpy()) + 1
+    notes = list(raw.notes)
+    if unlabelled := (np.flatnonzero(~labelled.to_numpy()) + 1).tolist():
+        notes.append(note("unlabelled", count=len(unlabelled), rows=unlabelled))
+    if set_aside:
+        notes.append(note("set_aside", columns=list(set_aside.items())))
+    notes += findings.stray_notes(used)
+    notes += findings.spelling_notes(used | {target: labels})
+    notes += findings.class_notes(classes)
+    notes += findings.duplicate_notes(features, classes)
+    notes += findings.leak_notes(features, classes)
     return Dataset(
         table=pl.DataFrame([values.get(column.name, column) for column in cells]),
         features=features,
         labels=classes,
         rows=np.flatnonzero(labelled.to_numpy()) + 1,
         n_unlabelled=len(unlabelled),
-        notations={n: c.notation for n, c in used.items() if c.notation not in (None, EITHER_MARK)},
-        ignored=dict.fromkeys(kept | unwanted, "as asked") | set_aside,
-        notes=[
-            *raw.notes,
-            *findings.unlabelled_notes(unlabelled.tolist()),
-            *findings.set_aside_notes(set_aside),
-            *findings.stray_notes(used),
-            *findings.spelling_notes(used | {target: labels}),
-            *findings.class_notes(classes),
-            *findings.duplicate_notes(features, classes),
-            *findings.leak_notes(features, classes),
-        ],
-    )
-
-
-def find_columns(wanted: Iterable[str | int], names: list[str]) -> set[str]:
-    """The columns given by name, however it is spaced or cased, or by number from 1."""
-    return {_find_column(one, names) for one in ([wanted] if isinstance(wanted, str) else wanted)}
-
-
-def _find_column(wanted: str | int, names: list[str]) -> str:
-    text = str(wanted)
-    if isinstance(wanted, str):
-        if wanted in names:
-            return wanted
-        key = spelling_key(wanted)
-        if len(alike := [name for name in names if spelling_key(name) == key]) == 1:
-            return alike[0]
-    if text.isdecimal() and 1 <= int(text) <= len(names):
-        return names[int(text) - 1]
-    close = get_close_matches(text, names, n=1)
-    raise DataError(
-        f"There is no column {wanted!r}.{f' Did you mean {close[0]!r}?' if close else ''} Give a "
-        f"number from 1 to {len(names)}, or one of {findings.listed(map(repr, names), 20)}."
+        notations={
+            n: c.notation for n, c in used.items() if c.notation and c.notation != EITHER_MARK
+        },
+        ignored=dict.fromkeys(kept | unwanted, "asked") | set_aside,
+        notes=notes,
     )
 
 
@@ -136,7 +121,7 @@ def _find_target(wanted: str | int | None, names: list[str], taken: set[str]) ->
     free = [name for name in names if name not in taken]
     if not free:
         raise DataError("The table has no column left to be the target.")
-    target = free[-1] if wanted is None else _find_column(wanted, names)
+    target = free[-1] if wanted is None else find_column(names, wanted)
     if target in taken:
         raise ParameterError(f"Column {target!r} cannot be both the target and left out.")
     return target
@@ -146,16 +131,16 @@ def _labels(cells: pl.Series) -> Typed:
     if cells.is_empty():
         raise DataError("The table is empty: it has a header, but no rows.")
     labels = kinds.as_labels(cells)
-    if (why := why_useless(labels)) not in (None, "constant"):
-        raise DataError(f"The target {cells.name!r} is {why}. Name the right one with --target.")
+    if why_useless(labels) not in (None, "constant"):
+        raise DataError(f"The target {cells.name!r} has no labels. Name another with --target.")
     return labels
 
 
 def _type_table(
     columns: list[pl.Series], raw: RawTable, options: ReadOptions, labels: Sequence[str] = ()
 ) -> dict[str, Typed]:
-    categorical = find_columns(options.categorical, raw.names)
-    numeric = find_columns(options.numeric, raw.names)
+    categorical = find_columns(raw.names, options.categorical)
+    numeric = find_columns(raw.names, options.numeric)
     told = Notation(options.decimal, options.date_order)
     notation = told.or_else(kinds.notation_of(columns)).or_else(Notation(raw.decimal))
 

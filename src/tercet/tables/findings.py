@@ -1,118 +1,81 @@
 """What a person should know about a table before trusting a model of it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
 
 from tercet.arrays import Array
 from tercet.tables.kinds import Typed
+from tercet.tables.notes import Note, note
 
-TINY_CLASS = 5  # rows: fewer than one for each fold
+TINY_CLASS = 5  # rows: a smaller class cannot be in every fold
+IMBALANCE = 0.8  # the share of the rows in one class
 LEAK_CELLS, LEAK_ROWS = 2_000_000, 5_000  # the sample in which a giveaway is sought
-LEAK_DISORDER = 0.03  # a column leaks if it leaves this share of the classes' disorder or less
+LEAK_DISORDER = 0.03  # a column leaks if it leaves no more of the classes' disorder than this
 
 
-def listed(items: Iterable[str], most: int = 5) -> str:
-    items = list(items)
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+def value_counts(column: pl.Series) -> dict[object, int]:
+    """The commonest first."""
+    counts = column.drop_nulls().rename("value").value_counts()
+    return dict(counts.sort("count", "value", descending=[True, False]).iter_rows())
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def stray_notes(columns: Mapping[str, Typed]) -> Iterator[Note]:
+    strays = {name: column.strays for name, column in columns.items() if column.strays.count}
+    if strays:
+        yield note("strays", columns=[(name, s.count, s.examples[0]) for name, s in strays.items()])
 
 
-def stray_notes(columns: Mapping[str, Typed]) -> Iterator[str]:
-    found = [
-        f"{column.strays.count:,} in {name!r} (such as {column.strays.examples[0]!r})"
-        for name, column in columns.items()
-        if column.strays.count
-    ]
-    if found:
-        yield f"Cells with no readable number or date were taken as blank: {listed(found)}."
+def spelling_notes(columns: Mapping[str, Typed]) -> Iterator[Note]:
+    merged = [(name, *pair) for name, column in columns.items() for pair in column.merged.items()]
+    if merged:
+        yield note("spellings", merged=merged)
 
 
-def spelling_notes(columns: Mapping[str, Typed]) -> Iterator[str]:
-    found = [
-        f"{spelling!r} as {chosen!r} in {name!r}"
-        for name, column in columns.items()
-        for spelling, chosen in column.merged.items()
-    ]
-    if found:
-        yield f"Spellings were merged: {listed(found, 3)}."
-
-
-def set_aside_notes(reasons: Mapping[str, str]) -> Iterator[str]:
-    if reasons:
-        yield f"Set aside: {listed((f'{name!r} ({why})' for name, why in reasons.items()), 10)}."
-
-
-def unlabelled_notes(rows: Sequence[int]) -> Iterator[str]:
-    if rows:
-        where = f"data row{'s' * (len(rows) > 1)} {listed(map(str, rows))}"
-        yield f"Left out {counted(len(rows), 'row')} without a label: {where}."
-
-
-def class_notes(labels: pl.Series) -> Iterator[str]:
-    counts = dict(labels.rename("label").value_counts().sort("count", "label").iter_rows())
-    if len(counts) > max(2 * TINY_CLASS, len(labels) / 2):
-        yield (
-            f"The target {labels.name!r} has {len(counts):,} different values in {len(labels):,} "
-            "rows. If it is not the class, name the right column with --target."
-        )
+def class_notes(labels: pl.Series) -> Iterator[Note]:
+    counts = value_counts(labels)
+    if len(counts) > max(10, len(labels) / 2):
+        yield note("many_classes", target=labels.name, count=len(counts), rows=len(labels))
         return
+    if tiny := [(label, count) for label, count in counts.items() if count < TINY_CLASS]:
+        yield note("tiny_classes", classes=tiny)
+    commonest, most = next(iter(counts.items()))
     if len(counts) == 1:
-        yield f"The target {labels.name!r} has one class only, so there is nothing to tell apart."
-        return
-    tiny = [f"{label!r} ({counted(n, 'row')})" for label, n in counts.items() if n < TINY_CLASS]
-    if tiny:
-        yield f"Too few rows to learn or score a class reliably: {listed(tiny)}."
-    commonest, most = counts.popitem()
-    if most >= 0.8 * len(labels):
-        yield (
-            f"The classes are imbalanced: {commonest!r} is {most / len(labels):.0%} of the rows. "
-            "Judge a model by balanced accuracy."
-        )
-    if "NA" in (commonest, *counts):
-        yield "The label 'NA' is taken as a class. If it means no label, leave those cells empty."
+        yield note("one_class", target=labels.name)
+    elif most >= IMBALANCE * len(labels):
+        yield note("imbalance", label=commonest, share=most / len(labels))
+    if "NA" in counts:
+        yield note("na_class")
 
 
-def duplicate_notes(features: pl.DataFrame, labels: pl.Series) -> Iterator[str]:
-    n_repeats = len(labels) - features.hstack([labels]).hash_rows().n_unique()
-    if n_repeats:
-        note = f"Kept {counted(n_repeats, 'duplicate row')}."
-        many = n_repeats > len(labels) / 20
-        yield f"{note} Copies on both sides of a split flatter a score." if many else note
+def duplicate_notes(features: pl.DataFrame, labels: pl.Series) -> Iterator[Note]:
+    rows = pl.DataFrame([*features, labels]).hash_rows()
+    if count := len(rows) - rows.n_unique():
+        yield note("duplicates", count=count, share=count / len(rows))
 
 
-def leak_notes(features: pl.DataFrame, labels: pl.Series) -> Iterator[str]:
+def leak_notes(features: pl.DataFrame, labels: pl.Series) -> Iterator[Note]:
     """Columns that alone tell the class: sorted by one of them, the classes stand in runs."""
     if features.width < 2:
         return
-    n_rows = int(np.clip(LEAK_CELLS // features.width, 200, LEAK_ROWS))
-    rows = np.random.default_rng(0).choice(len(labels), min(n_rows, len(labels)), replace=False)
+    n_rows = min(len(labels), int(np.clip(LEAK_CELLS // features.width, 200, LEAK_ROWS)))
+    rows = np.random.default_rng(0).choice(len(labels), n_rows, replace=False)
     classes = labels.gather(rows).to_physical().rank("dense").to_numpy()
     sizes = np.bincount(classes)
-    changes_by_chance = len(rows) - (sizes**2).sum() / len(rows)
-    if changes_by_chance < 10:
-        return
+    changes_by_chance = n_rows - (sizes**2).sum() / n_rows
     allowed = np.count_nonzero(sizes) - 1 + LEAK_DISORDER * changes_by_chance
-    if allowed > changes_by_chance / 2:
+    if changes_by_chance < max(10, 2 * allowed):  # too few rows to tell a leak from luck
         return
-    leaks = [
-        repr(column.name) for column in features[rows] if _class_changes(column, classes) <= allowed
-    ]
+    leaks = [column.name for column in features[rows] if _class_changes(column, classes) <= allowed]
     if leaks:
-        yield (
-            f"{listed(leaks)} {'gives' if len(leaks) == 1 else 'each give'} the target away: alone "
-            f"it predicts {labels.name!r} almost perfectly. If it is a copy of the target, or is "
-            "known only afterwards, leave it out with --ignore."
-        )
+        yield note("leak", columns=leaks, target=labels.name)
 
 
 def _class_changes(column: pl.Series, classes: Array) -> int:
     """How often the class changes down the sorted rows. Ties stay in the sample's random order."""
     keys = column.hash() if column.dtype == pl.String else column.to_physical()
+    if keys.dtype == pl.Boolean:
+        keys = keys.cast(pl.Int8)
     in_order = classes[np.argsort(keys.to_numpy(), kind="stable")]
     return int(np.count_nonzero(in_order[1:] != in_order[:-1]))

@@ -36,7 +36,8 @@ def _proof_of(point: str, group: str) -> str:
     return rf"^[^\d.,]{{0,6}}(?:{'|'.join(forms)})[^\d.,]{{0,10}}$"
 
 
-_PROOFS = {".": _proof_of(".", ","), ",": _proof_of(",", ".")}
+_MONEY = r"^\s*[-(]?[$£¥￥] ?\d{1,3},\d{3}\)?\s*$"  # it has no third decimal
+_PROOFS = {".": f"{_proof_of('.', ',')}|{_MONEY}", ",": _proof_of(",", ".")}
 
 
 def looks_like_number(text: str) -> bool:
@@ -82,8 +83,9 @@ def finite(values: pl.Series) -> pl.Series:
 
 
 def _refuse_ambiguous(cells: pl.Series, marks: str) -> None:
-    # Money has no third decimal, so a currency sign settles a comma.
-    doubtful = cells.filter(cells.str.contains(rf"^\s*[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}\s*%?$"))
+    doubtful = cells.filter(
+        cells.str.contains(rf"^[^\d.,]*[1-9]\d{{0,2}}[{marks}]\d{{3}}[^\d.,]*$")
+    )
     if len(doubtful):
         raise DataError(
             f"In column {cells.name!r}, {doubtful[0].strip()} could have a thousands mark or a "

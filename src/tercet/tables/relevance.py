@@ -1,12 +1,10 @@
-"""Which columns cannot help to classify a new row, and why."""
+"""Which columns cannot help to classify a new row, and why: a key of `notes.REASONS`."""
 
 import re
 
 import polars as pl
 
 from tercet.tables.kinds import Typed
-
-ROW_NUMBER, IDENTIFIER, FREE_TEXT = "a row number", "an ID", "free text"
 
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|no|nr|num|number|code)\W*$|^id[\W_]"
@@ -20,7 +18,7 @@ def why_useless(column: Typed) -> str | None:
     """Why nothing at all can be learned from the column."""
     values = column.values
     if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
-        return "not plain values"
+        return "nested"
     if not values.count():
         return "empty"
     # With blanks it is not constant: whether there is a value may say something.
@@ -37,9 +35,9 @@ def why_identifier(column: Typed, n_rows: int) -> str | None:
     if not values.dtype.is_numeric():
         return None
     if _counts_rows(values, n_rows, named_so):
-        return ROW_NUMBER
+        return "row_number"
     if named_so and _is_whole(values) and _nearly_unique(values.n_unique(), values.count()):
-        return IDENTIFIER
+        return "id"
     return None
 
 
@@ -49,8 +47,8 @@ def _why_text_is(values: pl.Series, n_distinct: int, named_so: bool) -> str | No
         return None
     is_prose = values.drop_nulls().head(100).str.len_bytes().sum() > 30 * min(100, n_filled)
     if is_prose:
-        return FREE_TEXT
-    return IDENTIFIER if named_so or n_distinct > 0.7 * n_filled else None
+        return "free_text"
+    return "id" if named_so or n_distinct > 0.7 * n_filled else None
 
 
 def _nearly_unique(n_distinct: int, n_filled: int) -> bool:

@@ -1,41 +1,64 @@
-"""A column in a few words, for `tercet inspect`."""
+"""A dataset described, as `tercet inspect` prints it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from tercet.tables.findings import listed
+from tercet.runtime.terminal import text_table
+from tercet.tables.findings import value_counts
+from tercet.tables.notes import REASONS, counted, listed
 
-Kind = Literal["numeric", "categorical", "date", "ignored"]
-COMMONEST = 4
+if TYPE_CHECKING:
+    from tercet.tables.dataset import Dataset
+
+VALUES_SHOWN, CLASSES_SHOWN = 3, 30
 
 
 @dataclass(frozen=True)
 class ColumnSummary:
     name: str
-    kind: Kind
+    kind: str  # numeric, categorical, date or ignored
     missing: int
-    why_ignored: str | None
+    why_ignored: str | None  # a key of REASONS
     values: str
 
 
 def summarise(column: pl.Series, why_ignored: str | None) -> ColumnSummary:
-    kind: Kind
     if why_ignored:
-        kind, values = "ignored", ""
+        kind, values = "ignored", REASONS[why_ignored]
     elif column.dtype.is_numeric():
-        low, middle, high = (f"{x:.7g}" for x in (column.min(), column.median(), column.max()))  # type: ignore[str-bytes-safe]
-        kind, values = "numeric", f"{low} to {high}, median {middle}"
+        spread = column.min(), column.max(), column.median()
+        kind, values = "numeric", "{:.8g} to {:.8g}, median {:.8g}".format(*spread)
     elif column.dtype.is_temporal():
         kind, values = "date", f"{column.min()!s} to {column.max()!s}"
     else:
-        counts = value_counts(column)
-        kind, values = "categorical", listed((f"{v} ({n:,})" for v, n in counts.items()), COMMONEST)
+        counts = (f"{value} ({count:,})" for value, count in value_counts(column).items())
+        kind, values = "categorical", listed(counts, VALUES_SHOWN)
     return ColumnSummary(column.name, kind, column.null_count(), why_ignored, values)
 
 
-def value_counts(column: pl.Series) -> dict[object, int]:
-    """The commonest first."""
-    counts = column.drop_nulls().rename("value").value_counts()
-    return dict(counts.sort("count", "value", descending=[True, False]).iter_rows())
+def as_dict(dataset: "Dataset") -> dict[str, Any]:
+    return {
+        "rows": len(dataset.labels),
+        "rows_without_label": dataset.n_unlabelled,
+        "target": dataset.labels.name,
+        "classes": {str(label): count for label, count in value_counts(dataset.labels).items()},
+        "columns": list(map(asdict, dataset.columns)),
+        "notes": dataset.notes,
+    }
+
+
+def as_text(dataset: "Dataset") -> str:
+    n_rows, counts = len(dataset.labels), value_counts(dataset.labels)
+    columns = [(c.name, c.kind, f"{c.missing:,}", c.values) for c in dataset.columns]
+    classes = [(label, f"{n:,}", f"{n / n_rows:.1%}") for label, n in counts.items()]
+    if len(classes) > CLASSES_SHOWN:
+        classes[CLASSES_SHOWN:] = [(f"and {len(classes) - CLASSES_SHOWN:,} more", "", "")]
+    sections = (
+        f"{counted(n_rows, 'row')}, {counted(dataset.features.width, 'column')} to learn from, "
+        f"target {dataset.labels.name!r}",
+        text_table(("column", "kind", "blanks", "values"), columns, "<<><"),
+        text_table(("class", "rows", "share"), classes, "<>"),
+    )
+    return "\n\n".join(sections)

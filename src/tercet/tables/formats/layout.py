@@ -8,6 +8,8 @@ from itertools import pairwise
 from tercet import limits
 from tercet.errors import DataError
 from tercet.tables.dates import looks_like_date
+from tercet.tables.names import name_key
+from tercet.tables.notes import Note, note
 from tercet.tables.numbers import looks_like_number
 from tercet.tables.options import ReadOptions
 from tercet.tables.spelling import means_blank, spelling_key
@@ -23,7 +25,7 @@ ROW_NAMES = "index"  # for the unnamed first column that R and pandas write
 class Layout:
     start: int  # the position of the first row of data
     names: list[str]
-    notes: list[str]
+    notes: list[Note]
 
 
 def default_name(position: int) -> str:
@@ -41,11 +43,11 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) 
     limits.COLUMNS.check(max(map(len, rows)), "The table")
 
     expected = options.names or expected
-    top, has_header = _find_top(rows, options.header, {spelling_key(name) for name in expected})
+    top, has_header = _find_top(rows, options.header, {name_key(name) for name in expected if name})
     start = top + has_header
-    notes = [f"Skipped what stands above the table, from {_start_of(rows[0])!r}."] if top else []
+    notes = [note("titles", start=_start_of(rows[0]))] if top else []
     if has_header and len(rows) > start + 1 and _Body(rows[start + 1 :]).has_units(rows[start]):
-        notes.append(f"Skipped a row of units below the header, from {_start_of(rows[start])!r}.")
+        notes.append(note("units", start=_start_of(rows[start])))
         start += 1
 
     names = _header_names(rows[top], rows[start:]) if has_header else []
@@ -54,10 +56,7 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) 
         names = _given_names(options.names, width, max(map(len, rows)))
     elif not has_header:
         names = _assumed_names(width, expected)
-        notes.append(
-            f"The table seems to have no header, so its columns are {names[0]!r} to {names[-1]!r}. "
-            "Name them with --names, or use --header if the first row holds their names."
-        )
+        notes.append(note("no_header", first=names[0], last=names[-1]))
     return Layout(positions[start - 1] + 1 if start else 0, _distinct(names), notes)
 
 
@@ -77,7 +76,7 @@ def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple
     """The table's first row, and whether it is a header."""
     candidates = rows[:MOST_TITLE_ROWS]
     if expected and header is not False:
-        matches = [len(expected.intersection(map(spelling_key, row))) for row in candidates]
+        matches = [len(expected.intersection(map(name_key, row))) for row in candidates]
         if 2 * max(matches) >= len(expected):
             return matches.index(max(matches)), True
 
@@ -134,7 +133,7 @@ class _Body:
                 continue
             if _is_measure(cell) and (measured or not below):
                 numbers.append(cell)
-            elif cell in below:
+            elif cell in below or spelling_key(cell) in map(spelling_key, set(below)):
                 known += 1
             elif measured or len(set(below)) <= len(below) / 2 > 0:
                 unlike += 1
@@ -209,7 +208,7 @@ def _assumed_names(width: int, expected: Sequence[str]) -> list[str]:
     """A headerless table is taken to have a model's columns, with or without the target."""
     names = [default_name(position) for position in range(width)]
     if len(expected) - width in (0, 1) and not set(expected[:-1]) <= set(names):
-        return list(expected[:width])
+        return [name or default for name, default in zip(expected, names, strict=False)]
     return names
 
 

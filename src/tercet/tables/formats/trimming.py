@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
+from tercet.tables.notes import Note, note
 from tercet.tables.numbers import looks_like_number
 from tercet.tables.spelling import means_blank, spelling_key
 
@@ -12,7 +13,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总
 _FOOTNOTE = re.compile(r"```|[#*]|\(\d+ rows?|(source|notes?|(数据)?来源|备?注|说明|制表人?) ?:")
 
 
-def data_rows(batches: Iterable[pl.DataFrame], notes: list[str]) -> Iterator[pl.DataFrame]:
+def data_rows(batches: Iterable[pl.DataFrame], notes: list[Note]) -> Iterator[pl.DataFrame]:
     """The batches without empty rows, repeats of the header, and what closes the last of them."""
     last = None
     for batch in map(_without_filler, batches):
@@ -23,7 +24,7 @@ def data_rows(batches: Iterable[pl.DataFrame], notes: list[str]) -> Iterator[pl.
         last = batch
     if last is not None:
         while len(last) > 1 and (closing := _closing_remark(last)):
-            notes.append(f"Skipped a row below the table, from {closing[:40]!r}.")
+            notes.append(note("footer", start=closing[:40]))
             last = last.head(-1)
         yield last
 

@@ -13,6 +13,8 @@ from tercet.errors import DataError
 from tercet.tables.formats.layout import HEAD_ROWS, Row, find_layout
 from tercet.tables.formats.raw import RawTable, slices
 from tercet.tables.formats.trimming import data_rows
+from tercet.tables.names import name_key
+from tercet.tables.notes import note
 from tercet.tables.options import ReadOptions
 from tercet.tables.spelling import spelling_key
 
@@ -34,9 +36,9 @@ def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> 
     layout = find_layout(_head(cells), options, expected)
     notes, width = layout.notes, len(layout.names)
     if len(book.sheet_names) > 1 and options.sheet is None:
-        notes.insert(0, f"Read sheet {name!r}, of {len(book.sheet_names)}. --sheet picks another.")
+        notes.insert(0, note("sheet", sheet=name, count=len(book.sheet_names)))
     if any(column.count() for column in cells[layout.start :, width:]):
-        notes.append("Skipped cells to the right of the table, which have no heading.")
+        notes.append(note("margin"))
     table = cells[layout.start :, :width]
     table.columns = layout.names
     table = next(data_rows([table], notes))
@@ -68,11 +70,11 @@ def _choose_sheet(
         if spelling_key(str(wanted)) not in by_key:
             raise DataError(f"There is no sheet {wanted!r}. The sheets are {names}.")
         names = [by_key[spelling_key(str(wanted))]]
-    needed = set(map(spelling_key, expected[:-1]))
+    needed = set(map(name_key, expected[:-1]))
 
     def merit(sheet: fastexcel.ExcelSheet) -> tuple[bool, bool, int]:
         cells = sheet.to_polars()
-        seen = {spelling_key(cell) for row in _head(cells) for cell in row} if needed else set()
+        seen = {name_key(cell) for row in _head(cells) for cell in row} if needed else set()
         return sheet.visible == "visible", needed <= seen, sum(map(pl.Series.count, cells))
 
     sheets = (book.load_sheet(name, header_row=None, dtypes="string") for name in names)

@@ -1,0 +1,183 @@
+"""From a file of new rows to a file of predictions, a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from tercet.arrays import Floats
+from tercet.errors import DataError, ParameterError
+from tercet.model.model import Model
+from tercet.runtime import progress
+from tercet.runtime.jobs import run_jobs
+from tercet.schema import Schema, Surprises, encode
+from tercet.tables import ReadOptions, find_column, open_table, write_batches
+from tercet.tables.numbers import EITHER_MARK
+
+PART_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq", ".xlsx")
+
+
+@dataclass
+class Tally:
+    """What reading by a schema came across, over any number of batches and files."""
+
+    remarks: list[str] = field(default_factory=list)
+    surprises: Surprises = field(default_factory=Surprises)
+
+    def add(self, other: "Tally") -> None:
+        self.remarks += other.remarks
+        for counts in ("unseen", "unreadable", "readable"):
+            getattr(self.surprises, counts).update(getattr(other.surprises, counts))
+        self.surprises.examples = other.surprises.examples | self.surprises.examples
+
+    def notes(self) -> list[str]:
+        return [*dict.fromkeys(self.remarks), *self.surprises.notes()]
+
+
+def coded_batches(
+    source: Any, schema: Schema, target: str | None, options: ReadOptions, tally: Tally
+) -> Iterator[tuple[pl.DataFrame, Floats]]:
+    """A table's rows as they were typed, some at a time, each batch with its coded matrix."""
+    expected = [*schema.names, target or ""]
+    with open_table(source, options, expected) as raw:
+        schema = _as_written(schema, options, raw.decimal)
+        for batch in raw.batches():
+            matrix = encode(schema, batch, tally.surprises)
+            tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
+            yield batch, matrix
+        tally.remarks += raw.notes
+
+
+def _as_written(schema: Schema, options: ReadOptions, usual_decimal: str | None) -> Schema:
+    """The user's word, and then the habit of this file's format, outrank the training file's."""
+
+    def notation(kind: str, saved: str | None) -> str | None:
+        if kind == "date":
+            return options.date_order or saved
+        agrees = usual_decimal == EITHER_MARK and saved == ","
+        return options.decimal or (saved if agrees else usual_decimal or saved)
+
+    columns = [
+        c if c.kind == "categorical" else replace(c, notation=notation(c.kind, c.notation))
+        for c in schema.columns
+    ]
+    return replace(schema, columns=tuple(columns))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Writes the input's columns, then `prediction` and, with `proba`, `probability_<class>`."""
+
+    model: Model
+    options: ReadOptions = field(default_factory=ReadOptions)
+    proba: bool = False
+    raw: bool = False  # leave text that a spreadsheet would run as it is
+    ignore: Sequence[str | int] = ()  # input columns to leave out of the output
+
+    def write(
+        self,
+        source: Any,
+        output: Path | None = None,
+        n_jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> list[str]:
+        """Score a table, or a folder of its parts, and return the notes."""
+        if isinstance(source, str | Path) and source != "-" and Path(source).is_dir():
+            return self._write_folder(Path(source), output, n_jobs, scheduler).notes()
+        if scheduler:
+            raise ParameterError("--scheduler shares out a folder's parts. Give a folder as DATA.")
+        return self._write_table(source, output, n_jobs).notes()
+
+    def _write_table(self, source: Any, output: Path | None, n_jobs: int | None) -> Tally:
+        tally = Tally()
+        write_batches(self._scored(source, tally, n_jobs), output, self.raw)
+        return tally
+
+    def _scored(self, source: Any, tally: Tally, n_jobs: int | None) -> Iterator[pl.DataFrame]:
+        model, n_rows = self.model, 0
+        classes = pl.Series("prediction", model.classes.tolist())
+        with progress.task("Predicting", None) as task:
+            for batch, matrix in coded_batches(
+                source, model.schema, model.target, self.options, tally
+            ):
+                answers = [classes.gather(model.predict_coded(matrix, n_jobs))]
+                if self.proba:
+                    names = [f"probability_{label}" for label in classes]
+                    answers += map(pl.Series, names, model.predict_proba_coded(matrix, n_jobs).T)
+                yield pl.DataFrame([*self._passed_through(batch, answers, tally), *answers])
+                n_rows += len(batch)
+                task.update(n_rows, f"{n_rows:,} rows")
+
+    def _passed_through(
+        self, batch: pl.DataFrame, answers: list[pl.Series], tally: Tally
+    ) -> Iterator[pl.Series]:
+        ignored = {find_column(batch.columns, wanted) for wanted in self.ignore}
+        new_names = {answer.name for answer in answers}
+        for column in batch:
+            if column.name in ignored:
+                continue
+            name = column.name
+            if name in new_names:
+                while name in new_names or name in batch.columns:
+                    name += "_input"
+                tally.remarks.append(f"The table's own {column.name!r} is written as {name!r}.")
+            yield column.rename(name)
+
+    def _write_folder(
+        self, folder: Path, output: Path | None, n_jobs: int | None, scheduler: str | None
+    ) -> Tally:
+        parts = _parts_in(folder)
+        if output and output.resolve().is_relative_to(folder.resolve()):
+            raise ParameterError(f"{output} would join the parts in {folder}. Write it elsewhere.")
+
+        def score_into(outputs: list[Path]) -> Tally:
+            # In full, since a cluster's workers have working folders of their own.
+            jobs = [(a.resolve(), b.resolve()) for a, b in zip(parts, outputs, strict=True)]
+            tally = Tally()
+            for one in run_jobs("Predicting", Scorer._write_part, self, jobs, n_jobs, scheduler):
+                tally.add(one)
+            return tally
+
+        if output and (output.is_dir() or not output.suffix):
+            return score_into([output / part.relative_to(folder) for part in parts])
+        # Workers elsewhere may share the output's disk, but not this machine's temporary folder.
+        with TemporaryDirectory(dir=(output or folder).parent if scheduler else None) as drafts:
+            outputs = [Path(drafts) / f"{number}.parquet" for number in range(len(parts))]
+            tally = score_into(outputs)
+            write_batches(_joined(outputs), output, self.raw)
+        return tally
+
+    def _write_part(self, job: tuple[Path, Path], n_threads: int) -> Tally:
+        part, output = job
+        output.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            return self._write_table(part, output, n_threads)
+        except DataError as error:
+            raise DataError(f"In {part.name}: {error}") from None
+
+
+def _parts_in(folder: Path) -> list[Path]:
+    """The tables in and under `folder`, by name, without the hidden files that writers leave."""
+    parts = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.name.lower().endswith(PART_SUFFIXES)
+        and path.is_file()
+        and not any(name.startswith((".", "_", "~$")) for name in path.relative_to(folder).parts)
+    ]
+    if not parts:
+        raise DataError(f"The folder {folder} has no file ending in {', '.join(PART_SUFFIXES)}.")
+    return parts
+
+
+def _joined(parts: list[Path]) -> Iterator[pl.DataFrame]:
+    """The parts' rows in order, under all their columns, in types that suit every part."""
+    shapes = [pl.read_parquet(part, n_rows=0, glob=False) for part in parts]
+    common = pl.concat(shapes, how="diagonal_relaxed")
+    for part in parts:
+        with open_table(part, ReadOptions()) as raw:
+            for batch in raw.batches():
+                yield pl.concat([common, batch], how="diagonal_relaxed")
