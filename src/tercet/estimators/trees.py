@@ -48,7 +48,12 @@ class _TreeClassifier(TercetClassifier):
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         examples, holdout = self._set_aside(examples_of(data))
         learner = self.tree_learner(examples)
-        tree = prune(learner, grow(learner, examples, n_threads), examples)
+        if holdout:
+            grown = grow(learner, examples, n_threads)
+        else:  # a search over the strength of pruning grows one tree
+            key = (learner.unpruned(), repr(self.class_weight))
+            grown = data.once(key, lambda: grow(learner, examples, n_threads))
+        tree = prune(learner, grown, examples)
         if holdout and self.reduced_error:
             tree = prune_reduced_error(tree, holdout, self.reduced_error)
         return self._model(data, tree)

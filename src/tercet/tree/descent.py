@@ -52,7 +52,8 @@ class Descent(NamedTuple):
     frames: Array  # _FRAME
     cases: Array  # _CASE
     spare: Array  # _CASE
-    buckets: Ints  # of the cases being divided: 0 for a blank, else 1 + the branch or category
+    values: Floats  # of the cases being divided
+    buckets: Ints  # 0 for a blank, else 1 + the branch or category
     sums: Floats  # by bucket or class; zero between uses, as are the counts
     counts: Longs
     present: Longs  # the buckets or classes met
@@ -76,6 +77,7 @@ class Descent(NamedTuple):
             frames,
             cases,
             np.empty(len(rows), _CASE),
+            np.empty(len(rows)),
             np.empty(len(rows), np.int32),
             np.zeros(width),
             np.zeros(width, np.int64),
@@ -108,8 +110,9 @@ def tally(descent: Descent, frame: Array) -> int:
     cases, n_present = descent.cases[frame["start"] : frame["stop"]], 0
     for place in range(len(cases)):
         label = np.uint32(cases[place]["label"])
-        descent.present[n_present] = label
-        n_present += descent.sums[label] == 0
+        if descent.sums[label] == 0:
+            descent.present[n_present] = label
+            n_present += 1
         descent.sums[label] += cases[place]["weight"]
     return n_present
 
@@ -122,13 +125,15 @@ def divide(descent: Descent, at: int, first_child: int) -> int:
     step, cases = descent.router.steps[node], descent.cases[start:stop]
     values, threshold = descent.cells[step["column"] * descent.column_step :], step["threshold"]
     is_numeric, n_present = step["n_categories"] == 0, 0
+    for place in range(len(cases)):  # in a loop of their own, the reads overlap
+        descent.values[place] = values[np.uint64(cases[place]["row"] * descent.row_step)]
     for place in range(len(cases)):
-        value = values[np.uint64(cases[place]["row"] * descent.row_step)]
-        bucket = np.uint32(0)
+        value, bucket = descent.values[place], np.uint32(0)
         if value == value:
             bucket = np.uint32(1 + (int(value > threshold) if is_numeric else int(value)))
-            descent.present[n_present] = bucket
-            n_present += counts[bucket] == 0
+            if counts[bucket] == 0:
+                descent.present[n_present] = bucket
+                n_present += 1
         descent.buckets[place], descent.spare[place] = bucket, cases[place]
         counts[bucket] += 1
         sums[bucket] += cases[place]["weight"]

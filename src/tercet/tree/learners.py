@@ -1,6 +1,7 @@
 """ID3, C4.5 and CART: each is a rule for the grower, and a last touch to what it grows."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,9 @@ class ID3:
     max_depth: int | None = None
     min_gain: float = 0.0
 
+    def unpruned(self) -> Self:
+        return self
+
     def rule(self, examples: Examples) -> Rule:
         # Fractions of blank rows would keep nodes impure, and the tree growing, almost without end.
         row = 1.0 if examples.weights is None else min(1.0, examples.weights[examples.rows].min())
@@ -38,6 +42,9 @@ class C45:
     max_depth: int | None = None
     min_cases: float = 2
     confidence: float | None = 0.25  # None: no pruning
+
+    def unpruned(self) -> Self:
+        return replace(self, confidence=None)
 
     def rule(self, examples: Examples) -> Rule:
         return Rule(
@@ -62,6 +69,9 @@ class CART:
     min_impurity_decrease: float = 0.0
     max_leaf_nodes: int | None = None
     ccp_alpha: float = 0.0
+
+    def unpruned(self) -> Self:
+        return replace(self, ccp_alpha=0.0)
 
     def rule(self, examples: Examples) -> Rule:
         least = float(self.min_weight_fraction_leaf * examples.total_weight * (1 - 1e-12))

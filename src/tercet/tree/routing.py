@@ -5,17 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Bools, Floats, Ints, Longs
+from tercet.numerics.hints import prefetch
 from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.views import matrix
 
 LEAF = -1  # in place of a column
 BLEND = -1  # in place of a branch or child: a blank goes down every branch
 STAY = -2  # in place of a child: the node answers for the row itself
 TIE = 1e-9  # class weights closer than this, relatively, are equal
+SHORTCUTS = 15  # categories and branches below this need no search
 
 # What one step down reads, kept together so that it costs one cache miss.
 STEP = np.dtype(
     [
         ("threshold", np.float64),
+        ("shortcuts", np.int64),  # four bits for each low category: its branch plus 1, or else 0
         ("column", np.int32),
         ("first_child", np.int32),
         ("n_children", np.int32),
@@ -24,9 +28,7 @@ STEP = np.dtype(
         ("n_categories", np.int32),
     ]
 )
-MOVING = np.dtype(
-    [("value", np.float64), ("row", np.int64), ("node", np.int32), ("column", np.int32)]
-)
+MOVING = np.dtype([("row", np.int64), ("node", np.int64)])
 
 
 class Router(NamedTuple):
@@ -65,8 +67,11 @@ def child_for(router: Router, node: int, value: float) -> int:
         return BLEND if step["blank_branch"] == BLEND else first_child + int(step["blank_branch"])
     if step["n_categories"] == 0:
         return first_child + int(value > step["threshold"])
+    code = np.int64(value)
+    shortcut: int = step["shortcuts"] >> 4 * min(code & 0xFFFFFFFF, SHORTCUTS) & 15
+    if shortcut:
+        return first_child + shortcut - 1
     place, count = np.int64(step["first_category"]), np.int64(step["n_categories"])
-    code = np.int64(min(max(value, -1.0), 2.0**31))
     while count > 1:
         half = count >> 1
         place += half & (router.categories[np.uint32(place + half)] - code - 1) >> 63
@@ -82,34 +87,35 @@ def find_stops(
 ) -> int:
     """Set the node where each row stops, or `~node` where it blends; count the rows that blend.
 
-    A batch of MOVING rows goes down together, a step at a time. Each loop is kept short and free
-    of guesses, so that the processor works on many rows at once.
+    A batch of MOVING rows takes turns, a step each, so that the processor works on many at once
+    and each row's next value has arrived from memory by its next turn.
     """
-    n_started = n_moving = n_blended = 0
-    while n_moving or n_started < len(stops):
-        while n_moving < len(batch) and n_started < len(stops):
-            batch[n_moving]["row"], batch[n_moving]["node"] = n_started, 0
-            batch[n_moving]["column"] = router.steps[0]["column"]
-            n_moving, n_started = n_moving + 1, n_started + 1
-        for place in range(n_moving):
-            own = batch[place]
-            own["value"] = cells[np.uint64(own["row"] * row_step + own["column"] * column_step)]
-        for place in range(n_moving):
-            own = batch[place]
-            child = child_for(router, np.int64(own["node"]), own["value"])
-            if child >= 0:
-                own["node"], own["column"] = child, router.steps[child]["column"]
-            else:
-                own["node"], own["column"] = ~own["node"] if child == BLEND else own["node"], LEAF
+    flat, steps = matrix(cells, 0, 1, len(cells), 0), router.steps
+    n_started = n_moving = min(len(batch), len(stops))
+    for place in range(n_moving):
+        batch[place]["row"], batch[place]["node"] = place, 0
+    n_blended = 0
+    while n_moving:
+        place = 0
+        while place < n_moving:
+            own = batch[np.uint64(place)]
+            row, node = own["row"], own["node"]
+            column, child = steps[np.uint64(node)]["column"], STAY
+            if column != LEAF:
+                child = child_for(
+                    router, node, cells[np.uint64(row * row_step + column * column_step)]
+                )
+            if child < 0:
+                stops[np.uint64(row)] = ~node if child == BLEND else node
                 n_blended += child == BLEND
-        n_kept = 0
-        for place in range(n_moving):
-            row, node, column = batch[place]["row"], batch[place]["node"], batch[place]["column"]
-            kept = batch[np.uint32(n_kept)]
-            stops[np.uint32(row)] = node
-            kept["row"], kept["node"], kept["column"] = row, node, column
-            n_kept += column != LEAF
-        n_moving = n_kept
+                if n_started < len(stops):
+                    row, child, n_started = n_started, 0, n_started + 1
+                else:
+                    n_moving -= 1
+                    row, child = batch[n_moving]["row"], batch[n_moving]["node"]
+            own["row"], own["node"] = row, child
+            prefetch(flat, 0, row * row_step + steps[np.uint64(child)]["column"] * column_step)
+            place += 1
     return n_blended
 
 

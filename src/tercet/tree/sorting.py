@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
+from tercet.numerics.hints import prefetch
 from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.numerics.views import matrix
 from tercet.runtime.threads import run_blocks
 from tercet.tree.lists import BLANK_RANK, CASE, Lists
 
@@ -33,9 +35,9 @@ class Source(NamedTuple):
     columns: Array  # _COLUMN
 
     @classmethod
-    def of(cls, matrix: Floats, case_row: Ints) -> "Source":
-        cells, row_step, column_step = flat_view(matrix)
-        case_bits, columns = len(case_row).bit_length(), np.zeros(matrix.shape[1], _COLUMN)
+    def of(cls, table: Floats, case_row: Ints) -> "Source":
+        cells, row_step, column_step = flat_view(table)
+        case_bits, columns = len(case_row).bit_length(), np.zeros(table.shape[1], _COLUMN)
         return cls(cells.view(np.int64), row_step, column_step, case_row, case_bits, columns)
 
 
@@ -125,11 +127,15 @@ def _gather_keys(
     tile: Longs,
 ) -> None:
     low_bits = (1 << source.case_bits) - 1
+    rows = matrix(source.bits, 0, len(source.case_row), source.row_step, source.row_step)
     for first in range(first_case, stop_case, _TILE):
         size = min(_TILE, stop_case - first)
         for column in range(first_column, stop_column):
             if first == 0:
                 _elect_commonest(source, column, lists.common_row, tile)
+            if source.column_step == 1 and (column - first_column) % 8 == 0:  # a new cache line
+                for case in range(first + size, min(first + size + _TILE, stop_case)):
+                    prefetch(rows, source.case_row[np.uint32(case)], column + 7)
             for place in range(size):  # in a loop of their own, the reads overlap
                 tile[place] = _bits_at(source, column, first + place)
             seen = 0

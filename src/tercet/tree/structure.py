@@ -10,10 +10,10 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view, require, require_array
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
-from tercet.tree.routing import BLEND, LEAF, MOVING, STEP, TIE, Answers, Router, Visits
+from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, TIE, Answers, Router, Visits
 
 _BLOCK_ROWS = 4096  # a thread's task
-_BATCH_ROWS = 64  # rows that go down together
+_BATCH_ROWS = 32  # rows that go down together
 
 
 class Branch(NamedTuple):
@@ -196,13 +196,19 @@ class Tree:
 
     @cached_property
     def router(self) -> Router:
-        steps = np.empty(len(self), STEP)
+        steps = np.zeros(len(self), STEP)
         steps["threshold"], steps["column"] = self.threshold, self.column
         steps["blank_branch"] = self.blank_branch
         steps["first_child"] = self.child_offsets[:-1]
         steps["n_children"] = self.child_offsets[1:] - self.child_offsets[:-1]
         steps["first_category"] = self.category_offsets[:-1]
         steps["n_categories"] = self.category_offsets[1:] - self.category_offsets[:-1]
+        if len(self.categories):
+            low = (self.categories < SHORTCUTS) & (self.category_branches < SHORTCUTS)
+            bits = (self.category_branches[low] + np.int64(1)) << 4 * self.categories[low]
+            np.add.at(
+                steps["shortcuts"], np.arange(len(self)).repeat(steps["n_categories"])[low], bits
+            )
         return Router(steps, self.categories.copy(), self.category_branches.copy())
 
     @cached_property
@@ -212,8 +218,6 @@ class Tree:
 
     def _stops(self, matrix: Floats, n_threads: int) -> tuple[Ints, bool]:
         """`find_stops` for every row, and whether any row blends."""
-        if len(self) == 1:
-            return np.zeros(len(matrix), np.int32), False
         cells, row_step, column_step = flat_view(matrix)
         router, stops, blended = self.router, np.empty(len(matrix), np.int32), []
 
