@@ -1,5 +1,7 @@
 """One network being trained: its buffers, and the steps that it is to take."""
 
+import threading
+
 import numpy as np
 
 from tercet.arrays import Array, Floats, Inputs, Ints, read_only
@@ -21,6 +23,7 @@ from tercet.runtime.threads import run_all
 SHARED_STEP_WORK = 200_000  # a step that repays a second thread
 CALL_WORK = 1_000_000_000  # one compiled call, which Ctrl-C must wait for: about 0.1 s
 STEP_OVERHEAD = 20_000
+FIRST_PAUSE = 0.0002  # seconds
 
 ADAM_MOMENTUM = 0.9
 WARM_UP = 0.05  # the share of a cosine schedule over which the rate rises
@@ -97,8 +100,16 @@ class Descent:
         counters = np.zeros((self.n_parts + 1) * COUNTER_GAP, np.int64)
         run = Run(steps, np.zeros((self.n_parts, len(steps))), counters)
         shared = (self.stack, self.examples, self.optimiser, run)
-        seats = range(len(self.workers))
-        run_all(lambda seat: take_steps(*shared, self.workers[seat], seat), seats, len(seats))
+        finished = threading.Event()
+
+        def work(seat: int) -> None:
+            pause = FIRST_PAUSE
+            while not take_steps(*shared, self.workers[seat], seat):
+                finished.wait(pause)
+                pause *= 2  # on a busy machine, one thread is soon left to work alone
+            finished.set()
+
+        run_all(work, range(len(self.workers)), len(self.workers))
         losses: Floats = run.losses.sum(axis=0)
         return losses
 
@@ -129,18 +140,19 @@ class Descent:
 
     def _dropout(self) -> Dropout:
         kept = 1 - float(self.settings.dropout)
-        length = MASK_STARTS + self.stack.layers["pitch"].max() if kept < 1 else 0
+        length = MASK_STARTS + pitch_for(self.stack.layers["units"].max()) if kept < 1 else 0
         return Dropout((self.random.random(length) < kept) / np.float32(kept), kept, 0)
 
     def _worker(self, dropout: Dropout, traced: bool) -> Worker:
         units = self.stack.layers["units"].tolist()
         n_rows = self.batch if traced else min(self.batch, CHUNK_ROWS)
-        space = new_workspace([self.examples.data.numbers.shape[1], *units], n_rows, traced)
+        space = new_workspace(self.examples.data, units, n_rows, traced)
         n_rows, pitch = len(space.rows), pitch_for(max(units))
         back = Backspace(
             deltas=aligned_zeros(len(units) + 1, n_rows, pitch),
             transposed=aligned_zeros(len(units), max(units[1:], default=0), pitch),
             zeros=aligned_zeros(pitch),
+            n_numbers=self.examples.data.numbers.shape[1],
         )
         smoothing = float(self.settings.label_smoothing)
         targets = Targets(

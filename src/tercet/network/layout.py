@@ -5,7 +5,6 @@ outgoing weights, so whatever it holds goes nowhere and its delta is zero.
 """
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +15,8 @@ from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
 from tercet.numerics.simd import VECTOR_BYTES
 
 LANES = VECTOR_BYTES // 4
-LINE = 16  # float32 values in a cache line, and in the widest vector
+PAIR = 2 * LANES  # most loops take two vectors at a time
+LINE = max(16, PAIR)  # float32 values in a cache line, or in a pair of vectors if that is more
 CHUNK_ROWS = 144  # rows that pass through the layers together, their values staying in cache
 
 RELU, TANH = ACTIVATIONS.index("relu"), ACTIVATIONS.index("tanh")
@@ -54,6 +54,7 @@ class Workspace(NamedTuple):
     """One thread's chunk of rows on its way forward. Level 0 is the inputs, level 1 a layer on."""
 
     rows: Ints  # which rows the chunk holds
+    slots: Ints  # theirs
     sums: Floats32  # (level, row, unit), before the activation; one with `values` unless traced
     values: Floats32  # (level, row, unit)
     # With few classes, a vector is better filled by one class of several rows.
@@ -67,7 +68,7 @@ def round_up(count: int, multiple: int) -> int:
 
 def pitch_for(units: int) -> int:
     """Room for a row of units. Rows a large power of two apart would evict each other."""
-    pitch = round_up(units, LANES)
+    pitch = round_up(units, LINE)
     return pitch + LINE if pitch % (4 * LINE) == 0 else pitch
 
 
@@ -86,6 +87,8 @@ def rows_of(inputs: Inputs) -> Rows:
 def stack_of(network: Network) -> Stack:
     shapes = list(pairwise(network.sizes.tolist()))
     pitches = [pitch_for(units) for _, units in shapes]
+    if len(shapes) > 1 and shapes[-1][1] <= LANES:
+        pitches[-1] = LANES  # less padding to update; only a first layer is read in pairs
     lengths = [inputs * pitch for (inputs, _), pitch in zip(shapes, pitches, strict=True)] + pitches
     starts = np.cumsum([0, *(round_up(length, LINE) for length in lengths)])
     layers = [
@@ -131,10 +134,11 @@ def _unpadded(stack: Stack, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
     ]
 
 
-def new_workspace(sizes: Sequence[int], rows: int, keep_sums: bool = False) -> Workspace:
-    """`sizes` starts with the count of numeric inputs: indicators are never spelled out."""
+def new_workspace(data: Rows, units: list[int], rows: int, keep_sums: bool = False) -> Workspace:
+    sizes = [data.numbers.shape[1], *units]  # indicators are never spelled out
     rows = round_up(rows, LINE)
     values = aligned_zeros(len(sizes), rows, pitch_for(max(sizes)))
     sums = aligned_zeros(*values.shape) if keep_sums else values
     scores, outputs = aligned_zeros(2, sizes[-1], rows)
-    return Workspace(np.zeros(rows, np.int32), sums, values, scores, outputs)
+    slots = np.zeros((rows, data.slots.shape[1]), np.int32)
+    return Workspace(np.zeros(rows, np.int32), slots, sums, values, scores, outputs)

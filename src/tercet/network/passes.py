@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from tercet.arrays import Floats32
-from tercet.network.layout import LANES, RELU, TANH, Rows, Stack, Workspace
+from tercet.network.layout import LANES, PAIR, RELU, TANH, Rows, Stack, Workspace
 from tercet.network.outputs import sigmoid
-from tercet.network.products import add_product, add_row, copy
+from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, transpose
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
+from tercet.numerics.simd import load_like
 from tercet.numerics.views import matrix
 
 MASK_STARTS = 16_381  # a prime
@@ -27,76 +28,64 @@ class Backspace(NamedTuple):
 
     deltas: Floats32  # (level, row, unit): the loss's slope against each sum
     transposed: Floats32  # (layer, unit, input): the weights, for each layer but the first
-    zeros: Floats32
+    zeros: Floats32  # one row of them
+    n_numbers: int  # the inputs that are not indicators
 
 
 @subroutine
 def forward(stack: Stack, data: Rows, space: Workspace, count: int, dropout: Dropout) -> None:
     """Take the first `count` of `space.rows` from the inputs to the scores."""
     compile_as_written()
+    _gather(data, space, count)
     n_dense = data.numbers.shape[1]
-    for row in range(count):
-        source = space.rows[row]
-        for column in range(n_dense):
-            space.values[0, row, column] = data.numbers[source, column]
-
     for level in range(len(stack.layers)):
         layer = stack.layers[level]
         weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.width, layer.pitch)
         biases = matrix(stack.parameters, layer.biases, count, layer.width, 0)
         sums = space.sums[level + 1, :count, : layer.width]
         add_product(biases, space.values[level, :count, :n_dense], weights, sums)
-        if level == 0:
-            for row in range(count):
-                for place in range(data.slots.shape[1]):
-                    slot = data.slots[space.rows[row], place]
-                    if slot >= 0:
-                        add_row(weights, slot, sums, row)
+        if n_dense < layer.inputs:
+            add_looked_up(space.slots, weights, sums)
         if level + 1 < len(stack.layers):
             _activate(stack.activation, space, level + 1, count, layer.width, dropout)
         else:
-            copy(sums[:, : layer.units], space.scores.T[:count])
+            transpose(sums[:, : layer.units], space.scores[:, :count])
         n_dense = layer.units
 
 
 @subroutine
 def backward(
     stack: Stack,
-    data: Rows,
     space: Workspace,
     back: Backspace,
     count: int,
     dropout: Dropout,
     gradient: Floats32,
+    is_first_chunk: bool,
 ) -> None:
-    """Take the loss's slopes from `space.scores` back through the layers, adding to `gradient`."""
+    """Take the loss's slopes from `space.scores` back through the layers, summing `gradient`."""
     compile_as_written()
     top = len(stack.layers)
-    copy(space.scores[:, :count], back.deltas[top, :count].T)
+    zeros = matrix(back.zeros, 0, count, len(back.zeros), 0)
+    transpose(space.scores[:, :count], back.deltas[top, :count, :])
     for level in range(top - 1, -1, -1):
         layer = stack.layers[level]
         deltas = back.deltas[level + 1, :count, : layer.width]
-        n_dense = layer.inputs if level > 0 else data.numbers.shape[1]
+        values = space.values[level, :count, : layer.inputs if level > 0 else back.n_numbers]
         by_weight = matrix(gradient, layer.weights, layer.inputs, layer.width, layer.pitch)
         by_bias = matrix(gradient, layer.biases, 1, layer.width, 0)
-        add_product(by_weight, space.values[level, :count, :n_dense].T, deltas, by_weight)
-        for row in range(count):
-            add_row(deltas, row, by_bias, 0)
+        add_product(zeros if is_first_chunk else by_weight, values.T, deltas, by_weight)
+        add_rows(zeros if is_first_chunk else by_bias, deltas, by_bias)
         if level > 0:
             width = stack.layers[level - 1].width
-            add_product(
-                matrix(back.zeros, 0, count, width, 0),
-                deltas[:, : layer.units],
-                back.transposed[level, :, :width],
-                back.deltas[level, :count, :width],
-            )
+            transposed = back.transposed[level, :, :width]
+            add_product(zeros, deltas[:, : layer.units], transposed, back.deltas[level, :, :width])
             _apply_slopes(stack.activation, space, back.deltas, level, count, width, dropout)
-        else:
-            for row in range(count):
-                for place in range(data.slots.shape[1]):
-                    slot = data.slots[space.rows[row], place]
-                    if slot >= 0:
-                        add_row(deltas, row, by_weight, slot)
+        elif back.n_numbers < layer.inputs:
+            if is_first_chunk:
+                for index in range(back.n_numbers * layer.pitch, layer.inputs * layer.pitch, LANES):
+                    simd.store(gradient, index, simd.splat(gradient, 0))
+            add_scattered(space.slots, deltas, by_weight)
 
 
 @subroutine
@@ -106,7 +95,22 @@ def transpose_weights(stack: Stack, back: Backspace) -> None:
     for level in range(1, len(stack.layers)):
         layer = stack.layers[level]
         weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.units, layer.pitch)
-        copy(weights, back.transposed[level, :, : layer.inputs].T)
+        transpose(weights, back.transposed[level, :, : layer.inputs])
+
+
+@subroutine
+def _gather(data: Rows, space: Workspace, count: int) -> None:
+    compile_as_written()
+    numbers, slots = data
+    in_vectors = numbers.shape[1] // LANES * LANES
+    for row in range(count):
+        source = space.rows[row]
+        for column in range(0, in_vectors, LANES):
+            simd.store(space.values, (0, row, column), simd.load(numbers, (source, column)))
+        for column in range(in_vectors, numbers.shape[1]):
+            space.values[0, row, column] = numbers[source, column]
+        for place in range(slots.shape[1]):
+            space.slots[row, place] = slots[source, place]
 
 
 @subroutine
@@ -114,10 +118,11 @@ def _activate(
     activation: int, space: Workspace, level: int, count: int, width: int, dropout: Dropout
 ) -> None:
     compile_as_written()
+    pair = simd.splat_pair(space.values, 0)
     for row in range(count):
-        mask = _mask_start(dropout.salt, space.rows[row], level)
-        for unit in range(0, width, LANES):
-            z = simd.load(space.sums, (level, row, unit))
+        mask = _mask_start(dropout.salt, space.rows[row], level) if dropout.kept < 1 else 0
+        for unit in range(0, width, PAIR):
+            z = load_like(pair, space.sums, (level, row, unit))
             if activation == RELU:
                 value = simd.maximum(0, z)
             elif activation == TANH:
@@ -125,7 +130,7 @@ def _activate(
             else:
                 value = sigmoid(z)
             if dropout.kept < 1:
-                value *= simd.load(dropout.masks, mask + unit)
+                value *= load_like(pair, dropout.masks, mask + unit)
             simd.store(space.values, (level, row, unit), value)
 
 
@@ -141,14 +146,15 @@ def _apply_slopes(
 ) -> None:
     """Multiply each delta by the activation's slope, which its value before dropout gives."""
     compile_as_written()
+    pair = simd.splat_pair(space.values, 0)
     for row in range(count):
-        mask = _mask_start(dropout.salt, space.rows[row], level)
-        for unit in range(0, width, LANES):
-            value = simd.load(space.values, (level, row, unit))
-            delta = simd.load(deltas, (level, row, unit))
+        mask = _mask_start(dropout.salt, space.rows[row], level) if dropout.kept < 1 else 0
+        for unit in range(0, width, PAIR):
+            value = load_like(pair, space.values, (level, row, unit))
+            delta = load_like(pair, deltas, (level, row, unit))
             if dropout.kept < 1:
                 value *= dropout.kept
-                delta *= simd.load(dropout.masks, mask + unit)
+                delta *= load_like(pair, dropout.masks, mask + unit)
             if activation == RELU:
                 delta = simd.where_above(value, 0, delta, 0)
             elif activation == TANH:

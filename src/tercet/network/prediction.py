@@ -25,6 +25,7 @@ from tercet.runtime.threads import run_blocks
 
 BLOCK_PRODUCTS = 20_000_000  # multiplications that repay handing rows to another thread
 LARGEST_SCORE = 1e38
+WINNERS_EDGE = 1 + 1e-6  # beyond exp2's error, so that no rounding lets another class draw level
 
 
 class Predictor:
@@ -44,17 +45,18 @@ class Predictor:
         probabilities = np.empty((count if with_probabilities else 0, self.units[-1]))
 
         def predict_block(start: int, stop: int) -> None:
-            space = self._workspace(data.numbers.shape[1])
+            space = self._workspace(data)
             _predict_rows(self.stack, data, space, start, stop, classes, probabilities)
 
         run_blocks(predict_block, count, self.block, n_threads)
         return classes, probabilities
 
-    def _workspace(self, n_numbers: int) -> Workspace:
-        spaces: dict[int, Workspace] = vars(self.local).setdefault("spaces", {})
-        if n_numbers not in spaces:
-            spaces[n_numbers] = new_workspace([n_numbers, *self.units], CHUNK_ROWS)
-        return spaces[n_numbers]
+    def _workspace(self, data: Rows) -> Workspace:
+        spaces: dict[object, Workspace] = vars(self.local).setdefault("spaces", {})
+        shape = data.numbers.shape[1], data.slots.shape[1]
+        if shape not in spaces:
+            spaces[shape] = new_workspace(data, self.units, CHUNK_ROWS)
+        return spaces[shape]
 
 
 @kernel
@@ -101,15 +103,15 @@ def _choose_classes(space: Workspace, count: int, classes: Ints) -> None:
 
 @inlined
 def _normalise(space: Workspace, count: int, classes: Ints, probabilities: Floats) -> None:
-    """Outputs as shares of 1. One that rounding has made the winner's equal is put just below."""
+    """Outputs as shares of 1."""
     compile_as_written()
     outputs = space.outputs
     for row in range(count):
-        total, best = 0.0, classes[row]
+        outputs[classes[row], row] *= WINNERS_EDGE
+    for row in range(count):
+        total = 0.0
         for c in range(len(outputs)):
             total += outputs[c, row]
-        top = outputs[best, row] / total
+        inverse = 1 / total
         for c in range(len(outputs)):
-            ceiling = top * (1 - 1e-15) if c < best else top
-            probabilities[row, c] = min(outputs[c, row] * (1 / total), ceiling)
-        probabilities[row, best] = top
+            probabilities[row, c] = outputs[c, row] * inverse

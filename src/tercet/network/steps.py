@@ -33,7 +33,7 @@ STEP = np.dtype(
 )
 
 COUNTER_GAP = 16  # keeps each counter in a cache line of its own
-PATIENCE = 2_000_000  # looks at a counter, about a millisecond, before a thread stops waiting
+PATIENCE = 500_000  # looks at a counter, a fraction of a millisecond, before a thread stops waiting
 ADAM_EPSILON = 1e-8
 
 
@@ -45,9 +45,9 @@ class Examples(NamedTuple):
 
 
 class Optimiser(NamedTuple):
-    gradients: Floats32  # (part, parameter); after a step, the first row is the whole gradient
-    velocity: Floats32  # Adam's running mean of the gradient, or momentum's sum
-    squares: Floats32  # Adam's running mean of the squared gradient; empty for plain descent
+    gradients: Floats32  # (part, parameter)
+    velocity: Floats32  # the running sum of the gradients: the last one, if momentum is 0
+    squares: Floats32  # Adam's running sum of their squares; empty for plain descent
     momentum: float
     memory: float  # Adam's beta 2
 
@@ -72,11 +72,12 @@ class Run(NamedTuple):
 @kernel
 def take_steps(
     stack: Stack, examples: Examples, optimiser: Optimiser, run: Run, worker: Worker, seat: int
-) -> None:
+) -> bool:
     """Take every step of `run`, together with any threads that are in this call on other seats.
 
     A thread takes its own part, then any that nobody has begun, so it never waits for one that
-    is absent. If the holder of a part has lost its core, the others leave the rest to it.
+    is absent. If the holder of a part has lost its core, the others return False rather than
+    spin; the holder carries on, and they may call again to rejoin it.
     """
     compile_as_written()
     n_parts = len(optimiser.gradients)
@@ -96,7 +97,8 @@ def take_steps(
         while atomics.read(run.counters, 0) < (phase + 1) * n_parts:
             looks += 1
             if looks > PATIENCE:
-                return
+                return False
+    return True
 
 
 @subroutine
@@ -113,17 +115,15 @@ def _find_gradient(
     compile_as_written()
     space, back, targets = worker.space, worker.back, worker.targets
     dropout = Dropout(worker.dropout.masks, worker.dropout.kept, step.salt)
-    for index in range(0, len(gradient), LANES):
-        simd.store(gradient, index, simd.splat(gradient, 0))
     transpose_weights(stack, back)
     loss = 0.0
     start, stop = step.count * part // n_parts, step.count * (part + 1) // n_parts
-    for first in range(start, stop, len(space.rows)):
+    for first in range(start, max(stop, start + 1), len(space.rows)):  # no rows still sets zeros
         count = min(len(space.rows), stop - first)
         _draw_rows(examples, step, first, count, space.rows, targets)
         forward(stack, examples.data, space, count, dropout)
         loss += measure_loss(stack.output, space, targets, count)
-        backward(stack, examples.data, space, back, count, dropout, gradient)
+        backward(stack, space, back, count, dropout, gradient, first == start)
     return loss
 
 
@@ -134,10 +134,11 @@ def _draw_rows(
     compile_as_written()
     order, (numbers, slots) = examples.order, examples.data
     position = (step.first + first * step.stride) % len(order)
-    simd.store(targets.shares, (count - 1) // LANES * LANES, simd.splat(targets.shares, 0))
+    simd.store(targets.shares, max(count - 1, 0) // LANES * LANES, simd.splat(targets.shares, 0))
     for row in range(count):
         rows[row] = source = order[position]
         prefetch(numbers, source, 0)
+        prefetch(numbers, source, numbers.shape[1] // 2)
         prefetch(numbers, source, numbers.shape[1] - 1)
         prefetch(slots, source, 0)
         targets.labels[row] = examples.labels[source]
@@ -165,7 +166,8 @@ def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts:
             squared_weights += parameter * parameter
             parameter *= step.shrink
         slope = flushed(slope)
-        simd.store(gradients, (0, index), slope)
+        if n_parts == 1:  # where a trace reads it
+            simd.store(gradients, (0, index), slope)
 
         velocity = flushed(optimiser.momentum * simd.load(optimiser.velocity, index)) + slope
         simd.store(optimiser.velocity, index, velocity)

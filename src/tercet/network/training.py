@@ -138,7 +138,7 @@ class _Objective:
 
     def loss_and_gradient(self, parameters: Array) -> tuple[float, Floats]:
         self.descent.stack.parameters[:] = parameters
-        return self.loss(), self.descent.optimiser.gradients[0].astype(np.float64)
+        return self.loss(), self.descent.optimiser.velocity.astype(np.float64)
 
 
 def _minimise(objective: _Objective, monitor: Monitor, task: progress.Task) -> None:

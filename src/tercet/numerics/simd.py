@@ -65,6 +65,10 @@ def load_like(like: Vector, array: Array, index: Index) -> Vector:
     """As `load`, with as many lanes as `like` has."""
 
 
+def load_down(matrix: Array, index: Index) -> Vector:
+    """The values from `matrix[index]` down its column. All of them must exist."""
+
+
 def total(vector: Vector) -> Any:
     """The sum of the lanes."""
 
@@ -147,6 +151,7 @@ type_callable(store)(lambda _: lambda array, index, vector: types.none)
 type_callable(splat)(lambda _: lambda array, value: VectorType(array.dtype))
 type_callable(splat_pair)(lambda _: lambda array, value: VectorType(array.dtype, 2))
 type_callable(load_like)(lambda _: lambda like, array, index: like)
+type_callable(load_down)(lambda _: lambda matrix, index: VectorType(matrix.dtype))
 type_callable(total)(lambda _: lambda vector: vector.dtype)
 
 
@@ -160,6 +165,17 @@ def _lanes(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> A
 def _load(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     address = _address(context, builder, signature.args[-2:], args[-2:], signature.return_type)
     return builder.load(address, align=4)
+
+
+@lower_builtin(load_down, types.Array, types.Any)
+def _load_down(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    vector = context.get_value_type(signature.return_type)(ir.Undefined)
+    matrix = context.make_array(signature.args[0])(context, builder, args[0])
+    cell = _address(context, builder, signature.args, args, signature.return_type.dtype)
+    for lane in range(vector.type.count):
+        vector = builder.insert_element(vector, builder.load(cell), ir.IntType(32)(lane))
+        cell = cgutils.pointer_add(builder, cell, builder.extract_value(matrix.strides, 0))
+    return vector
 
 
 @lower_builtin(store, types.Array, types.Any, VectorType)
