@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Longs
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.tree.criteria import Rule, impurity, term, x_log_x
 from tercet.tree.levels import Level
@@ -55,6 +56,7 @@ class Table(NamedTuple):
 @inlined
 def _tabulate(segment: Segment, level: Level, groups: Array, first_group: int, table: Table) -> int:
     """Fill `table`, and count its categories. The commonest has the first cells."""
+    compile_as_written()
     entries, place, count, n_cells = segment.entries, np.int64(0), 0, len(groups)
     common, common_weight = -1, 0.0
     for label in range(len(groups)):
@@ -91,6 +93,7 @@ def _tabulate(segment: Segment, level: Level, groups: Array, first_group: int, t
 @inlined
 def _score_multiway(known: Array, cells: Array, rule: Rule, total: Floats) -> tuple[float, float]:
     """The gain, and the branches' sum of weight times its logarithm."""
+    compile_as_written()
     for label in range(len(total)):
         total[label] = 0.0
     weight = remaining = spread = 0.0
@@ -114,6 +117,7 @@ def _score_multiway(known: Array, cells: Array, rule: Rule, total: Floats) -> tu
 
 @inlined
 def _order_by_share(categories: Array, cells: Array, label: int, order: Longs) -> None:
+    compile_as_written()
     for place in range(len(categories)):
         category, share = categories[place], 0.0
         for cell in range(category["first_cell"], category["stop_cell"]):
@@ -147,6 +151,7 @@ def _flipped_at(step: int, order: Longs, exhaustive: bool) -> int:
 @subroutine
 def _best_subset(table: Table, count: int, groups: Array, rule: Rule, tallies: Tallies) -> float:
     """Set each category's branch, and return the gain."""
+    compile_as_written()
     categories, order, left = table.categories[:count], table.order[:count], tallies.left
     unused = tallies.total[: len(groups)]
     weight, terms, n_cases = 0.0, 0.0, 0
@@ -217,6 +222,7 @@ def split_categories(
     tallies: Tallies,
 ) -> tuple[float, float, int]:
     """Tabulate and set each category's branch. Returns the gain, split information and count."""
+    compile_as_written()
     segment = segment_at(lists, column, slot, np.int64(node["n_cases"]))
     groups = level.groups[node["first_group"] : node["first_group"] + node["n_groups"]]
     count = _tabulate(segment, level, groups, np.int64(node["first_group"]), table)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Longs
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.tree.criteria import J48_TOLERANCE, Rule, impurity, term, x_log_x
 from tercet.tree.levels import Level, weight_of
@@ -33,25 +34,42 @@ class _Whole(NamedTuple):
 
 
 @inlined
-def _add_classes(entries: Longs, level: Level, first_group: int, sign: float, out: Floats) -> float:
+def _second_class(entry: int, second: int) -> int:
+    """1 or 0, by arithmetic: a comparison would become a branch that cannot be guessed."""
+    return (second - 1 - (entry & CASE)) >> 63 & 1
+
+
+@inlined
+def _weigh(entries: Longs, count: int, case_weight: Floats, second: int) -> tuple[float, float]:
+    """The weight of the first `count` entries, and of those whose case is `second` or later."""
+    if len(case_weight) == 0:
+        n_second = 0
+        for place in range(count):
+            n_second += _second_class(entries[place], second)
+        return np.float64(count), np.float64(n_second)
+    both = part = 0.0
+    for place in range(count):
+        both += case_weight[entries[place] & CASE]
+        part += case_weight[entries[place] & CASE] * _second_class(entries[place], second)
+    return both, part
+
+
+@inlined
+def _add_classes(entries: Longs, level: Level, node: Array, sign: float, out: Floats) -> float:
     """Add or subtract the entries' class weights, and return their sum."""
+    if node["n_groups"] == 2:
+        second = np.int64(level.groups[node["first_group"]]["stop_case"])
+        total, part = _weigh(entries, len(entries), level.case_weight, second)
+        out[0] += sign * (total - part)
+        out[1] += sign * part
+        return total
     place, total = np.int64(0), 0.0
     while place < len(entries):
         place, group, weight = next_cell(
             entries, place, level.groups, level.case_group, level.case_weight
         )
-        out[np.uint32(group - first_group)] += sign * weight
+        out[np.uint32(group - node["first_group"])] += sign * weight
         total += weight
-    return total
-
-
-@inlined
-def _total_weight(entries: Longs, case_weight: Floats) -> float:
-    if len(case_weight) == 0:
-        return float(len(entries))
-    total = 0.0
-    for place in range(len(entries)):
-        total += case_weight[entries[place] & CASE]
     return total
 
 
@@ -65,7 +83,10 @@ def _count_cuts(segment: Segment, case_weight: Floats, weight: float, least: flo
     for place in range(len(known) - 1):
         count += known[place] >> 32 != known[place + 1] >> 32
     if segment.n_common:
-        count, common_weight = count + 1, weight - _total_weight(known, case_weight)
+        count, common_weight = (
+            count + 1,
+            weight - _weigh(known, len(known), case_weight, np.int64(0))[0],
+        )
     for step in (1, -1):
         place, passed, previous = 0 if step == 1 else len(known) - 1, 0.0, 0
         common_at = segment.n_lower - (step == -1) if segment.n_common else -2
@@ -78,27 +99,6 @@ def _count_cuts(segment: Segment, case_weight: Floats, weight: float, least: flo
             count -= passed > 0 and rank != previous
             passed, previous = passed + added, rank
     return count
-
-
-@inlined
-def _second_class(entry: int, second: int) -> int:
-    """1 or 0, by arithmetic: a comparison would become a branch that cannot be guessed."""
-    return (second - 1 - (entry & CASE)) >> 63 & 1
-
-
-@inlined
-def _block_weights(block: Longs, case_weight: Floats, second: int) -> tuple[float, float]:
-    """The weight of a block, and of its second class."""
-    if len(case_weight) == 0:
-        count = 0
-        for place in range(_BLOCK):
-            count += _second_class(block[place], second)
-        return float(_BLOCK), float(count)
-    both = part = 0.0
-    for place in range(_BLOCK):
-        both += case_weight[block[place] & CASE]
-        part += case_weight[block[place] & CASE] * _second_class(block[place], second)
-    return both, part
 
 
 @inlined
@@ -117,7 +117,7 @@ def _skip_two_classes(
     while True:
         if place == next_block and place + _BLOCK < len(entries):
             block = entries[np.uint32(place) :]
-            both, part = _block_weights(block, case_weight, second)
+            both, part = _weigh(block, np.int64(_BLOCK), case_weight, second)
             excess, next_block = left_second - share * left, place + _BLOCK
             most = max(excess + (1 - share) * part, share * (both - part) - excess)
             least = min(left * (total - left), (left + both) * (total - left - both))
@@ -150,6 +150,7 @@ def _bar_for(gain: float, rule: Rule, total: Floats) -> float:
 @inlined
 def _sum_terms(rule: Rule, tallies: Tallies, n_classes: int) -> tuple[float, float, float]:
     """The left side's weight, and the sums of the classes' terms on the left and on the right."""
+    compile_as_written()
     weight = left = right = 0.0
     for label in range(n_classes):
         weight += tallies.left[label]
@@ -175,6 +176,7 @@ def _sweep(
     `n_before` cases have lower values. Until the caller replaces it, the best cut's left weight
     is kept in place of its split information.
     """
+    compile_as_written()
     n_outside, place = n_before + n_blanks_left, np.int64(0)
     last = whole.n_cases - rule.min_branch_rows - n_outside  # a later cut leaves too few cases
     left_weight, left_terms, right_terms = _sum_terms(rule, tallies, whole.n_classes)
@@ -228,6 +230,7 @@ def _whole_of(
     segment: Segment, level: Level, node: Array, rule: Rule, tallies: Tallies, to_beat: float
 ) -> _Whole:
     """Also set `tallies.total` and `tallies.blank`."""
+    compile_as_written()
     first_group, n_classes = np.int64(node["first_group"]), np.int64(node["n_groups"])
     n_cases, weight, before = np.int64(node["n_cases"]), node["weight"], node["impurity"]
     for label in range(n_classes):
@@ -237,7 +240,7 @@ def _whole_of(
         )
     if segment.n_blank:
         blanks = segment.entries[len(segment.entries) - segment.n_blank :]
-        blank_weight = _add_classes(blanks, level, first_group, 1.0, tallies.blank)
+        blank_weight = _add_classes(blanks, level, node, 1.0, tallies.blank)
         if rule.multiway:
             terms = 0.0
             for label in range(n_classes):
@@ -262,6 +265,7 @@ def search_cuts(
     columns: Longs, lists: Lists, level: Level, rule: Rule, search: Search, tallies: Tallies
 ) -> None:
     """Fill in these columns' candidates."""
+    compile_as_written()
     for column in columns:
         for slot in range(len(search.open_nodes)):
             if (
@@ -285,7 +289,7 @@ def search_cuts(
                             segment.n_lower : len(segment.entries) - segment.n_blank
                         ]
                         n_before = segment.n_lower + segment.n_common
-                        _add_classes(entries, level, whole.first_group, -1.0, tallies.left)
+                        _add_classes(entries, level, node, -1.0, tallies.left)
                     tried = search.tried[column, blanks_left, node["first_case"] :]
                     _sweep(
                         entries,

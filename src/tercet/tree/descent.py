@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.examples import Examples
 from tercet.tree.routing import STAY, Router, child_for
@@ -88,6 +89,7 @@ class Descent(NamedTuple):
 @inlined
 def enter(descent: Descent, frame: Array) -> bool:
     """Bring a frame's cases together. False if there is no room."""
+    compile_as_written()
     n_own, n_extra = frame["stop"] - frame["start"], frame["extra_stop"] - frame["extra_start"]
     if n_extra:
         cases, top = descent.cases, frame["top"]
@@ -120,6 +122,7 @@ def tally(descent: Descent, frame: Array) -> int:
 @subroutine
 def divide(descent: Descent, at: int, first_child: int) -> int:
     """Write a frame for each branch that frame `at` sends cases down, and count them."""
+    compile_as_written()
     frame, sums, counts = descent.frames[at], descent.sums, descent.counts
     node, start, stop, top = frame["node"], frame["start"], frame["stop"], frame["top"]
     step, cases = descent.router.steps[node], descent.cases[start:stop]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import kernel
 from tercet.tree.routing import BLEND, LEAF, Router
 from tercet.tree.structure import Tree
@@ -38,6 +39,7 @@ class Kind(NamedTuple):
 
 @kernel
 def _list_breadth_first(steps: Array, order: Ints) -> int:
+    compile_as_written()
     order[0] = place = 0
     count = 1
     while place < count:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.tree.criteria import Rule, impurity, term
 from tercet.tree.routing import BLEND, LEAF
@@ -73,6 +74,7 @@ def weight_of(case_weight: Floats, case: int) -> float:
 @kernel
 def tally_nodes(level: Level, rule: Rule, open_nodes: Ints) -> tuple[int, int]:
     """Find each node's groups, and list the nodes that may be split. Returns the two counts."""
+    compile_as_written()
     n_groups = n_open = 0
     for place in range(len(level.nodes)):
         node = level.nodes[place]

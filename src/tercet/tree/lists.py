@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.tree.levels import CLOSED, Level, Moves
 from tercet.tree.routing import BLEND, LEAF
@@ -88,29 +89,35 @@ def next_cell(
 
 
 @inlined
-def copy_entries(source: Longs, target: Longs) -> None:
+def _copy(source: Longs, target: Longs) -> None:
     for place in range(len(source)):
         target[place] = source[place]
 
 
 @inlined
 def _divide_in_two(
-    entries: Longs, new_case: Ints, first_right: int, left: Longs, right: Longs
-) -> int:
-    """A stable partition with no branch to guess. `left` may start at or before `entries`."""
+    entries: Longs, new_case: Ints, children: Array, out: Longs, spare: Longs, ends: Longs
+) -> None:
+    """A stable partition with no branch to guess. `out` may start at or before `entries`."""
+    left_open, right_open = children[0]["slot"] != CLOSED, children[1]["slot"] != CLOSED
+    if not (left_open or right_open):
+        return
     for place in range(len(entries)):  # in a loop of their own, the reads overlap
         entries[place] = entries[place] & ~CASE | np.uint32(new_case[entries[place] & CASE])
-    n_left = 0
+    n_left, first_right = 0, children[1]["first_case"]
     for place in range(len(entries)):
         entry = entries[place]
-        left[np.uint64(n_left)] = right[np.uint64(place - n_left)] = entry
+        out[np.uint64(n_left)] = spare[np.uint64(place - n_left)] = entry
         n_left += entry & CASE < first_right
-    return n_left
+    n_right, n_left = (len(entries) - n_left) * right_open, n_left * left_open
+    _copy(spare[:n_right], out[n_left:])
+    ends[0], ends[1] = n_left, n_left + n_right
 
 
 @inlined
 def _divide_in_many(entries: Longs, moves: Moves, children: Array, out: Longs, ends: Longs) -> None:
     """A stable counting sort by branch, which copies a blended case to every open child."""
+    compile_as_written()
     n_blended = 0
     for branch in range(len(children)):
         ends[branch] = 0
@@ -153,32 +160,32 @@ def divide_lists(
 
     If no case is blended, `divided` may use the same memory as `lists`.
     """
+    compile_as_written()
     for column in columns:
-        bounds, end = divided.bounds[column], divided.bounds[column, 0]
+        bounds, n_filled, end = divided.bounds[column], 0, divided.bounds[column, 0]
         for slot in range(len(parents)):
-            parent = parents[slot]
-            if parent["column"] == LEAF:
+            parent, start, stop = (
+                parents[slot],
+                lists.bounds[column, slot],
+                lists.bounds[column, slot + 1],
+            )
+            if start == stop or parent["column"] == LEAF:
                 continue
-            first, stop = parent["first_child"], parent["first_child"] + parent["n_branches"]
-            children, out = all_children[first:stop], divided.entries[end:]
-            entries = lists.entries[lists.bounds[column, slot] : lists.bounds[column, slot + 1]]
+            entries, out = lists.entries[start:stop], divided.entries[end:]
             if len(entries) == parent["n_cases"] and entries[0] >> 32 == entries[-1] >> 32:
-                entries = entries[:0]  # constant from here down
-
+                continue  # constant from here down
+            children = all_children[parent["first_child"] :][: parent["n_branches"]]
             if len(children) == 2 and parent["n_blended"] == 0:
-                left_open, right_open = children[0]["slot"] != CLOSED, children[1]["slot"] != CLOSED
-                if not (left_open or right_open):
-                    continue
-                n_left = _divide_in_two(
-                    entries, moves.new_case, children[1]["first_case"], out, spare
-                )
-                ends[0] = n_left * left_open
-                ends[1] = ends[0] + (len(entries) - n_left) * right_open
-                copy_entries(spare[: ends[1] - ends[0]], out[ends[0] :])
+                _divide_in_two(entries, moves.new_case, children, out, spare, ends)
             else:
-                copy_entries(entries, spare)
+                _copy(entries, spare)
                 _divide_in_many(spare[: len(entries)], moves, children, out, ends)
+            start = end
             for branch in range(len(children)):
                 if children[branch]["slot"] != CLOSED:
-                    bounds[children[branch]["slot"] + 1] = end + ends[branch]
-            end += ends[len(children) - 1]
+                    while n_filled <= children[branch]["slot"]:
+                        bounds[np.uint64(n_filled)] = end
+                        n_filled += 1
+                    end = start + ends[branch]
+        for place in range(n_filled, len(bounds)):
+            bounds[place] = end

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.runtime import progress
 from tercet.tree.criteria import J48_TOLERANCE
@@ -80,6 +81,7 @@ def estimate_errors(weight: float, errors: float, bound: _Bound) -> float:
 @inlined
 def _leaf_errors(descent: Descent, n_present: int, bound: _Bound) -> float:
     """The estimate for the classes that `tally` has found, which it clears."""
+    compile_as_written()
     weight = heaviest = 0.0
     for place in range(n_present):
         label = descent.present[place]
@@ -97,6 +99,7 @@ def _errors_if_raised(
 
     When `adding`, only the other branches' cases are sent, to join those that the leaves have.
     """
+    compile_as_written()
     frames = descent.frames
     parent, frame = frames[at - 1], frames[at]
     frame["node"], frame["top"], frame["share"] = parent["heaviest"], parent["top"], 1.0
@@ -135,6 +138,7 @@ def _errors_if_raised(
 
 @inlined
 def _write_node(descent: Descent, frame: Array, out: _Output, state: Array, bound: _Bound) -> None:
+    compile_as_written()
     node, n_present = frame["written"], tally(descent, frame)
     shell_sort(descent.present[:n_present])
     out.first_class[node] = state["classes"]
@@ -153,6 +157,7 @@ def _write_node(descent: Descent, frame: Array, out: _Output, state: Array, boun
 @inlined
 def _write_test(descent: Descent, at: int, out: _Output, state: Array) -> None:
     """Divide frame `at`, write its test, and find its heaviest branch: the last, on a tie."""
+    compile_as_written()
     frame = descent.frames[at]
     source, step = descent.router.steps[frame["node"]], out.steps[frame["written"]]
     count = divide(descent, np.int64(at), at + 1)
@@ -182,6 +187,7 @@ def _decide(
     descent: Descent, at: int, out: _Output, written: Ints, decision: Array, bound: _Bound
 ) -> bool:
     """Weigh frame `at` as a leaf, as it stands and raised. False if there was no room."""
+    compile_as_written()
     frame = descent.frames[at]
     as_leaf = as_branch = out.errors[frame["written"]]
     heaviest, adding = frame["heaviest"], frame["additive"] != 0
@@ -206,6 +212,7 @@ def _decide(
 @kernel
 def _prune(descent: Descent, out: _Output, written: Ints, states: Array, bound: _Bound) -> int:
     """Carry on from `states[0]`. `written` gives the place in `out` of each node of the source."""
+    compile_as_written()
     state, frames, steps, n_cases = states[0], descent.frames, descent.router.steps, 0
     while state["frames"]:
         at = state["frames"] - 1

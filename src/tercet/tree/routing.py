@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Bools, Floats, Ints, Longs
-from tercet.numerics.hints import prefetch
+from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.views import matrix
 
@@ -90,6 +90,7 @@ def find_stops(
     A batch of MOVING rows takes turns, a step each, so that the processor works on many at once
     and each row's next value has arrived from memory by its next turn.
     """
+    compile_as_written()
     flat, steps = matrix(cells, 0, 1, len(cells), 0), router.steps
     n_started = n_moving = min(len(batch), len(stops))
     for place in range(n_moving):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
-from tercet.numerics.hints import prefetch
+from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.numerics.views import matrix
 from tercet.runtime.threads import run_blocks
@@ -68,6 +68,7 @@ def sort_columns(source: Source, columns: Longs, lists: Lists, spare: Longs) -> 
 
 @subroutine
 def shell_sort(values: Longs) -> None:
+    compile_as_written()
     gap = len(values)
     while gap > 1:
         gap = max(gap * 4 // 9, 1) | 1
@@ -102,6 +103,7 @@ def _value_of(key: int) -> float:
 @inlined
 def _elect_commonest(source: Source, column: int, common_row: Ints, sample: Longs) -> None:
     """Any value would do: the choice changes the speed, and not the tree."""
+    compile_as_written()
     n_cases, most = len(source.case_row), 0
     size = min(n_cases, _SAMPLE)
     source.columns[column]["common_key"] = _BLANK_KEY + 1  # no value's key
@@ -156,6 +158,7 @@ def _rank_whole_numbers(
     source: Source, column: int, keys: Longs, spare: Longs, counts: Ints
 ) -> bool:
     """Turn keys into sorted entries by counting, if the values are whole and close together."""
+    compile_as_written()
     common, low_bits = _value_of(source.columns[column]["common_key"]), (1 << source.case_bits) - 1
     if source.columns[column]["lost_bits"] or not abs(common) < 2**31 or common != int(common):
         return False
@@ -189,6 +192,7 @@ def _rank_whole_numbers(
 @kernel
 def _rank_sorted_keys(source: Source, column: int, keys: Longs) -> None:
     """Turn keys, sorted but for their lost bits, into sorted entries."""
+    compile_as_written()
     common, low_bits = source.columns[column]["common_key"], (1 << source.case_bits) - 1
     start = stop = rank = n_lower_ranks = 0
     while start < len(keys):

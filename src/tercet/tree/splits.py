@@ -3,6 +3,7 @@
 import numpy as np
 
 from tercet.arrays import Array, Bools, Ints, Longs
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.tree.categories import COMMON, Table, split_categories
 from tercet.tree.criteria import J48_TOLERANCE, Rule
@@ -66,12 +67,14 @@ def _send_all(node: Array, branch: int, branches: Ints) -> None:
 
 @inlined
 def _send(entries: Longs, branch: int, branches: Ints) -> None:
+    compile_as_written()
     for place in range(len(entries)):
         branches[entries[place] & CASE] = branch
 
 
 @inlined
 def _apply_cut(segment: Segment, cut: Array, node: Array, multiway: bool, branches: Ints) -> None:
+    compile_as_written()
     n_below, n_listed = np.int64(cut["n_below"]), len(segment.entries) - segment.n_blank
     common_branch = np.int64(n_below <= segment.n_lower)
     start = 0 if common_branch else n_below - segment.n_common
@@ -101,6 +104,7 @@ def choose_tests(
 
     The others are listed. Returns their number, and the most categories that they can have.
     """
+    compile_as_written()
     n_unfinished = most_listed = 0
     for slot in range(len(search.open_nodes)):
         node = level.nodes[search.open_nodes[slot]]
@@ -140,6 +144,7 @@ def apply_categories(
     listed: Array,
 ) -> int:
     """Complete the nodes at these places, list their categories, and count those."""
+    compile_as_written()
     n_listed = 0
     for own_place in places:
         node = level.nodes[own_place]
