@@ -62,7 +62,7 @@ def infer(cells: pl.Series, notation: Notation, may_be_labels: bool = False) -> 
     """`cells` as the kind that they are. A column that has a type of its own keeps it."""
     if cells.dtype != pl.String:
         return _standardise(cells)
-    glance = [text for text in _spread(cells, GLANCE) if not means_blank(text)]
+    glance = _glance(cells)
     if _mostly(looks_like_number, glance):
         numbers = parse_numbers(cells, notation.decimal)
         if _reads_well(numbers) and not _are_codes(cells, numbers.values):
@@ -82,8 +82,7 @@ def as_numbers(cells: pl.Series, notation: Notation) -> Typed:
 
 def as_categories(cells: pl.Series) -> Typed:
     """Declared categories, which stay categories even if they are all numbers."""
-    text = _standardise(cells).values.cast(pl.String)
-    typed = as_text(text.str.replace(r"^\s*(-?[0-9]+)\.0+\s*$", "$1"))
+    typed = as_text(_without_point(_standardise(cells).values.cast(pl.String)))
     limits.CATEGORIES.check(typed.n_categories, f"Column {cells.name!r}")
     categories = pl.Enum(typed.values.drop_nulls().unique().sort())
     return replace(typed, values=typed.values.cast(categories))
@@ -101,13 +100,21 @@ def as_labels(cells: pl.Series) -> Typed:
         return Typed(values)
     typed = as_text(cells.cast(pl.String), _blank_labels)
     names = typed.values.drop_nulls().unique()
-    if names.cast(pl.Int64, strict=False).cast(pl.String).equals(names):
-        return replace(typed, values=typed.values.cast(pl.Int64))
+    wholes = _without_point(names)
+    if wholes.cast(pl.Int64, strict=False).cast(pl.String).equals(wholes):
+        if wholes.equals(names):
+            return replace(typed, values=typed.values.cast(pl.Int64))
+        if (wholes == names).any():  # 1 beside 1.0
+            return replace(typed, values=_without_point(typed.values).cast(pl.Int64))
     if len(names) > max(FEW_VALUES, len(cells) / 2):  # no classes at all, perhaps, but amounts
         amounts = parse_numbers(typed.values, ".")
         if not amounts.strays.count:
             return Typed(amounts.values)
     return typed
+
+
+def _without_point(text: pl.Series) -> pl.Series:
+    return text.str.replace(r"^\s*(-?[0-9]+)\.0+\s*$", "$1")
 
 
 def _blank_labels(keys: Set[str]) -> Set[str]:
@@ -118,10 +125,8 @@ def _blank_labels(keys: Set[str]) -> Set[str]:
 
 def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_among) -> Typed:
     """Text with its blanks as nulls, and one spelling for each value."""
-    if _spread(cells, MANY_VALUES).n_unique() > 0.95 * MANY_VALUES:
-        text = cells.str.strip_chars()
-        estimate = int(text.approx_n_unique())  # type: ignore[arg-type]
-        return Typed(text.set(text == "", None), n_categories=estimate)
+    if cells.head(MANY_VALUES).n_unique() > 0.95 * MANY_VALUES:
+        return Typed(cells, n_categories=int(cells.approx_n_unique()))  # type: ignore[arg-type]
 
     keys = {text: spelling_key(text) for text in cells.unique().drop_nulls()}
     blank = blanks(set(keys.values()))
@@ -154,9 +159,12 @@ def _standardise(cells: pl.Series) -> Typed:
     return Typed(cells)
 
 
-def _spread(cells: pl.Series, most: int) -> pl.Series:
-    """About `most` filled cells from all along the column."""
-    return cells.gather_every(max(1, cells.count() // most)).drop_nulls()
+def _glance(cells: pl.Series) -> list[str]:
+    """A few filled cells from all along the column."""
+    if cells.count() < len(cells) / 2:
+        cells = cells.drop_nulls()
+    some = cells.gather(range(0, len(cells), len(cells) // GLANCE + 1)).drop_nulls()
+    return [text for text in some.to_list() if not means_blank(text)]
 
 
 def _mostly(test: Callable[[str], bool], texts: list[str]) -> bool:
@@ -182,12 +190,11 @@ def _reads_well(parsed: Parsed) -> bool:
 def _are_codes(cells: pl.Series, values: pl.Series) -> bool:
     """Whether numbers would lose what was typed: the zeros of 007, or a long ID's last digits."""
     if values.dtype.is_float():
-        return bool(_spread(cells, GLANCE).str.contains(r"^\s*\d{19,}\s*$").any())
+        return cells.head(GLANCE).str.contains(r"^\s*\d{19,}\s*$").any()
     if cells.head(1).str.starts_with(" ").any():
         cells = cells.str.strip_chars()
-    lengths = cells.str.len_bytes()
-    n_padded = (cells.str.starts_with("0") & (lengths > 1)).sum()
-    if not n_padded:
+    n_padded = int(cells.str.starts_with("0").sum()) - int((values == 0).sum())
+    if n_padded <= 0:
         return False
-    widths = lengths.filter(values.is_not_null()).unique()
+    widths = cells.filter(values.is_not_null()).str.len_bytes().unique()
     return bool(n_padded > values.count() / 20 or (len(widths) == 1 and widths[0] > 2))

@@ -40,6 +40,7 @@ def counted(count: int, noun: str) -> str:
 
 _WORDING: dict[str, Callable[..., str]] = {
     "sheet": lambda sheet, count: f"Read sheet {sheet!r}, of {count}. --sheet picks another.",
+    "encoding": lambda encoding: f"Read as {encoding}. If text looks wrong, give its --encoding.",
     "titles": lambda start: f"Skipped what stands above the table, from {start!r}.",
     "units": lambda start: f"Skipped a row of units below the header, from {start!r}.",
     "footer": lambda start: f"Skipped a row below the table, from {start!r}.",

@@ -1,5 +1,6 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, $45,000, (120), 12%, 5.1 cm, 3万."""
 
+import math
 import re
 
 import polars as pl
@@ -19,6 +20,8 @@ _NUMBER = (
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
     rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?\)?$"
 )
+_NO_MONEY = rf"^({_CURRENCY}) *-$"  # zero, in a spreadsheet's accounting format
+_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}")
 _POWERS = {"%": -2, "‰": -3, "k": 3, "万": 4, "亿": 8}
 _THOUSANDS = r"[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}"  # 12,34,567 in India
 _WITH_POINT = rf"^(?:[0-9]+|{_THOUSANDS})?(?:\.[0-9]*)?$"
@@ -41,7 +44,7 @@ _PROOFS = {".": f"{_proof_of('.', ',')}|{_MONEY}", ",": _proof_of(",", ".")}
 
 
 def looks_like_number(text: str) -> bool:
-    return re.match(_NUMBER, spelling_key(text, keep_case=True)) is not None
+    return _ANY_NUMBER.match(spelling_key(text, keep_case=True)) is not None
 
 
 def decimal_mark(cells: pl.Series) -> str | None:
@@ -78,8 +81,7 @@ def _cast(text: pl.Series) -> pl.Series:
 
 def finite(values: pl.Series) -> pl.Series:
     """NaN and infinity as nulls."""
-    is_finite = values.is_finite()
-    return values if is_finite.all() else values.set(~is_finite, None)
+    return values if math.isfinite(values.sum()) else values.set(~values.is_finite(), None)
 
 
 def _refuse_ambiguous(cells: pl.Series, marks: str) -> None:
@@ -97,7 +99,8 @@ def _refuse_ambiguous(cells: pl.Series, marks: str) -> None:
 def _with_dressed_numbers(text: pl.Series, bare: pl.Series) -> pl.Series:
     """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
     found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
-    parts = found.hstack(plain_text(found["text"]).str.extract_groups(_NUMBER).struct.unnest())
+    plain = plain_text(found["text"]).str.replace_all(" +", " ").str.replace(_NO_MONEY, "0")
+    parts = found.hstack(plain.str.extract_groups(_NUMBER).struct.unnest())
     parts = parts.with_columns(
         value=_value(),
         unit=pl.col("unit").str.strip_chars().str.to_lowercase().fill_null(""),

@@ -26,7 +26,6 @@ def is_arff(head: list[str]) -> bool:
 def read_arff(path: Path, encoding: str | None) -> RawTable:
     with _decoded(path, encoding) as content:
         schema = {name: _dtype(declared) for name, declared in content["attributes"]}
-    limits.COLUMNS.check(len(schema), "The table")
 
     def batches() -> Iterator[pl.DataFrame]:
         size = batch_rows(len(schema))

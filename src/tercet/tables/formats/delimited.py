@@ -21,6 +21,7 @@ from tercet.tables.formats.layout import Row, find_layout
 from tercet.tables.formats.raw import RawTable
 from tercet.tables.formats.text import blocks, is_packed, lines, open_text
 from tercet.tables.formats.trimming import data_rows
+from tercet.tables.notes import Note, note
 from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
 
@@ -53,7 +54,7 @@ def read_delimited(
     decimal = "." if fractions else {",": ".", ";": EITHER_MARK}.get(dialect.separator)
     return RawTable(
         layout.names,
-        lambda: data_rows(file.batches(), layout.notes),
+        lambda: data_rows(file.batches(layout.notes), layout.notes),
         layout.notes,
         decimal,
         at_once,
@@ -90,9 +91,11 @@ class _File:
             return None
         return self._by_polars(self.path.resolve(), self.skipped_lines, fractions)
 
-    def batches(self) -> Iterator[pl.DataFrame]:
+    def batches(self, notes: list[Note]) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
         with open_text(self.path, self.encoding) as file:
+            if not (self.encoding or file.encoding.startswith("utf")):
+                notes.append(note("encoding", encoding=file.encoding))
             n_lines = len(list(islice(lines(file), self.skipped_lines)))
             for block in blocks(file):
                 is_regular = self._suits_polars(block) and block.count(self.dialect.quote) % 2 == 0

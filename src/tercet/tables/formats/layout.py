@@ -18,6 +18,7 @@ Row = Sequence[str]
 
 HEAD_ROWS = 200  # the layout is judged from these
 MOST_TITLE_ROWS = 40
+GLANCE = 7  # cells that say whether a column holds numbers
 ROW_NAMES = "index"  # for the unnamed first column that R and pandas write
 
 
@@ -122,7 +123,7 @@ class _Body:
         rows = [row for row in self.rows if row != top]  # files joined end to end repeat a header
         for position, cell in enumerate(top[:HEAD_ROWS]):
             below = [row[position] for row in rows if position < len(row) and row[position]]
-            glance = [text for text in below[:10] if not means_blank(text)]
+            glance = [text for text in below[:GLANCE] if not means_blank(text)]
             yield cell, below, 2 * sum(map(_is_measure, glance)) > len(glance)
 
     def has_header(self, top: Row, if_unsure: bool) -> bool:
@@ -133,7 +134,7 @@ class _Body:
                 continue
             if _is_measure(cell) and (measured or not below):
                 numbers.append(cell)
-            elif cell in below or spelling_key(cell) in map(spelling_key, set(below)):
+            elif not measured and spelling_key(cell) in map(spelling_key, set(below)):
                 known += 1
             elif measured or len(set(below)) <= len(below) / 2 > 0:
                 unlike += 1

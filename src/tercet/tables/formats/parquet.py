@@ -16,19 +16,23 @@ def read_parquet(path: Path) -> RawTable:
     with _named_errors():
         names = scan.collect_schema().names()
         n_rows = scan.select(pl.len()).collect().item()
-    limits.COLUMNS.check(len(names), "The table")
 
     def batches() -> Iterator[pl.DataFrame]:
+        size = batch_rows(len(names))
         with _named_errors():
-            if n_rows:
-                yield from scan.collect_batches(chunk_size=batch_rows(len(names)))
-            else:
-                yield scan.collect()
+            for start in range(0, max(1, n_rows), size):
+                yield rows(start, min(size, n_rows - start))
 
     def at_once(as_typed: object) -> pl.DataFrame:
         limits.DENSE_CELLS.check(n_rows * len(names), "The table")
         with _named_errors():
-            return scan.collect()
+            return rows(0, n_rows)
+
+    def rows(start: int, count: int) -> pl.DataFrame:
+        frame = scan.slice(start, count).collect()
+        if len(frame) != count:
+            raise pl.exceptions.ComputeError("it has fewer rows than it declares")
+        return frame
 
     return RawTable(names, batches, at_once=at_once)
 

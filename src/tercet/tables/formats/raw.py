@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from tercet import limits
+from tercet.errors import DataError
 from tercet.tables.notes import Note
 
 BATCH_CELLS = 500_000
@@ -20,13 +21,20 @@ class RawTable:
     # A quicker way to the whole table, if it works. It keeps the named columns as they were typed.
     at_once: Callable[[Collection[str]], pl.DataFrame | None] = lambda as_typed: None
 
+    def __post_init__(self) -> None:
+        limits.COLUMNS.check(len(self.names), "The table")
+        if not self.names:
+            raise DataError("The table is empty: it has no columns.")
+        for name in self.names:
+            if name.startswith("^") and name.endswith("$"):  # Polars takes it for a pattern
+                raise DataError(f"A column's name cannot be {name!r}. Take off the ^ or the $.")
+
     def whole(self, as_typed: Collection[str] = ()) -> pl.DataFrame:
         frame = self.at_once(as_typed)
         return pl.concat(_within_limit(self.batches())) if frame is None else frame
 
 
 def in_memory(frame: pl.DataFrame) -> RawTable:
-    limits.COLUMNS.check(frame.width, "The table")
     return RawTable(frame.columns, lambda: slices(frame), at_once=lambda as_typed: frame)
 
 

@@ -3,7 +3,9 @@
 import codecs
 import gzip
 import io
+import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -13,6 +15,8 @@ from tercet import limits
 from tercet.errors import DataError, ParameterError
 
 BLOCK = 2**21  # bytes or characters
+EVIDENCE_LINES = 2_000
+_CELL_END = re.compile(rb"[\0\t,;]")  # none is ever part of a longer character
 
 
 def is_packed(path: Path) -> bool:
@@ -37,19 +41,37 @@ def open_text(path: Path, encoding: str | None, head_only: bool = False) -> Text
         raise ParameterError(f"{encoding!r} is no encoding. Try utf-8, gbk or cp1252.") from None
 
 
-def _detect(path: Path, head_only: bool) -> str:
+def _detect(path: Path, head_only: bool = False) -> str:
     """The encoding, judged where the file first leaves ASCII, however late that is."""
     with open_bytes(path) as file:
-        while (block := file.read(BLOCK) + file.readline(BLOCK)).isascii() and b"\0" not in block:
+        while not (evidence := _evidence(block := file.read(BLOCK) + file.readline(BLOCK))):
             if head_only or not block:
                 return "utf-8"
-    found = chardet.detect(block, max_bytes=len(block), prefer_superset=True, compat_names=False)
+    found = chardet.detect(
+        evidence,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(evidence),
+        prefer_superset=True,
+        compat_names=False,
+    )
     if found["encoding"] is None:
         raise DataError(
             "The file is not text, a workbook or Parquet. Save the table as CSV or xlsx, or, if "
             "it is text, give its --encoding."
         )
     return found["encoding"]
+
+
+def _evidence(block: bytes) -> bytes:
+    """The cells that are not ASCII: among a table's many digits, chardet would overlook them."""
+    controls = sum(byte < ord("\t") for byte in block[:400])
+    if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or controls > 8:
+        return block  # UTF-16, UTF-32 or no text at all, so it has no cells to pick
+    if block.isascii():
+        return b""
+    lines = dict.fromkeys(line for line in block.splitlines() if not line.isascii())
+    cells = dict.fromkeys(_CELL_END.split(b",".join(islice(lines, EVIDENCE_LINES))))
+    return b", ".join(cell for cell in cells if not cell.isascii()) + b"\n"
 
 
 def read_line(file: TextIO) -> str:

@@ -41,8 +41,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> 
         notes.append(note("margin"))
     table = cells[layout.start :, :width]
     table.columns = layout.names
-    table = next(data_rows([table], notes))
-    return RawTable(layout.names, lambda: slices(table), notes, at_once=lambda as_typed: table)
+    return RawTable(layout.names, lambda: data_rows(slices(table), notes), notes)
 
 
 def _check_size(path: Path) -> None:
