@@ -48,3 +48,32 @@ def test_arithmetic_matches_numpy():
     expected = 2 * a + b - np.maximum(a, b) / 4 + np.where(a > 0, a, np.minimum(1 - b, a))
     np.testing.assert_allclose(out, expected)
     assert total == pytest.approx(expected.sum())
+
+
+@kernel
+def logarithms(x, out):
+    for start in range(0, len(x), simd.lanes(x)):
+        simd.store(out, start, simd.log(simd.load(x, start)))
+
+
+@kernel
+def column_and_pair(square, out):
+    simd.store(out, (0, 0), simd.load_down(square, (1, 2)))
+    pair = simd.splat_pair(square, 3)
+    simd.store(out, (1, 0), pair * simd.load_like(pair, square, (4, 1)))
+
+
+@pytest.mark.parametrize(("dtype", "bound"), [(np.float32, 4e-7), (np.float64, 1e-14)])
+def test_log_stays_within_its_error_bound(dtype, bound):
+    x = np.concatenate([np.geomspace(1e-37, 1e38, 2**16), np.linspace(0.5, 2, 2**16)]).astype(dtype)
+    out = np.empty_like(x)
+    logarithms(x, out)
+    np.testing.assert_allclose(out, np.log(x.astype(float)), rtol=bound)
+
+
+def test_columns_and_pairs_load_the_right_cells():
+    n = simd.VECTOR_BYTES // 4
+    square, out = np.arange(1600, dtype=np.float32).reshape(40, 40), np.zeros((2, 2 * n), "f4")
+    column_and_pair(square, out)
+    assert out[0].tolist() == [*square[1 : n + 1, 2], *[0] * n]
+    assert out[1].tolist() == (3 * square[4, 1 : 2 * n + 1]).tolist()

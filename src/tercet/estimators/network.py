@@ -45,7 +45,7 @@ class BPNNClassifier(TercetClassifier):
 
     def __init__(
         self,
-        hidden_layer_sizes: Any = (128,),
+        hidden_layer_sizes: Any = (192,),
         activation: str = "relu",
         *,
         output: str = "softmax",
@@ -62,10 +62,10 @@ class BPNNClassifier(TercetClassifier):
         n_iter_no_change: int = 10,
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
-        alpha: float = 0.0001,
+        alpha: float | str = "auto",
         weight_decay: float | str = "auto",
         dropout: float | str = "auto",
-        label_smoothing: float | str = "auto",
+        label_smoothing: float = 0.0,
         init: Any = "glorot",
         scale: bool | str = True,
         class_weight: Any = None,
@@ -116,10 +116,10 @@ class BPNNClassifier(TercetClassifier):
             data, start = self._more_rows(X, y, sample_weight), self._network
             scaling, inputs = self.model_.scaling, self.model_.inputs(data.matrix)
             examples = examples_of(inputs, data.labels, data.weights)
-            settings, random = self._resolved(examples), self._random(self.n_iter_)
+            settings, random = self._resolved(examples, streaming=True), self._random(self.n_iter_)
         else:
             data = self.prepare(self._first_rows(X, y, classes, sample_weight))
-            scaling, start, settings, examples, random = self._start(data)
+            scaling, start, settings, examples, random = self._start(data, streaming=True)
         moments: Moments | None = getattr(self, "_moments", None)
         network, self._moments = train_further(
             start, moments, settings, examples, random, thread_count(self.n_jobs)
@@ -173,11 +173,11 @@ class BPNNClassifier(TercetClassifier):
         return self._model(data, network, scaling)
 
     def _start(
-        self, data: TrainingSet
+        self, data: TrainingSet, streaming: bool = False
     ) -> tuple[Scaling, Network, Settings, Examples, np.random.Generator]:
         scaling, inputs = data.scaled(self.scale, Network.input_dtype)
         examples = examples_of(inputs, data.labels, data.weights)
-        settings, random = self._resolved(examples), self._random(0)
+        settings, random = self._resolved(examples, streaming), self._random(0)
         start = starting_network(settings, inputs.width, data.n_classes, random)
         return scaling, start, settings, examples, random
 
@@ -191,11 +191,12 @@ class BPNNClassifier(TercetClassifier):
             raise DataError("classes must list two or more classes, and every label in y.")
         return replace(data, classes=known, labels=labels)
 
-    def _resolved(self, examples: Examples) -> Settings:
+    def _resolved(self, examples: Examples, streaming: bool) -> Settings:
         given = {field.name: getattr(self, field.name) for field in fields(Settings)}
         given["hidden_layer_sizes"] = self._hidden_layer_sizes()
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
-        return automatic_settings(given, len(examples.order))
+        n_active = sum(matrix.shape[1] for matrix in examples.data)
+        return automatic_settings(given, len(examples.order), n_active, streaming)
 
     def _hidden_layer_sizes(self) -> tuple[Any, ...]:
         sizes = self.hidden_layer_sizes
@@ -221,15 +222,16 @@ class BPNNClassifier(TercetClassifier):
             check_choice(name, getattr(self, name), True, False)
         for name in ("batch_size", "max_iter"):
             check_number(name, getattr(self, name), least=1, whole=True, also=AUTO)
-        for name in ("beta_2", "dropout", "label_smoothing"):
+        for name in ("beta_2", "dropout"):
             check_number(name, getattr(self, name), least=0, below=1, also=AUTO)
         check_number("learning_rate_init", self.learning_rate_init, above=0, also=AUTO)
-        check_number("momentum", self.momentum, least=0, below=1)
+        for name in ("momentum", "label_smoothing"):
+            check_number(name, getattr(self, name), least=0, below=1)
         check_number("tol", self.tol, least=0)
         check_number("n_iter_no_change", self.n_iter_no_change, least=1, whole=True)
         check_number("validation_fraction", self.validation_fraction, above=0, below=1)
-        check_number("alpha", self.alpha, least=0)
-        check_number("weight_decay", self.weight_decay, least=0, also=AUTO)
+        for name in ("alpha", "weight_decay"):
+            check_number(name, getattr(self, name), least=0, also=AUTO)
         if not isinstance(self.verbose, bool):
             check_number("verbose", self.verbose, least=0, whole=True)
         if np.isscalar(self.init):

@@ -110,8 +110,7 @@ class Descent:
             finished.set()
 
         run_all(work, range(len(self.workers)), len(self.workers))
-        losses: Floats = run.losses.sum(axis=0)
-        return losses
+        return np.add.accumulate(run.losses)[-1].copy()  # `sum` would order by the array's shape
 
     def _chances(self, n_epochs: int) -> Array:
         """Each epoch's start, stride and salt. They do not depend on how epochs are grouped."""

@@ -17,6 +17,9 @@ SOLVERS = ("adam", "sgd", "gd", "lbfgs")
 SCHEDULES = ("constant", "cosine")
 INITS = ("glorot", "he")
 
+SMALL_TABLE = 4000
+FEWEST_STEPS = 150
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -46,15 +49,20 @@ class Settings:
     beta_2: float
 
 
-def automatic_settings(given: dict[str, Any], n_rows: int) -> Settings:
-    """`given`, with each "auto" replaced. Only Adam at an automatic rate gets any refinement."""
-    refined = given["solver"] == "adam" and given["learning_rate_init"] == "auto"
-    choices = _refined_choices(n_rows) if refined else _textbook_choices(given["solver"])
-    values = {
-        name: choices[name] if isinstance(value, str) and value == "auto" else value
-        for name, value in given.items()
-    }
-    if given["solver"] in ("gd", "lbfgs"):
+def automatic_settings(
+    given: dict[str, Any], n_rows: int, n_active: int, streaming: bool = False
+) -> Settings:
+    """`given`, with each "auto" replaced. `n_active` is the most inputs that a row can set.
+
+    Only Adam, at an automatic rate and with all the rows at hand, gets any refinement.
+    """
+    solver = given["solver"]
+    if solver == "adam" and given["learning_rate_init"] == "auto" and not streaming:
+        choices = _refined_choices(n_rows, [n_active, *given["hidden_layer_sizes"]])
+    else:
+        choices = _textbook_choices(solver)
+    values = given | {name: value for name, value in choices.items() if given[name] == "auto"}
+    if solver in ("gd", "lbfgs"):
         values["batch_size"] = n_rows
     return Settings(**values)
 
@@ -63,25 +71,35 @@ def _textbook_choices(solver: str) -> dict[str, Any]:
     return {
         "learning_rate_init": 0.001 if solver == "adam" else 0.1,
         "learning_rate": "constant",
+        "beta_2": 0.999,
         "batch_size": 200,
         "max_iter": 1000 if solver == "gd" else 200,
-        "dropout": 0.0,
-        "label_smoothing": 0.0,
+        "alpha": 0.0001,
         "weight_decay": 0.0,
-        "beta_2": 0.999,
+        "dropout": 0.0,
     }
 
 
-def _refined_choices(n_rows: int) -> dict[str, Any]:
+def _refined_choices(n_rows: int, fan_ins: list[int]) -> dict[str, Any]:
+    """A short run at a high rate that falls to zero, which needs no rows set aside to stop it.
+
+    The constants were tuned on public tables. Past `SMALL_TABLE` rows, more data calls for fewer
+    epochs, larger batches and less regularisation.
+    """
+    growth = max(1, n_rows / SMALL_TABLE)
+    n_batches = math.ceil(n_rows / min(128 * growth**0.35, 1024))
+    # Adam moves every weight about as far, so a unit with more inputs moves further.
+    breadth = max(1, fan_ins[0] / 64, *(units / 192 for units in fan_ins[1:]))
+    depth = max(1, len(fan_ins) - 1)
     return {
-        "learning_rate_init": 0.02,
+        "learning_rate_init": 0.05 / (growth**0.25 * breadth**0.75 * depth),
         "learning_rate": "cosine",
-        "batch_size": 128,
-        "max_iter": max(5, min(100, 5_000_000 // n_rows)),
-        "dropout": 0.1,
-        "label_smoothing": 0.0,
-        "weight_decay": 0.0,
         "beta_2": 0.95,
+        "batch_size": math.ceil(n_rows / n_batches),  # no short last batch
+        "max_iter": max(3, round(60 / growth**0.35), math.ceil(FEWEST_STEPS / n_batches)),
+        "alpha": 0.03 / growth,
+        "weight_decay": 0.1 / growth**0.25,
+        "dropout": 0.2 / growth**0.75,
     }
 
 

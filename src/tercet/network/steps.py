@@ -5,6 +5,7 @@ size of the problem alone, and the parts' gradients are added in order, so the w
 depend on which threads took which parts, or on how many threads there were.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -156,6 +157,7 @@ def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts:
     parameters, gradients = stack.parameters, optimiser.gradients
     n_lines, first_bias = len(parameters) // LINE, stack.layers[0].biases
     start, stop = n_lines * part // n_parts * LINE, n_lines * (part + 1) // n_parts * LINE
+    epsilon = ADAM_EPSILON / math.sqrt(1 - optimiser.memory)  # `squares` is a sum, not a mean
     squared_weights = simd.splat(parameters, 0)
     for index in range(start, stop, LANES):
         parameter, slope = simd.load(parameters, index), simd.load(gradients, (0, index))
@@ -174,6 +176,6 @@ def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts:
         if len(optimiser.squares):
             squares = optimiser.memory * simd.load(optimiser.squares, index) + slope * slope
             simd.store(optimiser.squares, index, squares + 1e-30)
-            velocity /= simd.sqrt(squares) + ADAM_EPSILON
+            velocity /= simd.sqrt(squares) + epsilon
         simd.store(parameters, index, flushed(parameter - step.rate * velocity))
     return step.decay / 2 * float(simd.total(squared_weights))

@@ -18,6 +18,7 @@ from tercet.runtime import progress
 from tercet.runtime.threads import single_threaded_blas
 
 FEWEST_VALIDATION_ROWS = 5
+ABSENT_SCORE = -1e6
 
 
 class Moments(NamedTuple):
@@ -46,7 +47,9 @@ def train(
         else:
             _descend(Descent(stack, settings, examples, random, n_threads), monitor, task)
     monitor.finish()
-    return replace(network_of(stack, stack.parameters), loss_curve=np.array(monitor.curve)), monitor
+    network = replace(network_of(stack, stack.parameters), loss_curve=np.array(monitor.curve))
+    _rule_out_absent_classes(network, examples)
+    return network, monitor
 
 
 def train_further(
@@ -97,6 +100,13 @@ def hold_out(
         )
         return examples, None
     return examples._replace(order=np.sort(rows[~held])), examples._replace(order=rows[held])
+
+
+def _rule_out_absent_classes(network: Network, examples: Examples) -> None:
+    """Training makes a class without rows unlikely near the rows it saw, but not everywhere."""
+    weights, biases = network.layers[-1]
+    absent = np.bincount(examples.labels[examples.order], minlength=len(biases)) == 0
+    weights[:, absent], biases[absent] = 0, ABSENT_SCORE
 
 
 def _descend(descent: Descent, monitor: Monitor, task: progress.Task) -> None:
