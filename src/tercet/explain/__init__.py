@@ -1,6 +1,39 @@
-"""The model, for reading."""
+"""The model, for reading.
 
+conditions, outline  a tree's branches as data, in reading order
+wording, language    conditions and values as words, in English or Chinese (`phrases/`)
+views                text, dict and HTML: a tree in full (`text`), other shapes in `summary`
+tree_rules           if-then rules
+drawing/             SVG, PNG and DOT
+reasons              why this row: a path, or `contributions`
+importance           permutation importance
+steps/               worked calculations from the learners' traces
+"""
+
+from tercet.explain.drawing import draw, to_dot, to_png, to_svg
+from tercet.explain.drawing.scene import CLASS_COLOURS
+from tercet.explain.importance import Importance, permutation_importance
 from tercet.explain.language import LANGUAGES, Phrases
-from tercet.explain.views import to_dict, to_text
+from tercet.explain.reasons import explain_rows
+from tercet.explain.tree_rules import Rule, Rules, rules
+from tercet.explain.views import notebook_html, to_dict, to_html, to_text
 
-__all__ = ["LANGUAGES", "Phrases", "to_dict", "to_text"]
+__all__ = [
+    "CLASS_COLOURS",
+    "LANGUAGES",
+    "Importance",
+    "Phrases",
+    "Rule",
+    "Rules",
+    "draw",
+    "explain_rows",
+    "notebook_html",
+    "permutation_importance",
+    "rules",
+    "to_dict",
+    "to_dot",
+    "to_html",
+    "to_png",
+    "to_svg",
+    "to_text",
+]

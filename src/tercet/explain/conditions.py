@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from tercet.arrays import Bools, Floats
 from tercet.tree.structure import Node
 
 
@@ -22,6 +25,13 @@ class Condition:
     @property
     def takes_values(self) -> bool:
         return self.low < self.high if self.categories is None else bool(self.categories)
+
+    def holds(self, values: Floats) -> Bools:
+        if self.categories is None:
+            met = (values <= self.high) & ((values > self.low) | (self.low == -math.inf))
+        else:
+            met = np.isin(values, list(self.categories))
+        return np.where(np.isnan(values), self.takes_blanks, met)
 
     def __and__(self, other: "Condition") -> "Condition":
         return Condition(

@@ -26,7 +26,7 @@ class Phrases:
     def __call__(self, key: str, /, **values: Any) -> str:
         template = self.templates[key]
         if isinstance(template, list):
-            template = template[values["count"] != 1]
+            template = template[0 if values["count"] == 1 else 1]
         return template.format(**values)
 
 

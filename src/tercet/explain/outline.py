@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tercet.errors import ParameterError
-from tercet.explain.conditions import Condition, branch_conditions
+from tercet.explain.conditions import Condition, Path, branch_conditions, extended
 from tercet.model import Model
 from tercet.tree import Tree
 from tercet.tree.structure import Node
@@ -54,3 +54,20 @@ def wrong_weight(tree: Tree, node: Node) -> float:
     if node.id == NO_NODE:
         return 0.0
     return max(node.weight - float(tree.distribution(node.id)[node.label]), 0.0)
+
+
+class Paths:
+    """The merged conditions that lead to each node, worked out when first asked for."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.known: dict[int, Path] = {0: {}}
+
+    def __getitem__(self, node: int) -> Path:
+        above = [node]
+        while above[-1] not in self.known:
+            above.append(int(self.tree.parents[above[-1]]))
+        for parent in map(self.tree.node, reversed(above[1:])):
+            for branch, condition in zip(parent.branches, branch_conditions(parent), strict=True):
+                self.known[branch.child] = extended(self.known[parent.id], condition)
+        return self.known[node]

@@ -11,6 +11,7 @@ from tercet.arrays import UNSEEN, Array, Floats
 from tercet.explain.conditions import Condition
 from tercet.explain.language import Phrases
 from tercet.model import Model
+from tercet.runtime.terminal import printable
 from tercet.schema import Schema
 from tercet.tree import Tree
 
@@ -18,10 +19,6 @@ MILLISECONDS_A_DAY = 86_400_000
 
 # Inside a sentence, a name or value that holds one of the sentence's own joints is quoted.
 _JOINT = re.compile(r'[,"，、]| (and|or|then|in|=|且|或) |^blank$')
-
-
-def printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
 def number(value: float) -> str:
@@ -32,6 +29,13 @@ def number(value: float) -> str:
 def amount(weight: float) -> str:
     """A count of rows, which weights or shared-out blanks can make fractional."""
     return f"{weight:.2g}" if weight < 1 else f"{weight:,.2f}".rstrip("0").rstrip(".")
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or to all unless it is so."""
+    if 1e-9 < share < 0.001:
+        return "<0.1%"
+    return f"{share if share > 1 - 1e-9 else min(share, 0.999):.1%}".replace(".0%", "%")
 
 
 def quoted(text: str) -> str:
@@ -58,6 +62,9 @@ class Wording:
         dates = [place for place, column in enumerate(schema.columns) if column.kind == "date"]
         return cls(schema, classes, lang, [c for c in dates if (matrix[:, c] % 1 > 0).any()])
 
+    def rows(self, weight: float) -> str:
+        return self.say("tree.rows", count=round(weight, 2), rows=amount(weight))
+
     def name(self, column: int) -> str:
         return printable(self.columns[column].name)
 
@@ -80,6 +87,8 @@ class Wording:
         """`age = 31`, `age is blank`."""
         if math.isnan(coded):
             return self.say("condition.blank", column=quoted(self.name(column)))
+        if self.columns[column].kind == "numeric":
+            coded = float(f"{coded:.12g}")
         value = quoted(self.value(column, coded))
         return self.say("condition.equals", column=quoted(self.name(column)), value=value)
 
@@ -91,12 +100,16 @@ class Wording:
         """A branch under its column's name: `<= 30`, `red`."""
         return self._words(condition, "", in_sentence=False).strip().removeprefix("= ")
 
-    def conjunction(self, conditions: Iterable[Condition]) -> str:
-        """`20 < age <= 30 and colour in red, blue`."""
-        return self.say("condition.and").join(
+    def clauses(self, conditions: Iterable[Condition]) -> tuple[str, ...]:
+        """Conditions worded to stand beside each other in a sentence."""
+        return tuple(
             self._words(condition, quoted(self.name(condition.column)), in_sentence=True)
             for condition in conditions
         )
+
+    def conjunction(self, conditions: Iterable[Condition]) -> str:
+        """`20 < age <= 30 and colour in red, blue`."""
+        return self.say("condition.and").join(self.clauses(conditions)) or self.say("tree.all_rows")
 
     def _words(self, condition: Condition, name: str, in_sentence: bool) -> str:
         if not condition.takes_values:

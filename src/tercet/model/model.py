@@ -11,14 +11,18 @@ from tercet.errors import ParameterError
 from tercet.model.file import read_model_file, write_model_file
 from tercet.runtime.threads import thread_count
 from tercet.schema import Scaling, Schema, encode
+from tercet.schema.labels import match_labels
 from tercet.schema.sources import dense
 
 if TYPE_CHECKING:
+    from tercet.explain import Importance, Rules
     from tercet.network import Network
     from tercet.svm import KernelMachine
     from tercet.tree import Tree
 
 Fitted: TypeAlias = "Tree | Network | KernelMachine"
+
+DRAWN_LEAVES = 16  # about what a page holds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,19 +87,68 @@ class Model:
 
         return export_model(self, to, path, dialect=dialect, table=table, check=check)
 
-    # The model, for reading. `lang` is "en" or "zh".
+    # The model, for reading: imported on use, since `explain` builds on this class.
+    # `lang` is "en" or "zh".
 
     def to_text(self, lang: str = "en") -> str:
         """A tree as indented text, or a summary of a network or an SVM."""
-        from tercet import explain
+        from tercet.explain import to_text
 
-        return explain.to_text(self, lang)
+        return to_text(self, lang)
 
     def to_dict(self) -> Any:
         """A tree as `{column: {branch: subtree or class}}`, or a summary of another model."""
-        from tercet import explain
+        from tercet.explain import to_dict
 
-        return explain.to_dict(self)
+        return to_dict(self)
+
+    def rules(self, lang: str = "en") -> "Rules":
+        """A tree as if-then rules, each with its coverage and precision."""
+        from tercet.explain import rules
+
+        return rules(self, lang)
+
+    def to_svg(self, lang: str = "en", max_leaves: int | None = DRAWN_LEAVES) -> str:
+        """A tree's picture, folded to `max_leaves` unless that is None."""
+        from tercet.explain import to_svg
+
+        return to_svg(self, lang, max_leaves)
+
+    def to_png(self, lang: str = "en", max_leaves: int | None = DRAWN_LEAVES) -> bytes:
+        from tercet.explain import to_png
+
+        return to_png(self, lang, max_leaves)
+
+    def to_dot(self, lang: str = "en", max_leaves: int | None = DRAWN_LEAVES) -> str:
+        from tercet.explain import to_dot
+
+        return to_dot(self, lang, max_leaves)
+
+    def draw(
+        self, path: str | os.PathLike[str], lang: str = "en", max_leaves: int | None = DRAWN_LEAVES
+    ) -> None:
+        """Write a tree's picture to a file whose name ends in .svg, .png or .dot."""
+        from tercet.explain import draw
+
+        draw(self, path, lang, max_leaves)
+
+    def explain(self, table: Any, lang: str = "en") -> list[str]:
+        """Why each row gets its class: a tree's path, or else the columns that count most."""
+        from tercet.explain import explain_rows
+
+        return explain_rows(self, encode(self.schema, table), lang)
+
+    def importances(self, table: Any, labels: Any, seed: int = 0) -> "list[Importance]":
+        """The accuracy lost when each column is shuffled. Give rows held out from training."""
+        _, codes = match_labels(labels, self.classes)
+        from tercet.explain import permutation_importance
+
+        return permutation_importance(self, encode(self.schema, table), codes, seed)
+
+    def _repr_html_(self) -> str:
+        from tercet.explain import notebook_html
+
+        return notebook_html(self)
 
     def __repr__(self) -> str:
         columns, classes = len(self.schema.columns), len(self.classes)
