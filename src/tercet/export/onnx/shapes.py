@@ -1,0 +1,109 @@
+"""The three fitted shapes as ONNX operators. The ready-made classifiers there are float32."""
+
+import math
+from functools import singledispatch
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.export.forks import Forks
+from tercet.export.onnx.cells import scaled_inputs
+from tercet.export.onnx.graph import Graph, Tensor, declared
+from tercet.model import Model
+from tercet.network import Network
+from tercet.tree.routing import TIE
+from tercet.tree.structure import Tree
+
+
+class Outputs(NamedTuple):
+    scores: Tensor  # the class is the first with the highest
+    probabilities: Tensor | None
+
+
+class Visits(NamedTuple):
+    """Parts of rows on their way down a tree."""
+
+    rows: Tensor
+    places: Tensor
+    shares: Tensor
+
+    def only(self, mask: Tensor) -> "Visits":
+        return Visits(*(tensor.only(mask) for tensor in self))
+
+
+@singledispatch
+def outputs_of(fitted: object, model: Model, matrix: Tensor) -> Outputs:
+    raise NotImplementedError
+
+
+@outputs_of.register
+def _tree_outputs(tree: Tree, model: Model, matrix: Tensor) -> Outputs:
+    """A loop takes all rows down one fork a turn. TreeEnsemble could not blend blanks."""
+    forks, graph = Forks.of(tree), matrix.graph
+    size = matrix.apply("Shape", end=1)
+    rows = graph.add("Range", 0, size.apply("Squeeze"), 1)
+    visits = Visits(rows, graph.add("Expand", forks.start, size), graph.add("Expand", 1.0, size))
+    totals = graph.add("Expand", 0.0, size.apply("Concat", [tree.n_classes], axis=0))
+
+    body = Graph(outer=graph)
+    body.input(np.int64, [])  # the turn
+    body.input(np.bool_, [])  # whether to go on
+    types = [(np.int64, [None]), (np.int64, [None]), (np.float64, [None])]
+    types.append((np.float64, [None, None]))
+    *before, sums = (body.input(*kind) for kind in types)
+    moving = Visits(*before)
+    at_fork = moving.places.apply("Less", 0)
+    sums = _add_leaves(sums, moving.only(at_fork.apply("Not")), forks)
+    moving = moving.only(at_fork)
+    if forks.forks:
+        moving = _step_down(moving, forks, matrix, model)
+    more = moving.rows.apply("Size").apply("Greater", 0)
+    results = zip([more, *moving, sums], [(np.bool_, []), *types], strict=True)
+    loop = body.finish("one fork down", [declared(tensor, *kind) for tensor, kind in results])
+
+    totals = graph.add_many("Loop", [None, True, *visits, totals], 4, body=loop)[-1]
+    return Outputs(totals.apply("Min", totals.apply("ReduceMax", [1]) * (1 - TIE)), totals)
+
+
+def _add_leaves(totals: Tensor, visits: Visits, forks: Forks) -> Tensor:
+    parts = visits.places.pick(forks.leaves) * visits.shares.apply("Unsqueeze", [1])
+    rows = visits.rows.apply("Unsqueeze", [1]).apply("Expand", parts.apply("Shape"))
+    return totals.apply("ScatterElements", rows, parts, reduction="add")
+
+
+def _step_down(visits: Visits, forks: Forks, matrix: Tensor, model: Model) -> Visits:
+    columns, thresholds, categories, blank_shares, yes, no = zip(*forks.forks, strict=True)
+    numbers = -visits.places - 1
+    flat = matrix.apply("Reshape", [-1])
+    cells = (visits.rows * len(model.schema.columns) + numbers.pick(columns)).pick(flat)
+    limits = numbers.pick([math.nan if limit is None else limit for limit in thresholds])
+    passed = cells.apply("LessOrEqual", limits).as_doubles()
+    stride = float(model.schema.n_categories.max() + 1)  # a fork and a code make one key
+    members = {n * stride + code: 1.0 for n, codes in enumerate(categories) for code in codes}
+    if members:
+        listed = (numbers.as_doubles() * stride + cells).look_up(members, 0)
+        passed = limits.apply("IsNaN").where(listed, passed)
+    passed = cells.apply("IsNaN").where(numbers.pick(blank_shares), passed)
+    onward = visits.shares * passed
+    both = Visits(
+        visits.rows.apply("Concat", visits.rows, axis=0),
+        numbers.pick(yes).apply("Concat", numbers.pick(no), axis=0),
+        onward.apply("Concat", visits.shares - onward, axis=0),
+    )
+    return both.only(both.shares.apply("Greater", 0.0))
+
+
+@outputs_of.register
+def _network_outputs(network: Network, model: Model, matrix: Tensor) -> Outputs:
+    assert model.scaling is not None
+    values = scaled_inputs(matrix, model.scaling)
+    *hidden, (last_weights, last_biases) = network.layers
+    for weights, biases in hidden:
+        values = (values @ weights + biases).apply(network.activation.title())
+    scores = values @ last_weights + last_biases
+    logs = _log_sigmoid(scores) if network.output == "sigmoid" else scores
+    return Outputs(scores, logs.apply("Softmax"))
+
+
+def _log_sigmoid(z: Tensor) -> Tensor:
+    return z.apply("Min", 0.0) - ((-z.apply("Abs")).apply("Exp") + 1.0).apply("Log")

@@ -1,0 +1,94 @@
+"""A tree as one CASE, with a walk down a table of branches for the rows that must be blended."""
+
+from collections.abc import Iterator
+
+from tercet.export.forks import ROOT, Forks, Test
+from tercet.export.sql.cells import add_cells, category_text
+from tercet.export.sql.dialects import Dialect, exact
+from tercet.export.sql.query import Query, indented, lines, numbered
+from tercet.export.values import iso_date, labels_of
+from tercet.model import Model
+from tercet.runtime.terminal import printable
+from tercet.schema import Column
+
+_RELATIONS = {"blank": "IS NULL", "filled": "IS NOT NULL", "in": "=", "not in": "<>"}
+
+
+def add_tree(query: Query, forks: Forks, model: Model) -> dict[str, str]:
+    """The step `probabilities`. Returns its columns."""
+    add_cells(query, [model.schema.columns[position] for position in forks.columns])
+    tree = lines(*_cases(query.dialect, forks, model)) if forks.forks else "0"
+    query.step("tree", "cells", {"place": tree})
+    leaves = numbered("p", forks.leaves.T.tolist())
+    query.table("leaves", {"leaf": range(len(forks.leaves))} | leaves)
+    names = {name: name for name in leaves}
+    if forks.blends:
+        _add_visits(query, forks, model)
+        sums = {name: f"sum(share * {name})" for name in leaves}
+        query.sums("probabilities", "visits CROSS JOIN leaves WHERE leaf = place", sums)
+    else:
+        query.step("probabilities", "tree CROSS JOIN leaves WHERE leaf = place", names)
+    return names
+
+
+def _cases(dialect: Dialect, forks: Forks, model: Model) -> Iterator[str]:
+    labels = labels_of(model)
+    yield "CASE"
+    for depth, test, place in forks.outline():
+        indent, lead = "  " * depth, "ELSE"
+        if test is not None:
+            lead = f"WHEN {_condition(dialect, test, model.schema.columns[test.column])} THEN"
+        if place is None:
+            yield f"{indent}  {lead} CASE"
+        else:
+            remark = "(blend)" if place == ROOT else printable(labels[forks.leaf_classes[place]])
+            yield f"{indent}  {lead} {place}  -- {remark}"
+        if test is None:
+            yield f"{indent}END"
+
+
+def _condition(dialect: Dialect, test: Test, column: Column) -> str:
+    name = dialect.identifier(column.name)
+    values = [dialect.literal(category_text(column, code)) for code in test.categories]
+    if test.threshold is not None:
+        text = f"{name} {test.relation} {exact(test.threshold)}"
+        text += f" /* {iso_date(test.threshold)} */" if column.kind == "date" else ""
+    elif len(values) > 1:
+        text = f"{name} {test.relation.upper()} ({', '.join(values)})"
+    else:
+        text = " ".join([name, _RELATIONS[test.relation], *values])
+    return f"{text} OR {name} IS NULL" if test.takes_blanks else text
+
+
+def _add_visits(query: Query, forks: Forks, model: Model) -> None:
+    """The step `visits`: the places that a row reaches, and the share of it that gets to each."""
+    dialect, columns = query.dialect, model.schema.columns
+    branches = []
+    for number, fork in enumerate(forks.forks):
+        # The learners that blend give each category a branch of its own.
+        category = category_text(columns[fork.column], *fork.categories) if fork.categories else ""
+        threshold = f"CAST({exact(fork.threshold or 0.0)} AS {dialect.double})"
+        test = (fork.column, threshold, dialect.literal(category))
+        branches.append((~number, *test, "TRUE", fork.blank_share, fork.yes))
+        branches.append((~number, *test, "FALSE", 1 - fork.blank_share, fork.no))
+    header = ("fork", "cell", "threshold", "category", "outcome", "blank_share", "target")
+    query.table("branches", dict(zip(header, zip(*branches, strict=True), strict=True)))
+
+    tests = [
+        f"WHEN {position} THEN cells.{dialect.identifier(columns[position].name)} "
+        + ("= b.category" if columns[position].categories else "<= b.threshold")
+        for position in forks.columns
+    ]
+    outcome = lines("CASE b.cell", indented(lines(*tests)), "END")
+    share = f"v.share * coalesce(CAST(({outcome}) = b.outcome AS INTEGER), b.blank_share)"
+    walk = lines(
+        query.select({"place": "place", "share": f"CAST(1 AS {dialect.double})"}),
+        "FROM tree",
+        "UNION ALL",
+        "SELECT " + ", ".join([*(f"v.{key}" for key in query.key), "b.target", share]),
+        "FROM walk AS v CROSS JOIN branches AS b CROSS JOIN cells",
+        "WHERE v.place < 0 AND v.share > 0 AND b.fork = v.place",
+        *(f"  AND cells.{key} = v.{key}" for key in query.key),
+    )
+    reached = "SELECT * FROM walk WHERE place >= 0 AND share > 0"
+    query.add("visits", lines("WITH RECURSIVE walk AS (", indented(walk), ")", reached))
