@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from sklearn.utils import Bunch, check_random_state
 
 from tercet.arrays import Floats, Ints, Sparse
+from tercet.errors import DataError
 from tercet.estimators.base import TercetClassifier
 from tercet.estimators.parameters import check_choice, check_number
 from tercet.model import Model
@@ -23,10 +24,9 @@ from tercet.tree.pruning import cost_complexity_path, prune_reduced_error
 from tercet.tree.trace import Trace, trace
 
 
-def examples_of(data: TrainingSet) -> Examples:
-    """A prepared training set as the tree learners take it."""
+def _examples_of(data: TrainingSet) -> Examples:
     return Examples(
-        data.matrix, data.schema.n_categories, data.labels, len(data.classes), data.weights
+        data.matrix, data.schema.n_categories, data.labels, data.n_classes, data.weights
     )
 
 
@@ -37,8 +37,8 @@ class _TreeClassifier(TercetClassifier):
     random_state: Any
 
     @abstractmethod
-    def tree_learner(self, examples: Examples) -> Learner:
-        """The parameters, as `tercet.tree.learners.grow` and `prune` take them."""
+    def _tree_learner(self, examples: Examples) -> Learner:
+        """The parameters, as the learners take them."""
 
     def _check_parameters(self) -> None:
         check_number("max_depth", self.max_depth, least=1, whole=True, also=(None,))
@@ -46,8 +46,8 @@ class _TreeClassifier(TercetClassifier):
         check_number("validation_fraction", self.validation_fraction, above=0, below=1)
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
-        examples, holdout = self._set_aside(examples_of(data))
-        learner = self.tree_learner(examples)
+        examples, holdout = self._examples(data)
+        learner = self._tree_learner(examples)
         if holdout:
             grown = grow(learner, examples, n_threads)
         else:  # a search over the strength of pruning grows one tree
@@ -62,21 +62,30 @@ class _TreeClassifier(TercetClassifier):
         """The steps that `fit` takes on `data`: at the first `max_nodes` nodes, then in pruning."""
         data = self.prepare(data)
         data.require_two_classes()
-        examples, holdout = self._set_aside(examples_of(data))
+        examples, holdout = self._examples(data)
         return trace(
-            self.tree_learner(examples), examples, max_nodes, holdout, self.reduced_error or "post"
+            self._tree_learner(examples), examples, max_nodes, holdout, self.reduced_error or "post"
         )
 
-    def _set_aside(self, examples: Examples) -> tuple[Examples, Examples | None]:
+    def _examples(self, data: TrainingSet) -> tuple[Examples, Examples | None]:
+        """The rows to grow the tree on, and those held out to prune it."""
+        examples = self._rescaled(_examples_of(data))
+        if not 1e-100 < examples.total_weight < 1e100:  # their squares must be numbers too
+            raise DataError(
+                f"The weights add up to {examples.total_weight:g}. Scale them nearer to 1."
+            )
         if self.reduced_error is None:
             return examples, None
         shuffled = check_random_state(self.random_state).permutation(examples.rows)
         return examples.split(shuffled, self.validation_fraction)
 
+    def _rescaled(self, examples: Examples) -> Examples:
+        return examples
+
     def prune_on(self, X: Any, y: Any, sample_weight: Any = None, *, when: str = "post") -> Self:
         """Reduced-error pruning of the fitted tree, on held-out rows of your own."""
         check_choice("when", when, "pre", "post")
-        tree, holdout = self.tree_, examples_of(self._more_rows(X, y, sample_weight))
+        tree, holdout = self.tree_, _examples_of(self._more_rows(X, y, sample_weight))
         self.model_ = replace(self.model_, fitted=prune_reduced_error(tree, holdout, when))
         return self
 
@@ -146,7 +155,7 @@ class ID3Classifier(_TreeClassifier):
         super()._check_parameters()
         check_number("min_gain", self.min_gain, least=0)
 
-    def tree_learner(self, examples: Examples) -> ID3:
+    def _tree_learner(self, examples: Examples) -> ID3:
         return ID3(self.max_depth, self.min_gain)
 
 
@@ -190,7 +199,14 @@ class C45Classifier(_TreeClassifier):
         check_number("min_cases", self.min_cases, least=1e-4)
         check_choice("prune", self.prune, True, False)
 
-    def tree_learner(self, examples: Examples) -> C45:
+    def _rescaled(self, examples: Examples) -> Examples:
+        """Weights that are all below 1, as boosting's are, cannot be numbers of rows."""
+        weights = examples.weights
+        if weights is None or weights.max() >= 1:
+            return examples
+        return replace(examples, weights=weights / weights[weights > 0].mean())
+
+    def _tree_learner(self, examples: Examples) -> C45:
         pessimistic = self.prune and self.reduced_error is None
         return C45(self.max_depth, self.min_cases, self.confidence if pessimistic else None)
 
@@ -246,7 +262,7 @@ class CARTClassifier(_TreeClassifier):
         check_number("min_impurity_decrease", self.min_impurity_decrease, least=0)
         check_number("ccp_alpha", self.ccp_alpha, least=0)
 
-    def tree_learner(self, examples: Examples) -> CART:
+    def _tree_learner(self, examples: Examples) -> CART:
         return CART(
             self.max_depth,
             "gini" if self.criterion == "gini" else "entropy",
@@ -261,8 +277,8 @@ class CARTClassifier(_TreeClassifier):
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """`ccp_alphas` at which the unpruned tree shrinks, and its leaves' `impurities` at each."""
         data = self.prepare(TrainingSet.learn(X, y, sample_weight, self.categorical_features))
-        examples, _ = self._set_aside(examples_of(data))
-        tree = grow(self.tree_learner(examples), examples, thread_count(self.n_jobs))
+        examples, _ = self._examples(data)
+        tree = grow(self._tree_learner(examples), examples, thread_count(self.n_jobs))
         alphas, impurities = cost_complexity_path(tree)
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 

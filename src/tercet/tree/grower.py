@@ -27,7 +27,7 @@ from tercet.tree.sorting import Source, gather_keys, sort_columns
 
 _THREAD_ENTRIES = 30_000  # less work than this is done before another thread has woken
 _TASK_ENTRIES = 2_000_000  # Ctrl-C is heard between tasks
-_CROWDED_CASES = 2**18  # see `_descend`
+_CROWDED_CASES = 2**17  # see `_descend`
 
 
 class Room(NamedTuple):
@@ -141,7 +141,7 @@ class Grower:
         if n_children == 0:
             return []
         # Blending multiplies the cases at every level. Half of the nodes can wait their turn.
-        crowded = n_cases > max(_CROWDED_CASES, 2 * len(self.examples.rows))
+        crowded = n_copies and n_cases > max(_CROWDED_CASES, len(self.examples.rows) // 4)
         if crowded and len(open_nodes) > 1 and not self.watch:
             half = len(open_nodes) // 2
             return [frontier.part(half, len(open_nodes)), frontier.part(0, half)]

@@ -1,5 +1,6 @@
 """ID3, C4.5 and CART: each is a rule for the grower, and a last touch to what it grows."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,12 +18,24 @@ from tercet.tree.structure import Tree
 
 
 @dataclass(frozen=True)
-class ID3:
+class Learner(ABC):
     max_depth: int | None = None
-    min_gain: float = 0.0
+
+    @abstractmethod
+    def rule(self, examples: Examples) -> Rule: ...
+
+    @property
+    def depth_limit(self) -> int | None:
+        return self.max_depth
 
     def unpruned(self) -> Self:
+        """The settings that `grow` reads: equal ones grow the same tree."""
         return self
+
+
+@dataclass(frozen=True)
+class ID3(Learner):
+    min_gain: float = 0.0
 
     def rule(self, examples: Examples) -> Rule:
         # Fractions of blank rows would keep nodes impure, and the tree growing, almost without end.
@@ -38,8 +51,7 @@ class ID3:
 
 
 @dataclass(frozen=True)
-class C45:
-    max_depth: int | None = None
+class C45(Learner):
     min_cases: float = 2
     confidence: float | None = 0.25  # None: no pruning
 
@@ -60,8 +72,7 @@ class C45:
 
 
 @dataclass(frozen=True)
-class CART:
-    max_depth: int | None = None
+class CART(Learner):
     criterion: str = "gini"
     min_samples_split: int = 2
     min_samples_leaf: int = 1
@@ -69,6 +80,12 @@ class CART:
     min_impurity_decrease: float = 0.0
     max_leaf_nodes: int | None = None
     ccp_alpha: float = 0.0
+
+    @property
+    def depth_limit(self) -> int | None:
+        if self.max_leaf_nodes is None:
+            return self.max_depth
+        return min(self.max_depth or self.max_leaf_nodes, self.max_leaf_nodes - 1)
 
     def unpruned(self) -> Self:
         return replace(self, ccp_alpha=0.0)
@@ -86,16 +103,13 @@ class CART:
         )
 
 
-Learner = ID3 | C45 | CART
-
-
 def grow_whole(
     learner: Learner, examples: Examples, n_threads: int, watch: Watcher | None = None
 ) -> Tree:
     """Every split that the rule makes. With `watch`, every cut is scored and shown to it."""
     rule = learner.rule(examples)._replace(exhaustive=watch is not None)
     averaged = averaged_columns(examples) if rule.gain_ratio else None
-    draft = Grower(examples, rule, learner.max_depth, n_threads, averaged, watch).grow()
+    draft = Grower(examples, rule, learner.depth_limit, n_threads, averaged, watch).grow()
     criterion = "entropy" if rule.entropy else "gini"
     tree = finish(
         draft, Kind(criterion, rule.gain_ratio, int(examples.n_classes), examples.n_categories)

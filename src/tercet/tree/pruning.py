@@ -131,7 +131,9 @@ def cost_complexity_path(tree: Tree) -> tuple[Floats, Floats]:
         links[node] = merged
     first = (-0.0, risks[tree.column == LEAF].sum(), 0)
     path = np.array([first, *sorted(links[0], reverse=True)])
-    return -path[:, 0], path[:, 1].cumsum()
+    alphas = -path[:, 0]
+    last_of_equals = np.append(alphas[1:] > alphas[:-1] * (1 + TIE), True)
+    return alphas[last_of_equals], path[:, 1].cumsum()[last_of_equals]
 
 
 def holdout_errors(tree: Tree, holdout: Examples, when: str) -> Costs:

@@ -21,6 +21,7 @@ _INFINITY = 0x7FF << 52
 _BLANK_KEY = 0xFFF << 51
 _SAMPLE = 40  # cases that vote for a column's commonest value
 _TILE = 128  # cases read together, so that a C-ordered matrix passes through the cache once
+_FEW_ENTRIES = 200  # NumPy sorts these as quickly as they can be counted
 _SLICE_CELLS = 10_000_000  # Ctrl-C is heard between slices
 
 _COLUMN = np.dtype([("common_key", np.int64), ("lost_bits", np.int64)])
@@ -61,7 +62,9 @@ def sort_columns(source: Source, columns: Longs, lists: Lists, spare: Longs) -> 
     counts = np.empty(len(source.case_row) + 1, np.int32)
     for column in columns.tolist():
         entries = lists.entries[lists.bounds[column, 0] : lists.bounds[column, 1]]
-        if not _rank_whole_numbers(source, column, entries, spare, counts):
+        if len(entries) < _FEW_ENTRIES or not _rank_whole_numbers(
+            source, column, entries, spare, counts
+        ):
             entries.sort()
             _rank_sorted_keys(source, column, entries)
 
@@ -194,23 +197,21 @@ def _rank_sorted_keys(source: Source, column: int, keys: Longs) -> None:
     """Turn keys, sorted but for their lost bits, into sorted entries."""
     compile_as_written()
     common, low_bits = source.columns[column]["common_key"], (1 << source.case_bits) - 1
+    has_lost_bits = source.columns[column]["lost_bits"] != 0
     start = stop = rank = n_lower_ranks = 0
     while start < len(keys):
         top = keys[start] & ~low_bits
         while stop < len(keys) and keys[stop] & ~low_bits == top:
             stop += 1
         run = keys[start:stop]
-        in_doubt = source.columns[column]["lost_bits"] and (
-            len(run) > 1 or top == common & ~low_bits
-        )
+        in_doubt = has_lost_bits and (len(run) > 1 or top == common & ~low_bits)
+        in_order = True
         for place in range(len(run)):
-            case = run[place] & low_bits
-            run[place] = (
-                (_key_of(_bits_at(source, column, case)) & low_bits) << 32 | case
-                if in_doubt
-                else case
-            )
-        if in_doubt:
+            run[place] = case = run[place] & low_bits
+            if in_doubt:
+                run[place] |= (_key_of(_bits_at(source, column, case)) & low_bits) << 32
+                in_order &= run[place] >> 32 == run[0] >> 32
+        if not in_order:
             shell_sort(run)
         previous = -1
         for place in range(len(run)):

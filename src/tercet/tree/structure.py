@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints, Longs, flat_view, require, require_array
+from tercet.arrays import Array, Floats, Ints, Longs, flat_view
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
+from tercet.tree.checks import check_tree
 from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, TIE, Answers, Router, Visits
 
 _BLOCK_ROWS = 4096  # a thread's task
@@ -280,54 +281,9 @@ class Tree:
         routing.list_visits(*given, visits, False)
         return offsets, visits
 
-    # Checking a loaded tree.
-
     def check(self, n_categories: Ints, n_classes: int) -> None:
         """Refuse arrays that could make a kernel read out of bounds, loop or give NaN."""
-        require(self.criterion in ("entropy", "gini"), "the tree's criterion")
-        require(isinstance(self.has_empty_branches, bool), "the tree's kind")
-        require(
-            type(self.n_classes) is int and self.n_classes == n_classes, "the number of classes"
-        )
-        require_array(self.n_categories, np.int32, (len(n_categories),), "the tree's columns")
-        require(np.array_equal(self.n_categories, n_categories), "the tree's columns")
-        require_array(self.column, np.int32, (None,), "the list of tests")
-        require(len(self) and _within(self.column, LEAF, len(n_categories)), "the list of tests")
-        require_array(self.threshold, np.float64, (len(self),), "the list of thresholds")
-        require(not np.isnan(self.threshold).any(), "the list of thresholds")
-
-        n_children = self._check_offsets(self.child_offsets, 1, len(self), "the list of branches")
-        n_values = np.append(n_categories, 0)[self.column]
-        most = np.where(self.column == LEAF, 0, np.where(n_values, len(self), 2))
-        require(_within(n_children, np.minimum(most, 2), most + 1), "the list of branches")
-        require((self.child_offsets[:-1] > np.arange(len(self))).all(), "the order of the nodes")
-        require_array(self.blank_branch, np.int32, (len(self),), "the way for blanks")
-        require(_within(self.blank_branch, BLEND, n_children), "the way for blanks")
-
-        what = "the list of categories"
-        counts = self._check_codes(self.category_offsets, self.categories, n_values, what)
-        require_array(self.category_branches, np.int32, self.categories.shape, what)
-        require(_within(self.category_branches, 0, np.repeat(n_children, counts)), what)
-
-        what = "the list of class weights"
-        self._check_codes(self.class_offsets, self.classes, np.full(len(self), n_classes), what)
-        require_array(self.class_weights, np.float64, self.classes.shape, what)
-        require(((self.class_weights > 0) & (self.class_weights < 1e290)).all(), what)
-
-    def _check_offsets(self, offsets: Ints, first: int, last: int, what: str) -> Longs:
-        require_array(offsets, np.int32, (len(self) + 1,), what)
-        counts = np.diff(offsets.astype(np.int64))
-        require(offsets[0] == first and offsets[-1] == last and (counts >= 0).all(), what)
-        return counts
-
-    def _check_codes(self, offsets: Ints, codes: Ints, limits: Array, what: str) -> Longs:
-        """A node lists ascending codes below its limit, and at least one unless that is 0."""
-        require_array(codes, np.int32, (None,), what)
-        counts = self._check_offsets(offsets, 0, len(codes), what)
-        owners = np.repeat(np.arange(len(self)), counts)
-        require(((counts > 0) == (limits > 0)).all() and _within(codes, 0, limits[owners]), what)
-        require(((np.diff(codes) > 0) | (np.diff(owners) > 0)).all(), what)
-        return counts
+        check_tree(self, n_categories, n_classes)
 
 
 def impurities_of(class_weights: Floats, offsets: Array, entropy: bool) -> Floats:
@@ -340,7 +296,3 @@ def impurities_of(class_weights: Floats, offsets: Array, entropy: bool) -> Float
 def _by_node(reduction: np.ufunc, values: Floats, offsets: Array) -> Array:
     """Reduce each node's `values`, and repeat the result beside each of them."""
     return np.repeat(reduction.reduceat(values, offsets[:-1]), offsets[1:] - offsets[:-1])
-
-
-def _within(values: Array, low: Array | int, stop: Array | int) -> bool:
-    return bool(((values >= low) & (values < stop)).all())

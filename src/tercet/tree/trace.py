@@ -196,7 +196,7 @@ class _Recorder:
         weights = grown.distribution(node)
         if np.count_nonzero(weights) == 1:
             stop = "pure"
-        elif grown.depths[node] == self.learner.max_depth:
+        elif grown.depths[node] == self.learner.depth_limit:
             stop = "max_depth"
         else:
             stop = (
