@@ -53,7 +53,9 @@ def kernel(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """A step of a kernel, cached as part of it."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    # Unless it is set, `forceinline` is inherited from whichever function calls this one first.
+    options = {"no_cpython_wrapper": True, "forceinline": False, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def inlined(function: Function) -> Function:

@@ -13,7 +13,8 @@ from tercet.schema.columns import Schema
 from tercet.schema.encoding import list_names
 from tercet.schema.labels import class_weights, learn_classes
 from tercet.schema.learning import learn_schema
-from tercet.schema.scaling import Scaling, learn_scaling
+from tercet.schema.scaling import Scaling
+from tercet.schema.standardising import learn_scaling
 
 Work = TypeVar("Work")
 
