@@ -49,7 +49,7 @@ def test_prediction_is_the_documented_formula(
     network = random_network([n_numbers + 6, *units, n_classes], activation, output)
     numbers = random.normal(size=(n_rows, n_numbers)).astype(np.float32)
     codes = random.integers(-1, 3, (n_rows, 2))
-    slots = np.where(codes < 0, -1, codes + [n_numbers, n_numbers + 3]).astype(np.int32)
+    slots = np.where(codes < 0, -1, codes + n_numbers + np.array([0, 3])).astype(np.int32)
     x = np.hstack([numbers, *np.eye(4)[codes.T][:, :, :3]])
     for weights, biases in network.layers:
         scores = x @ weights + biases

@@ -7,12 +7,12 @@ from typing import Any, Self, cast
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from tercet.arrays import Floats32
+from tercet.arrays import Floats32, Inputs
 from tercet.errors import DataError, ParameterError, TercetWarning
 from tercet.estimators.base import TercetClassifier, _as_column
 from tercet.estimators.parameters import check_choice, check_number
 from tercet.model import Model
-from tercet.network.descent import examples_of
+from tercet.network.descent import Job, examples_of
 from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
 from tercet.network.settings import (
     INITS,
@@ -23,7 +23,6 @@ from tercet.network.settings import (
     automatic_settings,
     starting_network,
 )
-from tercet.network.steps import Examples
 from tercet.network.trace import Trace, trace
 from tercet.network.training import Moments, train, train_further
 from tercet.runtime.threads import thread_count
@@ -42,6 +41,7 @@ class BPNNClassifier(TercetClassifier):
     """
 
     learner = "bpnn"
+    _moments: Moments | None = None  # kept from one partial_fit to the next
 
     def __init__(
         self,
@@ -114,16 +114,12 @@ class BPNNClassifier(TercetClassifier):
             if classes is not None and set(classes) != set(self.classes_):
                 raise DataError(f"classes must stay as they were: {self.classes_.tolist()}.")
             data, start = self._more_rows(X, y, sample_weight), self._network
-            scaling, inputs = self.model_.scaling, self.model_.inputs(data.matrix)
-            examples = examples_of(inputs, data.labels, data.weights)
-            settings, random = self._resolved(examples, streaming=True), self._random(self.n_iter_)
+            scaling = self.model_.scaling
+            job = self._job(data, self.model_.inputs(data.matrix), epochs_done=self.n_iter_)
         else:
             data = self.prepare(self._first_rows(X, y, classes, sample_weight))
-            scaling, start, settings, examples, random = self._start(data, streaming=True)
-        moments: Moments | None = getattr(self, "_moments", None)
-        network, self._moments = train_further(
-            start, moments, settings, examples, random, thread_count(self.n_jobs)
-        )
+            scaling, start, job = self._start(data, epochs_done=0)
+        network, self._moments = train_further(start, self._moments, job)
         self.model_ = self._model(data, network, scaling)
         return self
 
@@ -131,8 +127,8 @@ class BPNNClassifier(TercetClassifier):
         """The first updates that a fit to `data` makes, and the scaling behind their inputs."""
         data = self.prepare(data)
         data.require_two_classes()
-        scaling, *arguments = self._start(data)
-        return scaling, trace(*arguments, n_updates)
+        scaling, start, job = self._start(data)
+        return scaling, trace(start, job, n_updates)
 
     @property
     def coefs_(self) -> list[Floats32]:
@@ -159,11 +155,11 @@ class BPNNClassifier(TercetClassifier):
         return cast(Network, self._fitted_model().fitted)
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
-        scaling, start, settings, examples, random = self._start(data)
-        network, monitor = train(start, settings, examples, random, n_threads)
-        if self.tol and len(monitor.curve) == settings.max_iter and not monitor.stalled:
+        scaling, start, job = self._start(data)
+        network, monitor = train(start, job._replace(n_threads=n_threads))
+        if self.tol and len(monitor.curve) == job.settings.max_iter and not monitor.stalled:
             warnings.warn(
-                f"The network had not converged after max_iter={settings.max_iter} epochs. Raise "
+                f"The network had not converged after max_iter={len(monitor.curve)} epochs. Raise "
                 "max_iter, or set tol=0 to ask for just that many.",
                 TercetWarning,
                 stacklevel=4,
@@ -173,13 +169,15 @@ class BPNNClassifier(TercetClassifier):
         return self._model(data, network, scaling)
 
     def _start(
-        self, data: TrainingSet, streaming: bool = False
-    ) -> tuple[Scaling, Network, Settings, Examples, np.random.Generator]:
+        self, data: TrainingSet, epochs_done: int | None = None
+    ) -> tuple[Scaling, Network, Job]:
         scaling, inputs = data.scaled(self.scale, Network.input_dtype)
-        examples = examples_of(inputs, data.labels, data.weights)
-        settings, random = self._resolved(examples, streaming), self._random(0)
-        start = starting_network(settings, inputs.width, data.n_classes, random)
-        return scaling, start, settings, examples, random
+        job = self._job(data, inputs, epochs_done)
+        return (
+            scaling,
+            starting_network(job.settings, inputs.width, data.n_classes, job.random),
+            job,
+        )
 
     def _first_rows(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> TrainingSet:
         if classes is None:
@@ -191,12 +189,16 @@ class BPNNClassifier(TercetClassifier):
             raise DataError("classes must list two or more classes, and every label in y.")
         return replace(data, classes=known, labels=labels)
 
-    def _resolved(self, examples: Examples, streaming: bool) -> Settings:
+    def _job(self, data: TrainingSet, inputs: Inputs, epochs_done: int | None) -> Job:
+        """`epochs_done` is None unless the rows come by `partial_fit`."""
         given = {field.name: getattr(self, field.name) for field in fields(Settings)}
         given["hidden_layer_sizes"] = self._hidden_layer_sizes()
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
-        n_active = sum(matrix.shape[1] for matrix in examples.data)
-        return automatic_settings(given, len(examples.order), n_active, streaming)
+        examples = examples_of(inputs, data.labels, data.weights)
+        n_active = inputs.numbers.shape[1] + inputs.slots.shape[1]
+        streaming = epochs_done is not None
+        settings = automatic_settings(given, len(examples.order), n_active, streaming)
+        return Job(settings, examples, self._random(epochs_done or 0), thread_count(self.n_jobs))
 
     def _hidden_layer_sizes(self) -> tuple[Any, ...]:
         sizes = self.hidden_layer_sizes

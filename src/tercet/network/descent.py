@@ -1,6 +1,7 @@
 """One network being trained: its buffers, and the steps that it is to take."""
 
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,15 @@ ADAM_MOMENTUM = 0.9
 WARM_UP = 0.05  # the share of a cosine schedule over which the rate rises
 
 
+class Job(NamedTuple):
+    """What to learn from, and how."""
+
+    settings: Settings
+    examples: Examples
+    random: np.random.Generator
+    n_threads: int
+
+
 def examples_of(inputs: Inputs, labels: Ints, weights: Floats | None) -> Examples:
     """The rows that have any weight, in the table's order."""
     order = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
@@ -39,15 +49,8 @@ def examples_of(inputs: Inputs, labels: Ints, weights: Floats | None) -> Example
 class Descent:
     """Moves `stack.parameters` in place. If `traced`, a worker keeps all that its last step saw."""
 
-    def __init__(
-        self,
-        stack: Stack,
-        settings: Settings,
-        examples: Examples,
-        random: np.random.Generator,
-        n_threads: int,
-        traced: bool = False,
-    ) -> None:
+    def __init__(self, stack: Stack, job: Job, traced: bool = False) -> None:
+        settings, examples, random, n_threads = job
         self.stack, self.settings, self.random = stack, settings, random
         self.n_rows = len(examples.order)
         self.batch = min(settings.batch_size, self.n_rows)
@@ -73,7 +76,9 @@ class Descent:
         steps["first"], steps["stride"] = (first + done * stride) % self.n_rows, stride
         steps["count"] = np.minimum(self.batch, self.n_rows - done)
         steps["salt"] = salt  # a row is met once an epoch, so one salt serves all its steps
-        steps = steps.ravel()
+        return self._with_rates(steps.ravel())
+
+    def _with_rates(self, steps: Array) -> Array:
         steps["share"] = 1 / (steps["count"] * self.mean_weight)
         steps["decay"] = self.settings.alpha * steps["share"]
 
@@ -110,7 +115,8 @@ class Descent:
             finished.set()
 
         run_all(work, range(len(self.workers)), len(self.workers))
-        return np.add.accumulate(run.losses)[-1].copy()  # `sum` would order by the array's shape
+        losses: Floats = run.losses.cumsum(axis=0)[-1]  # `sum` picks its order by the shape
+        return losses
 
     def _chances(self, n_epochs: int) -> Array:
         """Each epoch's start, stride and salt. They do not depend on how epochs are grouped."""
@@ -140,7 +146,8 @@ class Descent:
     def _dropout(self) -> Dropout:
         kept = 1 - float(self.settings.dropout)
         length = MASK_STARTS + pitch_for(self.stack.layers["units"].max()) if kept < 1 else 0
-        return Dropout((self.random.random(length) < kept) / np.float32(kept), kept, 0)
+        masks = (self.random.random(length) < kept) / kept
+        return Dropout(masks.astype(np.float32), kept, 0)
 
     def _worker(self, dropout: Dropout, traced: bool) -> Worker:
         units = self.stack.layers["units"].tolist()

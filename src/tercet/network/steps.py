@@ -6,7 +6,7 @@ depend on which threads took which parts, or on how many threads there were.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -32,6 +32,7 @@ STEP = np.dtype(
         ("shrink", np.float64),  # multiplies the weights, apart from any gradient
     ]
 )
+Step: TypeAlias = Any  # one record of STEP
 
 COUNTER_GAP = 16  # keeps each counter in a cache line of its own
 PATIENCE = 500_000  # looks at a counter, a fraction of a millisecond, before a thread stops waiting
@@ -106,7 +107,7 @@ def take_steps(
 def _find_gradient(
     stack: Stack,
     examples: Examples,
-    step: Array,
+    step: Step,
     part: int,
     n_parts: int,
     worker: Worker,
@@ -130,14 +131,17 @@ def _find_gradient(
 
 @subroutine
 def _draw_rows(
-    examples: Examples, step: Array, first: int, count: int, rows: Ints, targets: Targets
+    examples: Examples, step: Step, first: int, count: int, rows: Ints, targets: Targets
 ) -> None:
     compile_as_written()
     order, (numbers, slots) = examples.order, examples.data
     position = (step.first + first * step.stride) % len(order)
+    for row in range(count):  # a loop of its own, so that many of its cache misses overlap
+        rows[row] = order[position]
+        position += step.stride - (len(order) if position + step.stride >= len(order) else 0)
     simd.store(targets.shares, max(count - 1, 0) // LANES * LANES, simd.splat(targets.shares, 0))
     for row in range(count):
-        rows[row] = source = order[position]
+        source = rows[row]
         prefetch(numbers, source, 0)
         prefetch(numbers, source, numbers.shape[1] // 2)
         prefetch(numbers, source, numbers.shape[1] - 1)
@@ -145,13 +149,10 @@ def _draw_rows(
         targets.labels[row] = examples.labels[source]
         weight = examples.weights[source] if len(examples.weights) else 1.0
         targets.shares[row] = weight * step.share
-        position += step.stride
-        if position >= len(order):
-            position -= len(order)
 
 
 @subroutine
-def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts: int) -> float:
+def _update(stack: Stack, optimiser: Optimiser, step: Step, part: int, n_parts: int) -> float:
     """Move one part of the parameters, and return their part of the penalty before the move."""
     compile_as_written()
     parameters, gradients = stack.parameters, optimiser.gradients
@@ -178,4 +179,4 @@ def _update(stack: Stack, optimiser: Optimiser, step: Array, part: int, n_parts:
             simd.store(optimiser.squares, index, squares + 1e-30)
             velocity /= simd.sqrt(squares) + epsilon
         simd.store(parameters, index, flushed(parameter - step.rate * velocity))
-    return step.decay / 2 * float(simd.total(squared_weights))
+    return float(step.decay / 2 * simd.total(squared_weights))

@@ -6,7 +6,7 @@ import numpy as np
 
 from tercet.arrays import Array, Floats32, Ints
 from tercet.errors import DivergenceError, ParameterError
-from tercet.network.descent import Descent
+from tercet.network.descent import Descent, Job
 from tercet.network.layers import Network
 from tercet.network.layout import network_of, stack_of
 from tercet.network.settings import Settings
@@ -47,21 +47,15 @@ class Trace:
     updates: list[Update]
 
 
-def trace(
-    start: Network,
-    settings: Settings,
-    examples: Examples,
-    random: np.random.Generator,
-    n_updates: int,
-) -> Trace:
+def trace(start: Network, job: Job, n_updates: int) -> Trace:
     """The first `n_updates` that `train` makes from the same arguments."""
+    settings = job.settings
     if settings.solver == "lbfgs":
         raise ParameterError(
             "L-BFGS searches along lines, and has no single updates to show. Use solver gd, sgd "
             "or adam."
         )
-    examples, _ = hold_out(examples, settings, random)
-    descent = Descent(stack_of(start), settings, examples, random, n_threads=1, traced=True)
+    descent = Descent(stack_of(start), hold_out(job)[0], traced=True)
     steps = descent.plan(min(settings.max_iter, -(-n_updates // descent.steps_per_epoch)))
     updates = [_take(descent, steps[n : n + 1], n) for n in range(min(n_updates, len(steps)))]
     if not all(np.isfinite(update.loss) for update in updates):

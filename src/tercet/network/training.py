@@ -8,11 +8,10 @@ import numpy as np
 
 from tercet.arrays import Array, Floats
 from tercet.errors import TercetWarning
-from tercet.network.descent import Descent
+from tercet.network.descent import Descent, Job
 from tercet.network.layers import Network
 from tercet.network.layout import Stack, fill, network_of, stack_of
 from tercet.network.monitor import Monitor
-from tercet.network.settings import Settings
 from tercet.network.steps import Examples
 from tercet.runtime import progress
 from tercet.runtime.threads import single_threaded_blas
@@ -28,42 +27,28 @@ class Moments(NamedTuple):
     running_sums: list[Network]  # shaped as the network is
 
 
-def train(
-    start: Network,
-    settings: Settings,
-    examples: Examples,
-    random: np.random.Generator,
-    n_threads: int,
-) -> tuple[Network, Monitor]:
-    stack, validation_loss = stack_of(start), None
-    examples, held_out = hold_out(examples, settings, random)
+def train(start: Network, job: Job) -> tuple[Network, Monitor]:
+    stack, settings, validation_loss = stack_of(start), job.settings, None
+    job, held_out = hold_out(job)
     if held_out is not None:
-        unpenalised = replace(settings, alpha=0.0, label_smoothing=0.0)
-        validation_loss = _Objective(stack, unpenalised, held_out, random, n_threads).loss
+        validation_loss = _Objective(stack, held_out, alpha=0, label_smoothing=0).loss
     monitor = Monitor(settings, int(start.sizes[-1]), stack.parameters, validation_loss)
     with progress.task("Training the network", settings.max_iter) as task:
         if settings.solver == "lbfgs":
-            _minimise(_Objective(stack, settings, examples, random, n_threads), monitor, task)
+            _minimise(_Objective(stack, job), monitor, task)
         else:
-            _descend(Descent(stack, settings, examples, random, n_threads), monitor, task)
+            _descend(Descent(stack, job), monitor, task)
     monitor.finish()
     network = replace(network_of(stack, stack.parameters), loss_curve=np.array(monitor.curve))
-    _rule_out_absent_classes(network, examples)
+    _rule_out_absent_classes(network, job.examples)
     return network, monitor
 
 
-def train_further(
-    start: Network,
-    moments: Moments | None,
-    settings: Settings,
-    examples: Examples,
-    random: np.random.Generator,
-    n_threads: int,
-) -> tuple[Network, Moments]:
+def train_further(start: Network, moments: Moments | None, job: Job) -> tuple[Network, Moments]:
     """One more epoch, at a constant rate, since nobody knows how many will follow."""
     stack = stack_of(start)
-    settings = replace(settings, max_iter=1, learning_rate="constant", verbose=0)
-    descent = Descent(stack, settings, examples, random, n_threads)
+    settings = replace(job.settings, max_iter=1, learning_rate="constant", verbose=0)
+    descent = Descent(stack, job._replace(settings=settings))
     buffers = [
         flat for flat in (descent.optimiser.velocity, descent.optimiser.squares) if len(flat)
     ]
@@ -81,12 +66,11 @@ def train_further(
     )
 
 
-def hold_out(
-    examples: Examples, settings: Settings, random: np.random.Generator
-) -> tuple[Examples, Examples | None]:
+def hold_out(job: Job) -> tuple[Job, Job | None]:
     """The rows to learn from, and for early stopping an equal share of each class to judge by."""
+    settings, examples, random, _ = job
     if not settings.early_stopping:
-        return examples, None
+        return job, None
     rows = random.permutation(examples.order)
     rows = rows[np.argsort(examples.labels[rows], kind="stable")]
     labels = examples.labels[rows]
@@ -98,8 +82,9 @@ def hold_out(
             TercetWarning,
             stacklevel=2,
         )
-        return examples, None
-    return examples._replace(order=np.sort(rows[~held])), examples._replace(order=rows[held])
+        return job, None
+    kept, judging = (examples._replace(order=np.sort(rows[mask])) for mask in (~held, held))
+    return job._replace(examples=kept), job._replace(examples=judging)
 
 
 def _rule_out_absent_classes(network: Network, examples: Examples) -> None:
@@ -129,18 +114,16 @@ def _descend(descent: Descent, monitor: Monitor, task: progress.Task) -> None:
 class _Objective:
     """The loss and its gradient over all the rows: one full-batch step, of length zero."""
 
-    def __init__(
-        self,
-        stack: Stack,
-        settings: Settings,
-        examples: Examples,
-        random: np.random.Generator,
-        n_threads: int,
-    ) -> None:
-        standing_still = replace(
-            settings, solver="gd", batch_size=len(examples.order), learning_rate_init=0, dropout=0
+    def __init__(self, stack: Stack, job: Job, **changes: Any) -> None:
+        settings = replace(
+            job.settings,
+            solver="gd",
+            batch_size=len(job.examples.order),
+            learning_rate_init=0,
+            dropout=0,
+            **changes,
         )
-        self.descent = Descent(stack, standing_still, examples, random, n_threads)
+        self.descent = Descent(stack, job._replace(settings=settings))
         self.step = self.descent.plan(1)
 
     def loss(self) -> float:

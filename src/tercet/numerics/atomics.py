@@ -3,6 +3,8 @@
 What a thread wrote before it changed a counter is visible to any thread that then sees the change.
 """
 
+# mypy: allow-untyped-decorators
+
 from collections.abc import Callable, Sequence
 from typing import Any
 

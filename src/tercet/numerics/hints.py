@@ -1,5 +1,7 @@
 """Hints to LLVM that Numba has no option for."""
 
+# mypy: allow-untyped-decorators
+
 from collections.abc import Sequence
 from typing import Any
 

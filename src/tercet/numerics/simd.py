@@ -6,6 +6,8 @@ values and takes `+ - * /`; in every operation a plain number stands for a vecto
 splits a vector that is wider than the hardware's, so the code runs on any processor.
 """
 
+# mypy: allow-untyped-decorators
+
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -263,7 +265,7 @@ def _emit_log(builder: Any, x: Any) -> Any:
     number = np.finfo(np.float32 if single else np.float64)
     bits = ir.VectorType(ir.IntType(number.bits), x.type.count)
     shift, one = bits([number.nmant] * bits.count), _constant(x, 1.0)
-    x_bits, least_m = (builder.bitcast(value, bits) for value in (x, _constant(x, 0.5**0.5)))
+    x_bits, least_m = (builder.bitcast(value, bits) for value in (x, _constant(x, math.sqrt(0.5))))
     n = builder.ashr(builder.sub(x_bits, least_m), shift)
     m = builder.bitcast(builder.sub(x_bits, builder.shl(n, shift)), x.type)
 

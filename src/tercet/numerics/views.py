@@ -1,5 +1,7 @@
 """Matrices inside a flat buffer. Numba's `as_strided` needs the reference counts that are off."""
 
+# mypy: allow-untyped-decorators
+
 from collections.abc import Sequence
 from typing import Any
 
