@@ -1,0 +1,189 @@
+"""A pair too large, or too hard, to solve as one working set.
+
+Each round takes the free rows and the worst violators as a working set, computes their kernel
+block, optimises them, and passes the change on to the other rows' gradients. Rows that look
+settled are *shelved*: their gradients go stale until the rest are solved.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Longs
+from tercet.runtime.threads import run_blocks
+from tercet.svm.kernels import Expansion, add_sums, kernel_values
+from tercet.svm.problem import Problem
+from tercet.svm.rows import Panel, Rows, aligned, padded, panel_of
+from tercet.svm.smo import WorkingSet, optimise
+
+NEWCOMERS = 512  # violators that join the working set in a round
+PANEL_MEMBERS = 1536
+TASK_PRODUCTS = 2**26  # multiplications that are worth handing to a thread
+ROUND_VISITS = 2**28  # steps times members: keeps a round short enough for Ctrl-C
+SHELF = 0.7
+INNER = 0.1
+
+
+@dataclass
+class Shelf:
+    members: Longs
+    beta: Floats  # everyone's, when these members' gradients were last right
+
+
+class Decomposition:
+    """The state of one pair. A *member* is a position in `chosen`; see `smo` for the terms."""
+
+    def __init__(
+        self, problem: Problem, chosen: Longs, labels: Floats, bounds: Floats, beta: Floats
+    ) -> None:
+        self.problem, self.chosen, self.labels, self.beta = problem, chosen, labels, beta
+        self.lower, self.upper = np.minimum(labels * bounds, 0), np.maximum(labels * bounds, 0)
+        self.precision = problem.precision
+        self.steps, self.gap = 0, np.inf
+        self._space: Array = np.empty(0)
+        self._start_afresh()
+
+    def rounds(self, max_steps: int, cache_bytes: int) -> Iterator[None]:
+        """Solve the pair, yielding after each round."""
+        tol = self.problem.settings.tol
+        while True:
+            rising, falling = self._slopes(self.active)
+            self.gap = rising.max() - falling.min()
+            finished = self.gap < tol or self.steps >= max_steps
+            if self.precision is np.float32 and self._rounding() > max(self.gap, tol) / 2:
+                self.precision = np.float64
+                self._start_afresh()
+            elif finished and self.shelves:
+                self._unshelve()
+            elif finished:
+                return
+            else:
+                rising, falling = self._shelve(rising, falling)
+                room = int((cache_bytes / np.dtype(self.precision).itemsize) ** 0.5)
+                self._optimise(self._select(rising, falling, max(room - 48, 16)), max_steps)
+                yield
+
+    def bias(self) -> float:
+        is_free = (self.beta > self.lower) & (self.beta < self.upper)
+        if is_free.any():
+            return float(self.gradient[is_free].mean())
+        rising, falling = self._slopes(self.active)
+        return float(rising.max() + falling.min()) / 2
+
+    def _start_afresh(self) -> None:
+        self.gradient = self.labels.copy()
+        self.active = np.arange(len(self.chosen))
+        self.shelves: list[Shelf] = []
+        self._follow(self.active, self.beta, self.active)
+
+    def _rounding(self) -> float:
+        """About how far float32 has put the gradient out."""
+        errors = self.beta * self.problem.rounding[self.chosen]
+        return float(np.square(errors).sum() ** 0.5)
+
+    def _slopes(self, members: Longs) -> tuple[Floats, Floats]:
+        """The gradient where beta can rise (else -inf), and where it can fall (else inf)."""
+        beta, gradient = self.beta[members], self.gradient[members]
+        return (
+            np.where(beta < self.upper[members], gradient, -np.inf),
+            np.where(beta > self.lower[members], gradient, np.inf),
+        )
+
+    def _shelve(self, rising: Floats, falling: Floats) -> tuple[Floats, Floats]:
+        """Set aside the members that violate nothing, once they are many."""
+        keep = (rising >= falling.min()) | (falling <= rising.max())
+        if np.count_nonzero(keep) > SHELF * len(keep):
+            return rising, falling
+        self.shelves.append(Shelf(self.active[~keep], self.beta.copy()))
+        self.active = self.active[keep]
+        return rising[keep], falling[keep]
+
+    def _unshelve(self) -> None:
+        shelf = self.shelves.pop()
+        self._follow(np.arange(len(self.beta)), self.beta - shelf.beta, shelf.members)
+        self.active = np.concatenate([self.active, shelf.members])
+
+    def _select(self, rising: Floats, falling: Floats, room: int) -> Longs:
+        """The free members, then the worst violators from each end, as places in `active`."""
+        free = np.flatnonzero(np.isfinite(rising) & np.isfinite(falling))
+        size = min(room, len(free) + NEWCOMERS)
+        if len(rising) <= min(room, 1.5 * size):
+            return np.arange(len(rising))
+        each_end = min(NEWCOMERS, size // 2 + 1) // 2 if size == room else NEWCOMERS // 2
+        is_chosen = np.zeros(len(rising), bool)
+        is_chosen[free[: size - 2 * each_end]] = True
+        for violation in (-rising, falling):
+            candidates = np.flatnonzero(~is_chosen & np.isfinite(violation))
+            if len(candidates) > each_end:
+                candidates = candidates[np.argpartition(violation[candidates], each_end)[:each_end]]
+            is_chosen[candidates] = True
+        return np.flatnonzero(is_chosen)
+
+    def _optimise(self, places: Longs, max_steps: int) -> None:
+        members, others = self.active[places], np.delete(self.active, places)
+        rows, size = self.problem.rows(self.precision), len(members)
+        work = self._working_set(rows, self.chosen[members])
+        work.beta[:size], work.gradient[:size] = self.beta[members], self.gradient[members]
+        work.lower[:size], work.upper[:size] = self.lower[members], self.upper[members]
+
+        tol = self.problem.settings.tol
+        target = max(0.9 * tol, INNER * self.gap) if len(others) else 0.9 * tol
+        steps = min(max_steps - self.steps, ROUND_VISITS // size)
+        steps = optimise(self.problem.function, rows, work, size, target, steps).steps
+        self.steps += max(1, steps)
+        change = work.beta[:size] - self.beta[members]
+        self.beta[members], self.gradient[members] = work.beta[:size], work.gradient[:size]
+        self._follow(members, change, others)
+
+    def _working_set(self, rows: Rows, chosen: Longs) -> WorkingSet:
+        """A working set with its whole kernel block in the cache."""
+        size, count = len(chosen), padded(len(chosen), rows.values)
+        if self._space.dtype != rows.values.dtype or len(self._space) < count * count:
+            self._space = np.empty(0)  # let go of the old block first
+            self._space = aligned(count * count, rows.values)
+        work = WorkingSet.empty(panel_of(rows, chosen), self._space)
+        work.chosen[:size], work.lines[:size] = chosen, np.arange(size)
+
+        def fill(start: int, stop: int) -> None:
+            out = work.cache[start:stop]
+            for first in range(0, stop - start, 32):
+                kernel_values(
+                    self.problem.function,
+                    rows,
+                    chosen[start:stop][first : first + 32],
+                    work.panel,
+                    count,
+                    out[first:],
+                )
+
+        run_blocks(fill, size, self._task_rows(count), self.problem.n_threads)
+        return work
+
+    def _task_rows(self, n_members: int) -> int:
+        return 32 * (1 + TASK_PRODUCTS // (32 * n_members * (self.problem.values_a_row + 16)))
+
+    def _follow(self, members: Longs, change: Floats, others: Longs) -> None:
+        """Bring the gradients of `others` up to date with a change in the members' beta."""
+        moved = np.flatnonzero(change)
+        if not len(moved) or not len(others):
+            return
+        rows, targets = self.problem.rows(self.precision), self.chosen[others]
+        sums = np.zeros((len(others), 1))
+        for part in np.array_split(moved, -(-len(moved) // PANEL_MEMBERS)):
+            expansion = _expansion(panel_of(rows, self.chosen[members[part]]), change[part])
+
+            def add(start: int, stop: int, expansion: Expansion = expansion) -> None:
+                add_sums(
+                    self.problem.function, rows, targets[start:stop], expansion, sums[start:stop]
+                )
+
+            run_blocks(add, len(others), self._task_rows(len(part)), self.problem.n_threads)
+        self.gradient[others] -= sums[:, 0]
+
+
+def _expansion(panel: Panel, coefficients: Floats) -> Expansion:
+    count = len(panel.norms)
+    weights = aligned(count, panel.norms)
+    weights[: len(coefficients)], weights[len(coefficients) :] = coefficients, 0
+    return Expansion(panel, weights[None], np.array([0, count]), np.zeros((1, 1), np.int64))

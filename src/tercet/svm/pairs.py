@@ -1,0 +1,108 @@
+"""The two-class problems of one fit, and a compiled loop that solves many small ones in a call."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Floats, Ints, Longs
+from tercet.numerics.hints import compile_as_written
+from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.simd import lanes
+from tercet.svm.kernels import Kernel
+from tercet.svm.rows import STRIP_VECTORS, Rows, pack
+from tercet.svm.smo import WorkingSet, cache_line, optimise
+from tercet.svm.voting import class_pairs
+
+
+class Pairs(NamedTuple):
+    """Every pair's problem and, once solved, its solution.
+
+    A *place* is a position in `order`. Class `c` has the places from `starts[c]` to `starts[c+1]`.
+    """
+
+    order: Longs  # the rows that have weight, class by class
+    starts: Longs
+    bounds: Floats  # by place: C times the row's weight
+    beta: Floats  # (classes - 1, places), laid out as `KernelMachine.dual_coef`
+    first: Longs  # by pair, as the rest are: the class labelled +1
+    second: Longs
+    sizes: Longs  # 0 if a class has no rows
+    bias: Floats
+    gap: Floats
+    steps: Longs
+
+    @classmethod
+    def unsolved(cls, labels: Ints, n_classes: int, bounds: Floats) -> "Pairs":
+        order = np.argsort(labels.astype(np.uint16), kind="stable")  # a radix sort, for 16 bits
+        order = order[bounds[order] > 0]
+        counts = np.bincount(labels[order], minlength=n_classes)
+        first, second = class_pairs(n_classes)
+        has_first, has_second = counts[first] > 0, counts[second] > 0
+        return cls(
+            order,
+            np.concatenate([[0], counts.cumsum()]),
+            bounds[order],
+            np.zeros((n_classes - 1, len(order))),
+            first,
+            second,
+            sizes=(counts[first] + counts[second]) * (has_first & has_second),
+            bias=1.0 * has_first - has_second,  # a class with no rows loses
+            gap=np.where(has_first & has_second, np.inf, 0.0),
+            steps=np.zeros(len(first), np.int64),
+        )
+
+    def members(self, pair: int) -> tuple[Longs, Longs, Floats]:
+        """The line of `beta`, the place and the label of each row of a pair."""
+        first, second = self.first[pair], self.second[pair]
+        places = [np.arange(*self.starts[group : group + 2]) for group in (first, second)]
+        counts = [len(places[0]), len(places[1])]
+        lines = np.repeat([second - 1, first], counts)
+        return lines, np.concatenate(places), np.repeat([1.0, -1.0], counts)
+
+
+@inlined
+def _member(pairs: Pairs, pair: int, member: int) -> tuple[int, int, float]:
+    """One row's part of `Pairs.members`."""
+    first, second = pairs.first[pair], pairs.second[pair]
+    beyond_first = pairs.starts[first] + member - pairs.starts[first + 1]
+    if beyond_first < 0:
+        return second - 1, pairs.starts[first] + member, 1.0
+    return first, pairs.starts[second] + beyond_first, -1.0
+
+
+@kernel
+def solve_whole(
+    function: Kernel,
+    rows: Rows,
+    pairs: Pairs,
+    batch: Longs,
+    work: WorkingSet,
+    tol: float,
+    max_steps: Longs,
+) -> None:
+    """Carry on each pair of the batch from its present beta, with all its rows as working set."""
+    compile_as_written()
+    for pair in batch:
+        size = pairs.sizes[pair]
+        for member in range(size):
+            line, place, label = _member(pairs, pair, member)
+            work.chosen[member], work.beta[member] = pairs.order[place], pairs.beta[line, place]
+            work.lower[member] = min(label, 0.0) * pairs.bounds[place]
+            work.upper[member] = max(label, 0.0) * pairs.bounds[place]
+            work.gradient[member], work.lines[member] = label, -1
+        pack(rows, work.chosen[:size], work.panel)
+
+        count, used = size + -size % (STRIP_VECTORS * lanes(work.gradient)), np.int64(0)
+        for member in range(size):
+            beta = work.beta[member]
+            if beta != 0:
+                used = cache_line(function, rows, work, member, count, used)
+                for other in range(size):
+                    work.gradient[other] -= beta * work.cache[used - 1, other]
+
+        outcome = optimise(function, rows, work, size, tol, max_steps[pair])
+        pairs.bias[pair], pairs.gap[pair] = outcome.bias, outcome.gap
+        pairs.steps[pair] += outcome.steps
+        for member in range(size):
+            line, place, _ = _member(pairs, pair, member)
+            pairs.beta[line, place] = work.beta[member]

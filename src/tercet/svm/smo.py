@@ -1,0 +1,208 @@
+"""Sequential minimal optimisation, with the second-order choice of Fan, Chen and Lin (2005).
+
+For labels y of +1 and -1 and multipliers alpha, write beta = y * alpha. The dual problem is
+
+    maximise  y . beta - beta . K beta / 2
+    where     sum(beta) = 0  and  lower <= beta <= upper  ([0, C] if y is +1, else [-C, 0]).
+
+Its gradient is y - K beta. A step raises one beta and lowers another by as much, which pays while
+some beta that can rise has a larger gradient than some beta that can fall. The largest such
+difference is the *gap*, and the problem is solved when the gap is below the tolerance.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from tercet.arrays import Array, Floats, Longs
+from tercet.numerics.hints import compile_as_written
+from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.simd import (
+    Vector,
+    lanes,
+    load,
+    maximum,
+    multiply_add,
+    splat,
+    store,
+    where_above,
+)
+from tercet.svm.kernels import RBF, Kernel, apply_kernel, kernel_values
+from tercet.svm.rows import STRIP_VECTORS, Panel, Rows, aligned, padded
+
+LEAST_CURVATURE = 1e-12  # duplicate rows have none, and a sigmoid kernel can have less
+
+
+class WorkingSet(NamedTuple):
+    """The rows being optimised. Whoever fills in the first five can call `optimise`."""
+
+    chosen: Longs
+    beta: Floats
+    lower: Floats
+    upper: Floats
+    gradient: Array
+    panel: Panel
+    cache: Array  # kernel values among the members, a line for each member that has needed one
+    lines: Longs  # each member's line in the cache, or -1
+    diagonal: Array
+    no_rise: Array  # infinite where beta is at its upper bound, else 0
+    no_fall: Array  # the same for the lower bound
+    lane_numbers: Array
+
+    @classmethod
+    def empty(cls, panel: Panel, space: Array | None = None) -> "WorkingSet":
+        """Room for the panel's members. The cache is put in `space`, if that is given."""
+        like = panel.norms
+        size = padded(len(like), like)
+        chosen, lines = np.empty((2, size), np.int64)
+        beta, lower, upper = np.empty((3, size))
+        gradient, *others = aligned(4 * size, like).reshape(4, size)
+        space = aligned(size * size, like) if space is None else space[: size * size]
+        cache, lane_numbers = space.reshape(size, size), np.arange(lanes(like), dtype=like.dtype)
+        return cls(chosen, beta, lower, upper, gradient, panel, cache, lines, *others, lane_numbers)
+
+
+class Outcome(NamedTuple):
+    steps: int
+    gap: float
+    bias: float
+    # The last step:
+    raised: int
+    lowered: int
+    curvature: float
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _largest(_: Any, vector: Any) -> Any:
+    """The largest lane of a vector that holds no NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        from llvmlite import ir
+
+        kind = args[0].type
+        name = f"llvm.vector.reduce.fmax.v{kind.count}{kind.element.intrinsic_name}"
+        shape = ir.FunctionType(kind.element, [kind])
+        reduce = cgutils.get_or_insert_function(builder.module, shape, name)
+        return builder.call(reduce, args, fastmath=("nnan",))
+
+    return vector.dtype(vector), emit
+
+
+@inlined
+def _first_best(work: WorkingSet, best: Vector, found_at: Vector) -> int:
+    """The first member to reach the best value, given each lane's best and where it was loaded."""
+    members = found_at + load(work.lane_numbers, 0)
+    return int(-_largest(where_above(_largest(best), best, -np.inf, 0.0 - members)))
+
+
+@inlined
+def _shift_gradient(work: WorkingSet, count: int, step: float, up: int, down: int) -> int:
+    """Follow a step on cache lines `up` and `down`. Returns the steepest member that can rise."""
+    gradient, cache = work.gradient, work.cache
+    best = splat(gradient, -np.inf)
+    here = found_at = splat(gradient, 0.0)
+    for at in range(0, count, lanes(gradient)):
+        change = load(cache, (down, at)) - load(cache, (up, at))
+        slope = multiply_add(change, step, load(gradient, at))
+        store(gradient, at, slope)
+        slope -= load(work.no_rise, at)
+        found_at = where_above(slope, best, here, found_at)
+        best = maximum(slope, best)
+        here += lanes(gradient)
+    return _first_best(work, best, found_at)
+
+
+@inlined
+def _best_partner(work: WorkingSet, count: int, i: int) -> tuple[int, float]:
+    """The member whose fall, as `i` rises, gains most; and the gap."""
+    gradient, line = work.gradient, work.lines[i]
+    top, own = gradient[i] - work.no_rise[i], work.diagonal[i]
+    best = gap = here = found_at = splat(gradient, 0.0)
+    for at in range(0, count, lanes(gradient)):
+        slope = maximum(top - load(gradient, at) - load(work.no_fall, at), 0.0)
+        curvature = multiply_add(load(work.cache, (line, at)), -2.0, load(work.diagonal, at) + own)
+        gain = slope * slope / maximum(curvature, LEAST_CURVATURE)
+        gap = maximum(slope, gap)
+        found_at = where_above(gain, best, here, found_at)
+        best = maximum(gain, best)
+        here += lanes(gradient)
+    return _first_best(work, best, found_at), _largest(gap)
+
+
+@inlined
+def _set_beta(work: WorkingSet, member: int, beta: float) -> None:
+    work.beta[member] = beta
+    work.no_rise[member] = 0.0 if beta < work.upper[member] else np.inf
+    work.no_fall[member] = 0.0 if beta > work.lower[member] else np.inf
+
+
+@inlined
+def _step(work: WorkingSet, i: int, j: int) -> tuple[float, float]:
+    """Raise beta `i` and lower beta `j` by the best amount. Returns it, and the curvature."""
+    curvature = work.diagonal[i] + work.diagonal[j] - 2.0 * work.cache[work.lines[i], j]
+    step = (work.gradient[i] - work.gradient[j]) / max(curvature, LEAST_CURVATURE)
+    room_above, room_below = work.upper[i] - work.beta[i], work.beta[j] - work.lower[j]
+    step = min(step, min(room_above, room_below))
+    _set_beta(work, i, work.upper[i] if step == room_above else work.beta[i] + step)
+    _set_beta(work, j, work.lower[j] if step == room_below else work.beta[j] - step)
+    return step, curvature
+
+
+@inlined
+def cache_line(
+    function: Kernel, rows: Rows, work: WorkingSet, i: int, count: int, used: int
+) -> int:
+    """See that member `i` has a line in the cache. Returns the number of lines now used."""
+    if work.lines[i] >= 0:
+        return used
+    work.lines[i] = used
+    kernel_values(function, rows, work.chosen[i : i + 1], work.panel, count, work.cache[used:])
+    return used + 1
+
+
+@inlined
+def _bias(work: WorkingSet, size: int) -> float:
+    """The mean gradient of the free members or, with none, the middle of the range allowed."""
+    free, free_sum, top, bottom = 0, 0.0, -np.inf, np.inf
+    for member in range(size):
+        slope = np.float64(work.gradient[member])
+        top = max(top, slope - work.no_rise[member])
+        bottom = min(bottom, slope + work.no_fall[member])
+        if work.no_rise[member] == work.no_fall[member]:
+            free += 1
+            free_sum += slope
+    return free_sum / free if free else (top + bottom) / 2
+
+
+@kernel
+def optimise(
+    function: Kernel, rows: Rows, work: WorkingSet, size: int, tol: float, max_steps: int
+) -> Outcome:
+    """Take steps on the first `size` members until their gap is below `tol`."""
+    compile_as_written()
+    count = size + -size % (STRIP_VECTORS * lanes(work.gradient))
+    used = 0
+    for member in range(count):
+        if member >= size:  # padding, which can neither rise nor fall
+            work.beta[member] = work.lower[member] = work.upper[member] = 0
+            work.gradient[member], work.lines[member] = 0, -1
+        _set_beta(work, member, work.beta[member])
+        work.diagonal[member] = 1 if function.kind == RBF else work.panel.norms[member]
+        used += work.lines[member] >= 0
+    if function.kind != RBF:
+        apply_kernel(function, work.diagonal, work.diagonal[0], work.diagonal, count)
+
+    used = cache_line(function, rows, work, np.int64(0), count, used)
+    steps = raised = lowered = 0
+    step = curvature = 0.0
+    while True:
+        i = _shift_gradient(work, count, step, work.lines[raised], work.lines[lowered])
+        used = cache_line(function, rows, work, i, count, used)
+        j, gap = _best_partner(work, count, i)
+        if gap < tol or steps >= max_steps:
+            return Outcome(steps, np.float64(gap), _bias(work, size), raised, lowered, curvature)
+        used = cache_line(function, rows, work, j, count, used)
+        step, curvature = _step(work, i, j)
+        steps, raised, lowered = steps + 1, i, j

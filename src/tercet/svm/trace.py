@@ -1,0 +1,131 @@
+"""The solver's steps, one at a time, in a textbook's terms.
+
+Labels y are +1 and -1, the multipliers alpha lie in [0, C], f(x) = sum(alpha y K) + b, and a row's
+error is E = f(x) - y. As in scikit-learn's two-class results, the later class of a pair is +1.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tercet.arrays import Floats, Inputs, Ints
+from tercet.limits import Limit
+from tercet.svm.pairs import Pairs
+from tercet.svm.problem import Problem, Settings
+from tercet.svm.rows import panel_of
+from tercet.svm.smo import LEAST_CURVATURE, WorkingSet, optimise
+from tercet.svm.training import assemble
+
+PAIR_ROWS = Limit(5_000, "rows", "Show the steps for a sample of the table.")
+
+
+@dataclass(frozen=True)
+class Step:
+    """alpha_j moves by y_j (E_i - E_j) / curvature, is held within [low, high]; alpha_i follows."""
+
+    rows: tuple[int, int]  # i and j, counting the table's rows from 0
+    labels: tuple[int, int]
+    errors: tuple[float, float]  # before the step
+    curvature: float  # K_ii + K_jj - 2 K_ij
+    unclipped: float  # alpha_j before it is held
+    low: float  # L
+    high: float  # H
+    old: tuple[float, float]
+    new: tuple[float, float]
+    gap: float  # the largest violation of the KKT conditions, before the step
+    bias: float  # after the step
+
+
+@dataclass(frozen=True)
+class PairTrace:
+    negative: int  # class codes
+    positive: int
+    steps: list[Step]  # the first few
+    n_steps: int
+    gap: float  # at the end
+    support: list[int]  # rows
+    labels: list[int]
+    multipliers: list[float]
+    bias: float
+    weights: list[float] | None  # w, by input, if the kernel is linear
+
+
+def trace(
+    inputs: Inputs,
+    labels: Ints,
+    n_classes: int,
+    weights: Floats | None,
+    settings: Settings,
+    max_steps: int,
+) -> list[PairTrace]:
+    """Solve each pair of classes as one working set, keeping its first `max_steps` steps."""
+    problem = Problem(inputs, settings, n_threads=1)
+    weights = np.ones(len(labels)) if weights is None else weights
+    pairs = Pairs.unsolved(labels, n_classes, settings.C * weights)
+    PAIR_ROWS.check(int(pairs.sizes.max()), "The largest pair of classes")
+    present = np.flatnonzero(pairs.sizes).tolist()
+    traces = [_trace_pair(problem, pairs, pair, max_steps) for pair in present]
+    if settings.kernel != "linear":
+        return traces
+    machine = assemble(problem, pairs).machine
+    planes = machine.hyperplanes
+    planes = planes if isinstance(planes, np.ndarray) else planes.toarray()
+    return [
+        replace(traced, bias=-float(machine.intercept[pair]), weights=(0 - planes[pair]).tolist())
+        for pair, traced in zip(present, traces, strict=True)
+    ]
+
+
+def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> PairTrace:
+    lines, places, signs = pairs.members(pair)
+    rows, chosen, size = problem.rows(np.float64), pairs.order[places], len(places)
+    signs, bounds = -signs, pairs.bounds[places]
+    work = WorkingSet.empty(panel_of(rows, chosen))
+    work.chosen[:size], work.gradient[:size], work.beta[:], work.lines[:] = chosen, signs, 0, -1
+    work.lower[:size] = np.minimum(signs * bounds, 0)
+    work.upper[:size] = np.maximum(signs * bounds, 0)
+    solver = (problem.function, rows, work, size, float(problem.settings.tol))
+
+    steps: list[Step] = []
+    limit = problem.settings.step_limit(size)
+    before = optimise(*solver, 0)
+    while len(steps) < min(max_steps, limit) and before.gap >= problem.settings.tol:
+        beta, gradient = work.beta.copy(), work.gradient.copy()
+        after = optimise(*solver, 1)
+        i, j = both = [after.raised, after.lowered]
+        unclipped = beta[j] - (gradient[i] - gradient[j]) / max(after.curvature, LEAST_CURVATURE)
+        kept = beta[i] + beta[j]
+        ends = max(work.lower[j], kept - work.upper[i]), min(work.upper[j], kept - work.lower[i])
+        steps.append(
+            Step(
+                rows=tuple(chosen[both].tolist()),
+                labels=(int(signs[i]), int(signs[j])),
+                errors=tuple((before.bias - gradient[both]).tolist()),
+                curvature=after.curvature,
+                unclipped=float(signs[j] * unclipped),
+                low=float(np.abs(ends).min()),
+                high=float(np.abs(ends).max()),
+                old=tuple(np.abs(beta[both]).tolist()),
+                new=tuple(np.abs(work.beta[both]).tolist()),
+                gap=before.gap,
+                bias=after.bias,
+            )
+        )
+        before = after
+    end = optimise(*solver, limit - len(steps))
+
+    pairs.beta[lines, places], pairs.bias[pair] = -work.beta[:size], -end.bias
+    support = np.flatnonzero(work.beta[:size])
+    support = support[np.argsort(chosen[support])]
+    return PairTrace(
+        negative=int(pairs.first[pair]),
+        positive=int(pairs.second[pair]),
+        steps=steps,
+        n_steps=len(steps) + end.steps,
+        gap=end.gap,
+        support=chosen[support].tolist(),
+        labels=signs[support].astype(int).tolist(),
+        multipliers=np.abs(work.beta[support]).tolist(),
+        bias=end.bias,
+        weights=None,
+    )

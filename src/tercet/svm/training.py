@@ -1,0 +1,151 @@
+"""Fitting a machine: one-against-one, each pair of classes by the route that suits its size."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tercet.arrays import Floats, Inputs, Ints, Longs
+from tercet.runtime.progress import task
+from tercet.runtime.threads import run_all
+from tercet.svm.calibration import fit_sigmoids, held_out_folds
+from tercet.svm.decomposition import Decomposition
+from tercet.svm.machine import KernelMachine
+from tercet.svm.pairs import Pairs, solve_whole
+from tercet.svm.problem import Problem, Settings
+from tercet.svm.rows import empty_panel
+from tercet.svm.smo import WorkingSet
+
+WHOLE_ROWS = 2400  # beyond this, a step costs less in a smaller working set
+WHOLE_VALUES = 120_000  # beyond this the panel leaves the processor's cache
+WHOLE_STEPS_A_ROW = 50
+BATCH_VISITS = 2**30  # steps times rows in one compiled call, at worst: Ctrl-C must wait for it
+
+
+@dataclass(frozen=True)
+class Fit:
+    machine: KernelMachine
+    support: Longs  # the row of each support vector
+    steps: Longs  # by pair
+    gap: float  # the largest of any pair: not below `tol` if the steps ran out
+
+
+def fit(
+    inputs: Inputs,
+    labels: Ints,
+    n_classes: int,
+    weights: Floats | None,
+    settings: Settings,
+    *,
+    probability: bool = False,
+    n_threads: int = 1,
+) -> Fit:
+    problem = Problem(inputs, settings, n_threads)
+    weights = np.ones(len(labels)) if weights is None else weights
+    whole = _fit(problem, Pairs.unsolved(labels, n_classes, settings.C * weights))
+    if not probability:
+        return whole
+
+    folds, decisions = held_out_folds(labels, weights, n_classes), []
+    for fold in folds:
+        bounds = settings.C * weights
+        bounds[fold] = 0
+        machine = _fit(problem, Pairs.unsolved(labels, n_classes, bounds)).machine
+        decisions.append(machine.decisions(inputs.take(fold), n_threads))
+    held = np.concatenate(folds)
+    totals = np.bincount(labels, weights, n_classes)
+    slopes, offsets = fit_sigmoids(np.concatenate(decisions), labels[held], weights[held], totals)
+    return replace(whole, machine=replace(whole.machine, slopes=slopes, offsets=offsets))
+
+
+def _fit(problem: Problem, pairs: Pairs) -> Fit:
+    _solve(problem, pairs)
+    return assemble(problem, pairs)
+
+
+def assemble(problem: Problem, pairs: Pairs) -> Fit:
+    """The machine that the solved pairs make."""
+    places = np.flatnonzero(pairs.beta.any(axis=0))
+    support = pairs.order[places]
+    vectors, settings = problem.inputs.take(support), problem.settings
+    numbers, sparse = vectors.numbers, {}
+    if not isinstance(numbers, np.ndarray):
+        sparse = {
+            "sparse_columns": numbers.indices.astype(np.int64),
+            "sparse_starts": numbers.indptr.astype(np.int64),
+            "sparse_width": int(numbers.shape[1]),
+        }
+        numbers = numbers.data
+    machine = KernelMachine(
+        settings.kernel,
+        *problem.function[1:],
+        width=int(vectors.width),
+        n_support=np.diff(np.searchsorted(places, pairs.starts)),
+        numbers=np.ascontiguousarray(numbers),
+        slots=np.ascontiguousarray(vectors.slots),
+        dual_coef=pairs.beta.take(places, axis=1),
+        intercept=pairs.bias,
+        **sparse,
+    )
+    if settings.kernel == "linear":  # the bias was found for centred rows
+        centre = problem.layout.centre
+        machine.intercept[:] -= machine.hyperplanes[:, : len(centre)] @ centre
+    return Fit(machine, support, pairs.steps, float(pairs.gap.max()))
+
+
+def _solve(problem: Problem, pairs: Pairs) -> None:
+    settings = problem.settings
+    cache_bytes = int(settings.cache_size * 2**20)
+    most_rows = min(WHOLE_ROWS, WHOLE_VALUES // problem.values_a_row, (cache_bytes / 8) ** 0.5)
+    is_small = (pairs.sizes > 0) & (pairs.sizes <= most_rows)
+    _solve_small(problem, pairs, np.flatnonzero(is_small), problem.precision)
+    if problem.precision is np.float32:
+        is_rough = is_small & (_rounding(problem, pairs) > settings.tol / 2)
+        _solve_small(problem, pairs, np.flatnonzero(is_rough), np.float64)
+    left = np.flatnonzero(~(pairs.gap < settings.tol))
+    if len(left):
+        _solve_large(problem, pairs, left, cache_bytes)
+
+
+def _rounding(problem: Problem, pairs: Pairs) -> Floats:
+    """For each pair, about how far float32 has put its gradient out."""
+    squares = np.zeros((len(pairs.beta), len(pairs.order) + 1))
+    np.square(pairs.beta * problem.rounding[pairs.order], out=squares[:, :-1])
+    by_class = np.add.reduceat(squares, pairs.starts[:-1], axis=1)
+    return np.sqrt(by_class[pairs.second - 1, pairs.first] + by_class[pairs.first, pairs.second])
+
+
+def _solve_small(problem: Problem, pairs: Pairs, which: Longs, precision: type) -> None:
+    if not len(which):
+        return
+    rows, settings = problem.rows(precision), problem.settings
+    max_steps = 5000 + WHOLE_STEPS_A_ROW * pairs.sizes
+    if settings.max_iter >= 0:
+        max_steps = np.minimum(max_steps, settings.max_iter - pairs.steps)
+    size = int(pairs.sizes[which].max())
+    n_values = min(size * rows.width, int(rows.starts[-1]))
+    batch = max(1, BATCH_VISITS // (int(max_steps.max() + 1) * (size + 200)))
+
+    def solve_batch(start: int) -> None:
+        work = WorkingSet.empty(empty_panel(rows, size, n_values))
+        some = which[start : start + batch]
+        solve_whole(problem.function, rows, pairs, some, work, settings.tol, max_steps)
+
+    caches = int(settings.cache_size * 2**20) // (8 * size * size)
+    run_all(solve_batch, range(0, len(which), batch), min(problem.n_threads, caches))
+
+
+def _solve_large(problem: Problem, pairs: Pairs, which: Longs, cache_bytes: int) -> None:
+    with task("Fitting the SVM", len(which)) as bar:
+
+        def solve_pair(pair: int) -> None:
+            lines, places, labels = pairs.members(pair)
+            bounds, beta = pairs.bounds[places], pairs.beta[lines, places]
+            state = Decomposition(problem, pairs.order[places], labels, bounds, beta)
+            max_steps = problem.settings.step_limit(len(places)) - int(pairs.steps[pair])
+            for _ in state.rounds(max_steps, cache_bytes):
+                bar.update(0, f"gap {state.gap:.3g}")
+            pairs.beta[lines, places] = state.beta
+            pairs.bias[pair], pairs.gap[pair] = state.bias(), state.gap
+            pairs.steps[pair] += state.steps
+
+        run_all(solve_pair, which.tolist(), problem.n_threads)
