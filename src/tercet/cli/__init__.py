@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from tercet.cli import compare, evaluate, inspect, predict, train
+from tercet.cli import compare, evaluate, inspect, predict, show, steps, train
 from tercet.cli.output import connect_streams, fail
 from tercet.errors import TercetError
 from tercet.runtime import progress
@@ -30,6 +30,8 @@ for command in (
     predict.predict,
     evaluate.evaluate,
     inspect.inspect,
+    show.show,
+    steps.steps,
 ):
     app.command()(command)
 

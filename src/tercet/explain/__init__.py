@@ -16,7 +16,7 @@ from tercet.explain.importance import Importance, permutation_importance
 from tercet.explain.language import LANGUAGES, Phrases
 from tercet.explain.reasons import explain_rows
 from tercet.explain.tree_rules import Rule, Rules, rules
-from tercet.explain.views import notebook_html, to_dict, to_html, to_text
+from tercet.explain.views import notebook_html, render, to_dict, to_html, to_text
 
 __all__ = [
     "CLASS_COLOURS",
@@ -29,6 +29,7 @@ __all__ = [
     "explain_rows",
     "notebook_html",
     "permutation_importance",
+    "render",
     "rules",
     "to_dict",
     "to_dot",

@@ -1,11 +1,13 @@
 """What a branch asks of a row, and what several branches on one column ask together."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tercet.arrays import Bools, Floats
+from tercet.tree.routing import TIE
 from tercet.tree.structure import Node
 
 
@@ -44,24 +46,32 @@ class Condition:
         )
 
 
+def split_conditions(
+    column: int,
+    threshold: float | None,
+    categories: Sequence[tuple[int, ...]],
+    blank_branch: int | None,
+    mention_blanks: bool,
+) -> list[Condition]:
+    """The conditions of a test: at `threshold` or, if that is None, by each branch's categories."""
+    if threshold is None:
+        conditions = [Condition(column, categories=frozenset(codes)) for codes in categories]
+    else:
+        conditions = [Condition(column, high=threshold), Condition(column, low=threshold)]
+    if blank_branch is not None:
+        conditions[blank_branch] = replace(
+            conditions[blank_branch], takes_blanks=True, mentions_blanks=mention_blanks
+        )
+    return conditions
+
+
 def branch_conditions(node: Node) -> list[Condition]:
-    """The condition of each of a node's branches."""
     if node.column is None:
         return []
-    largest = max(branch.share for branch in node.branches)
-    edges = (-math.inf, node.threshold or 0.0, math.inf)
-    conditions = []
-    for place, branch in enumerate(node.branches):
-        takes = place == node.blank_branch
-        mentions = takes and branch.share < largest
-        if node.threshold is None:
-            codes = frozenset(branch.categories)
-            condition = Condition(node.column, -math.inf, math.inf, codes, takes, mentions)
-        else:
-            low, high = edges[place : place + 2]
-            condition = Condition(node.column, low, high, None, takes, mentions)
-        conditions.append(condition)
-    return conditions
+    _, shares, categories = zip(*node.branches, strict=True)
+    blank = node.blank_branch
+    is_exception = blank is not None and shares[blank] < max(shares) * (1 - TIE)
+    return split_conditions(node.column, node.threshold, categories, blank, is_exception)
 
 
 Path = dict[int, Condition]  # by column, in the order that the tree first tests them

@@ -17,6 +17,8 @@ from tercet.explain.what_if import one_cell_changed
 from tercet.model import Model
 from tercet.network import Network
 from tercet.runtime.threads import thread_count
+from tercet.svm import KernelMachine
+from tercet.svm.voting import class_pairs
 
 LEAST_PROBABILITY = 1e-37  # about the least that a network's float32 can hold
 MOST_STAND_INS = 8  # categories averaged over; a longer list is sampled evenly
@@ -63,3 +65,14 @@ def _(network: Network, inputs: Inputs, labels: Ints) -> Floats:
     probabilities = network.predict_proba(inputs, thread_count(None))
     logs: Floats = np.log(np.maximum(probabilities, LEAST_PROBABILITY))
     return np.take_along_axis(logs, labels[:, None], axis=1) - logs
+
+
+@_leads.register
+def _(machine: KernelMachine, inputs: Inputs, labels: Ints) -> Floats:
+    decisions = machine.decisions(inputs, thread_count(None))
+    first, second = class_pairs(machine.n_classes)
+    leads = np.zeros((len(labels), machine.n_classes))
+    for own, rival, sign in ((first, second, 1), (second, first, -1)):
+        rows, pairs = np.nonzero(labels[:, None] == own)
+        leads[rows, rival[pairs]] = sign * decisions[rows, pairs]
+    return leads

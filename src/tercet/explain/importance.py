@@ -11,12 +11,14 @@ from tercet.explain.what_if import one_cell_changed
 from tercet.model import Model
 from tercet.network import Network
 from tercet.schema.sources import dense
+from tercet.svm import KernelMachine
 from tercet.tree import Tree
 
 SHUFFLES = 5
 FEWEST_ROWS, MOST_ROWS = 20, 5_000  # in one shuffle
 BUDGET = 4e10  # multiply-adds in all. Work is counted, not timed, so that results repeat.
 CELL_COST = 50  # of copying and scaling one cell, in multiply-adds
+KERNEL_COST = 20  # of one kernel value, besides its inner product
 
 
 class Importance(NamedTuple):
@@ -76,3 +78,11 @@ def _(tree: Tree, n_columns: int) -> tuple[Array, float]:
 @_reading.register
 def _(network: Network, n_columns: int) -> tuple[Array, float]:
     return np.arange(n_columns), len(network.weights)
+
+
+@_reading.register
+def _(machine: KernelMachine, n_columns: int) -> tuple[Array, float]:
+    if machine.kernel == "linear":
+        return np.arange(n_columns), machine.width * len(machine.intercept)
+    per_vector = machine.width + machine.n_classes + KERNEL_COST
+    return np.arange(n_columns), int(machine.n_support.sum()) * per_vector

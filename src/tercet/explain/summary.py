@@ -7,9 +7,16 @@ from tercet.explain.language import Phrases
 from tercet.model import Model
 from tercet.network import Network
 from tercet.runtime.terminal import printable
+from tercet.svm import KernelMachine
 from tercet.tree import Tree
 
 ITEMS_NAMED = 12
+KERNEL_PARAMETERS = {
+    "linear": (),
+    "rbf": ("gamma",),
+    "poly": ("gamma", "degree", "coef0"),
+    "sigmoid": ("gamma", "coef0"),
+}
 
 
 def facts(model: Model) -> dict[str, Any]:
@@ -62,4 +69,16 @@ def _(network: Network, model: Model) -> dict[str, Any]:
         "weights": len(network.weights) + len(network.biases),
         "epochs": len(curve),
         **({"loss": curve[-1]} if curve else {}),
+    }
+
+
+@_shape_facts.register
+def _(machine: KernelMachine, model: Model) -> dict[str, Any]:
+    return {
+        "kernel": machine.kernel,
+        **({"C": model.settings["C"]} if "C" in model.settings else {}),
+        **{name: getattr(machine, name) for name in KERNEL_PARAMETERS[machine.kernel]},
+        "support_vectors": int(machine.n_support.sum()),
+        "by_class": dict(zip(model.classes.tolist(), machine.n_support.tolist(), strict=True)),
+        "probabilities": machine.has_probabilities,
     }

@@ -4,13 +4,25 @@ from functools import singledispatch
 from html import escape
 from typing import Any
 
-from tercet.explain.drawing import to_svg
+from tercet.explain.drawing import PICTURES, to_svg
 from tercet.explain.drawing.collapsible import collapsible_tree
 from tercet.explain.summary import facts, worded_facts
-from tercet.explain.text import tree_dict, tree_text
+from tercet.explain.text import dict_text, tree_dict, tree_text
+from tercet.explain.tree_rules import rules
 from tercet.model import Model
 from tercet.runtime.terminal import text_table
 from tercet.tree import Tree
+
+
+def render(model: Model, form: str, lang: str, max_leaves: int | None) -> str | bytes:
+    """The model as "text", "rules", "dict", or one of `PICTURES`."""
+    if form in PICTURES:
+        return PICTURES[form](model, lang, max_leaves)
+    return {
+        "text": lambda: to_text(model, lang),
+        "rules": lambda: str(rules(model, lang)),
+        "dict": lambda: dict_text(to_dict(model)),
+    }[form]()
 
 
 def to_text(model: Model, lang: str = "en") -> str:

@@ -44,7 +44,8 @@ def fold(tree: Tree, words: Wording, max_leaves: int | None) -> list[Card]:
             test = answer = words.say("tree.others", count=len(entries))
         elif condition:
             test, answer = words.test(condition), words.answer(condition)
-        notes = [words.rows(weights.sum()), percent(weights[label] / weights.sum())]
+        right = words.say("tree.right", share=percent(weights[label] / weights.sum()))
+        notes = [words.rows(weights.sum()), right]
         if hidden := sum(tests_from[entry.node.id] for entry in entries):
             notes.append(words.say("tree.more_tests", count=hidden))
         is_folded = hidden > 0 or len(entries) > 1

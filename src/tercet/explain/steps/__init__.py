@@ -1,0 +1,74 @@
+"""Worked calculations. The numbers are the learners' own trace records, only set out here."""
+
+from collections.abc import Mapping, Sequence
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+
+from tercet.errors import ParameterError
+from tercet.explain.steps.document import Steps
+from tercet.explain.steps.network import network_steps
+from tercet.explain.steps.sheet import Sheet
+from tercet.explain.steps.svm import svm_steps
+from tercet.explain.steps.trees import tree_steps
+from tercet.runtime.threads import thread_count
+from tercet.selection.learners import learner_named
+from tercet.selection.preparation import ColumnName, prepare, warnings_as_notes
+from tercet.tables import ReadOptions
+
+__all__ = ["Steps", "steps"]
+
+MOST_CELLS = 1_000_000  # a trace keeps every cut that was tried
+FEWEST_ROWS = 200
+MOST_ROWS = {"svm": 2_000}  # its trace holds the whole kernel matrix
+
+
+def steps(
+    table: Any,
+    model: str,
+    target: ColumnName | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    ignore: Sequence[ColumnName] | str = (),
+    most: int | None = None,
+    lang: str = "en",
+    seed: int = 0,
+    n_jobs: int | None = None,
+    **options: Any,
+) -> Steps:
+    """How a learner works through a table: its first `most` nodes, weight updates or SMO pairs.
+
+    `table`, `model` and the rest are as in `tercet.train`.
+    """
+    if most is not None and most < 1:
+        raise ParameterError("The number of steps to show must be at least 1.")
+    estimator = learner_named(model).build(settings or {}, seed, thread_count(n_jobs))
+    material = prepare(
+        table, target, ignore, ReadOptions(**options), seed=seed, test=None, group=None, time=None
+    )
+    data, rows = material.data, material.dataset.rows
+    n_rows, n_columns = data.matrix.shape
+    size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(estimator.learner, n_rows)), FEWEST_ROWS)
+    if n_rows > size:
+        kept = np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
+        data, rows = data.split(kept, kept[:0])[0], rows[kept]
+
+    sheet = Sheet(data, rows.tolist(), lang)
+    sheet.write("sheet.table", rows=n_rows, count=n_columns, classes=data.n_classes)
+    if n_rows > size:
+        sheet.write("sheet.sample", rows=size)
+    with warnings_as_notes(material.notes):
+        _write(estimator, sheet, most)
+    title = sheet.say("sheet.title", learner=sheet.words.say(f"learner.{estimator.learner}"))
+    return Steps(title, sheet.blocks, lang, material.notes)
+
+
+@singledispatch
+def _write(estimator: object, sheet: Sheet, most: int | None) -> None:
+    raise NotImplementedError
+
+
+_write.register(tree_steps)
+_write.register(network_steps)
+_write.register(svm_steps)
