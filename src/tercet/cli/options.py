@@ -64,6 +64,10 @@ class Reading:
     categorical: Annotated[
         _Columns, Option(metavar="A,B", help="Columns whose numbers are categories.")
     ] = None
+    numeric: Annotated[
+        _Columns,
+        Option(metavar="A,B", help="Columns to keep as numbers, though they look like IDs."),
+    ] = None
     names: Annotated[_Columns, Option(metavar="A,B", help="Names for the columns.")] = None
     header: Annotated[
         bool | None, Option("--header/--no-header", help="Whether a row names the columns.")
@@ -87,6 +91,7 @@ class Reading:
         """The keywords of `ReadOptions`."""
         given = vars(self) | {
             "categorical": _column_list(self.categorical),
+            "numeric": _column_list(self.numeric),
             "names": _column_list(self.names) or None,
         }
         return {name: value for name, value in given.items() if name not in ("target", "ignore")}

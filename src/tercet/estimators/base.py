@@ -1,8 +1,10 @@
 """What the five estimators share: from the user's table to a `Model`, and back to labels."""
 
+import inspect
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -76,13 +78,19 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
     def _settings(self) -> dict[str, Any]:
         """The parameters that shape the model and can be written down briefly."""
         settings = {}
-        for name, value in self.get_params(deep=False).items():
+        for name in self._parameter_names():
+            value = getattr(self, name)
             parts = list(value) if isinstance(value, list | tuple) else [value]
             parts = [part.item() if isinstance(part, np.generic) else part for part in parts]
             simple = all(isinstance(part, str | int | float | None) for part in parts)
             if simple and name not in ("n_jobs", "verbose"):
                 settings[name] = parts if isinstance(value, list | tuple) else parts[0]
         return settings
+
+    @classmethod
+    @cache
+    def _parameter_names(cls) -> list[str]:
+        return sorted(inspect.signature(cls).parameters)
 
     def _fitted_model(self) -> Model:
         try:

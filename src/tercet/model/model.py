@@ -1,6 +1,7 @@
 """`Model`: a schema, the classes, and one of the three fitted shapes."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -9,7 +10,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Sparse
 from tercet.errors import ParameterError
 from tercet.model.file import read_model_file, write_model_file
-from tercet.runtime.threads import thread_count
+from tercet.runtime.threads import run_all, thread_count
 from tercet.schema import Scaling, Schema, encode
 from tercet.schema.labels import match_labels
 from tercet.schema.sources import dense
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 Fitted: TypeAlias = "Tree | Network | KernelMachine"
 
+BLOCK_ROWS, BLOCK_CELLS = 2048, 2**18  # the least of each, in a block of a large prediction
 DRAWN_LEAVES = 16  # about what a page holds
 
 
@@ -52,14 +54,27 @@ class Model:
 
     def predict_coded(self, matrix: Floats | Sparse, n_jobs: int | None = None) -> Ints:
         """As `predict`, from a coded matrix to positions in `classes`."""
-        return self.fitted.predict(self.inputs(matrix), thread_count(n_jobs))
+        return self._in_blocks(self.fitted.predict, matrix, thread_count(n_jobs))
 
     def predict_proba_coded(self, matrix: Floats | Sparse, n_jobs: int | None = None) -> Floats:
         if not self.has_probabilities:
             raise ParameterError(
                 "This SVM was fitted without probabilities. Fit it with probability=True."
             )
-        return self.fitted.predict_proba(self.inputs(matrix), thread_count(n_jobs))
+        return self._in_blocks(self.fitted.predict_proba, matrix, thread_count(n_jobs))
+
+    def _in_blocks(
+        self, answer: Callable[..., Array], matrix: Floats | Sparse, threads: int
+    ) -> Array:
+        """Make and use the inputs a block of rows at a time, while they are still in the cache."""
+        n_rows, n_columns = matrix.shape
+        if n_rows < 2 * BLOCK_ROWS or (self.scaling is None and isinstance(matrix, np.ndarray)):
+            return answer(self.inputs(matrix), threads)
+        n_blocks = n_rows // max(BLOCK_ROWS, BLOCK_CELLS // n_columns) + 1
+        bounds = np.linspace(0, n_rows, n_blocks + -n_blocks % threads + 1, dtype=int)
+        blocks = list(map(slice, bounds, bounds[1:]))
+        parts = run_all(lambda rows: answer(self.inputs(matrix[rows]), 1), blocks, threads)
+        return np.concatenate(parts)
 
     def inputs(self, matrix: Floats | Sparse) -> Any:
         """A coded matrix as the fitted shape reads it."""

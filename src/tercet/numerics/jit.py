@@ -70,7 +70,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
     given = False
 
     def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"].__module__.startswith("tercet."):
+        if not self.given and str(started.data["dispatcher"].__module__).startswith("tercet."):
             self.given = True
             logging.getLogger("tercet").info(
                 "Compiling for this machine. This happens once; later runs start quickly."

@@ -22,6 +22,7 @@ from tercet.numerics.jit import kernel
 
 BLANK = -2  # in `Scaling.indicator_code`: the indicator is 1 where the cell is blank
 LARGEST_INPUT = 1e30  # leaves room in float32 for the sums that follow
+TOO_LARGE = "The table contains infinity, or a value too large to compute with."
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +62,8 @@ class Scaling:
         numbers: Array = np.empty((len(matrix), len(self.numeric)), dtype)
         slots = np.empty((len(matrix), len(columns)), np.int32)
         cells = flat_view(matrix)
-        too_large = _scale_numbers(*cells, read_only(self.numeric), self._recipe, numbers)
-        if too_large >= 0:
-            raise DataError(
-                f"Column {too_large + 1} contains infinity, or a value too large to compute with."
-            )
+        if not _scale_numbers(*cells, read_only(self.numeric), self._recipe, numbers):
+            raise DataError(TOO_LARGE)
         if len(columns):
             _find_slots(*cells, columns, starts, slot_of, slots)
         return Inputs(numbers, slots, self.width)
@@ -76,7 +74,7 @@ class Scaling:
         numbers.data = np.where(np.isnan(matrix.data), self.fill[matrix.indices], matrix.data)
         numbers.data *= self.factor[matrix.indices]
         if not (np.abs(numbers.data) <= LARGEST_INPUT).all():
-            raise DataError("The table contains infinity, or a value too large to compute with.")
+            raise DataError(TOO_LARGE)
         return Inputs(numbers, np.empty((matrix.shape[0], 0), np.int32), self.width)
 
     @cached_property
@@ -86,7 +84,7 @@ class Scaling:
 
     @cached_property
     def _recipe(self) -> Floats:
-        return np.column_stack([self.fill, self.pivot, self.spread, self.center, self.factor])
+        return np.stack([self.fill, self.pivot, self.spread, self.center, self.factor])
 
     @cached_property
     def _slot_table(self) -> tuple[Ints, Array, Ints]:
@@ -118,21 +116,26 @@ class Scaling:
 @kernel
 def _scale_numbers(
     cells: Floats, row_step: int, column_step: int, columns: Ints, recipe: Floats, out: Array
-) -> int:
-    """Returns a column that holds too large a value, or -1."""
+) -> bool:
+    """Returns whether every input is small enough to compute with."""
+    fill, pivot, spread, center, factor = recipe[0], recipe[1], recipe[2], recipe[3], recipe[4]
+    # With these two known in advance, LLVM gives the usual case a vectorised loop of its own.
+    adjacent, compresses = column_step == 1, False
+    for i in range(len(columns)):
+        adjacent &= columns[i] == i
+        compresses |= spread[i] > 0
+    in_range = True
     for row in range(len(out)):
         for i in range(len(columns)):
-            x = cells[np.uintp(row * row_step + columns[i] * column_step)]
-            if math.isnan(x):
-                x = recipe[i, 0]
-            if recipe[i, 2] > 0:
-                u = (x - recipe[i, 1]) / recipe[i, 2]
+            x = cells[np.uintp(row * row_step + (i if adjacent else columns[i] * column_step))]
+            x = fill[i] if math.isnan(x) else x
+            if compresses and spread[i] > 0:
+                u = (x - pivot[i]) / spread[i]
                 x = math.copysign(math.log1p(abs(u)), u)
-            x = (x - recipe[i, 3]) * recipe[i, 4]
-            if not abs(x) <= LARGEST_INPUT:
-                return int(columns[i])
+            x = (x - center[i]) * factor[i]
+            in_range &= abs(x) <= LARGEST_INPUT
             out[row, i] = x
-    return -1
+    return in_range
 
 
 @kernel

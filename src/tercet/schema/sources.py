@@ -46,6 +46,8 @@ def distinct(cells: Cells) -> Distinct:
     if isinstance(cells, Distinct):
         return cells
     if isinstance(cells, np.ndarray):
+        if cells.dtype.kind in "iu" and len(cells) and 0 <= cells.min() <= cells.max() < len(cells):
+            return _used_only(range(len(cells)), cells.astype(np.intp, copy=False))
         values = np.unique(cells)
         return Distinct(values.tolist(), np.searchsorted(values, cells))
     if len(cells) <= FEW_ROWS:
@@ -55,6 +57,15 @@ def distinct(cells: Cells) -> Distinct:
     texts = cells.drop_nulls().unique()
     codes = cells.cast(pl.Enum(texts)).to_physical().cast(pl.Int32).fill_null(-1)
     return Distinct(texts.to_list(), codes.to_numpy())
+
+
+def _used_only(values: Sequence[Any], positions: Array, declared: bool = False) -> Distinct:
+    """From codes that the column already has, without the values that no row takes."""
+    is_used = np.bincount(positions + 1)[1:] > 0
+    used = np.flatnonzero(is_used)
+    if len(used) < len(is_used):
+        positions = np.append(np.cumsum(is_used) - 1, -1)[positions]
+    return Distinct([values[code] for code in used.tolist()], positions, declared)
 
 
 def _distinct_objects(cells: list[Any]) -> Distinct:
@@ -85,20 +96,25 @@ def _numpy_cells(column: Array) -> Cells:
         raise DataError("Complex data not supported: give the real and imaginary parts as columns.")
     if column.dtype.kind == "m":
         return np.asarray(column / np.timedelta64(1, "D"))
+    if column.dtype.kind == "b":
+        return _used_only((False, True), column.astype(np.intp))
     if column.dtype.kind in "fiuM":
         return column
     return _distinct_objects((column.astype(str) if column.dtype.kind == "S" else column).tolist())
 
 
 def _pandas_cells(column: Any) -> Cells:
-    if getattr(column.dtype, "tz", None) is not None:
-        column = column.dt.tz_convert(None)
-    if column.dtype.kind in "fiu" and not isinstance(column.dtype, np.dtype):
-        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
-    if column.dtype.kind in "fiucmM" or column.dtype == object:
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype):
         return _numpy_cells(column.to_numpy())
+    if dtype.name == "category":
+        return _used_only(dtype.categories.tolist(), column.array.codes.astype(np.intp), True)
+    if getattr(dtype, "tz", None) is not None:
+        return _numpy_cells(column.dt.tz_convert(None).to_numpy())
+    if dtype.kind in "fiu":
+        return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
     positions, values = column.array.factorize()
-    return Distinct(values.tolist(), positions, declared=column.dtype.name == "category")
+    return Distinct(values.to_numpy(dtype=object).tolist(), positions)
 
 
 def _polars_cells(column: "pl.Series") -> Cells:
@@ -137,7 +153,9 @@ class Source:
             )
         self.n_rows, self.n_columns = table.shape
         if self.library != "numpy":
-            names = table.columns if self.library == "polars" else table.columns.tolist()
+            names = self._labels = (
+                table.columns if self.library == "polars" else table.columns.tolist()
+            )
             if any(isinstance(name, str) for name in names):
                 self.names = list(map(str, names))
         if self.names and len(set(self.names)) < len(self.names):
@@ -169,7 +187,7 @@ class Source:
 
     def column(self, position: int) -> Cells:
         if self.library == "pandas":
-            return _pandas_cells(self.table[self.table.columns[position]])
+            return _pandas_cells(self.table[self._labels[position]])
         if self.library == "polars":
             return _polars_cells(self.table.to_series(position))
         if _is_sparse(self.table):

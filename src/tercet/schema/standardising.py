@@ -9,7 +9,7 @@ from tercet.arrays import Array, Bools, Floats, Ints, Sparse, flat_view, read_on
 from tercet.errors import DataError, ParameterError
 from tercet.numerics.jit import kernel
 from tercet.schema.columns import Schema
-from tercet.schema.scaling import BLANK, Scaling
+from tercet.schema.scaling import BLANK, TOO_LARGE, Scaling
 
 HEAVY_TAILS = 6.0  # a kurtosis above this is compressed by scale="log"; a normal's is 3
 SHAPE_SAMPLE = 20_000  # rows enough to judge a column's shape
@@ -59,13 +59,14 @@ def learn_scaling(
 
 
 def _moments(matrix: Floats, weights: Floats) -> Moments:
-    origin, known, blank, first, second = sums = np.zeros((5, matrix.shape[1]))
+    origin, known, first, second = sums = np.zeros((4, matrix.shape[1]))
     _sum_powers(*flat_view(matrix), read_only(weights), *sums)
     total = np.where(known > 0, known, 1)
     if not np.isfinite(second).all():
-        raise DataError("The table holds values too large to compute with.")
+        raise DataError(TOO_LARGE)
     variance = np.maximum(second / total - (first / total) ** 2, 0)
-    return Moments(origin + first / total, np.sqrt(variance), (known > 0) & (blank > 0))
+    has_blanks = (known > 0) & (known < weights.cumsum()[-1])  # summed in the kernel's order
+    return Moments(origin + first / total, np.sqrt(variance), has_blanks)
 
 
 @kernel
@@ -76,7 +77,6 @@ def _sum_powers(
     weights: Floats,
     origin: Floats,
     known: Floats,
-    blank: Floats,
     first: Floats,
     second: Floats,
 ) -> None:
@@ -84,16 +84,18 @@ def _sum_powers(
 
     Measured from there, an offset column loses no precision and a constant one sums to exactly 0.
     """
+    for column in range(len(origin)):
+        for row in range(len(weights)):
+            if not math.isnan(x := cells[row * row_step + column * column_step]):
+                origin[column] = x
+                break
     for row in range(len(weights)):
-        weight = weights[row]
+        row_weight = weights[row]
         for column in range(len(origin)):
             x = cells[np.uintp(row * row_step + column * column_step)]
+            weight, distance = row_weight, x - origin[column]
             if math.isnan(x):
-                blank[column] += weight
-                continue
-            if known[column] == 0:
-                origin[column] = x
-            distance = x - origin[column]
+                weight = distance = 0.0
             known[column] += weight
             first[column] += weight * distance
             second[column] += weight * distance * distance

@@ -12,13 +12,13 @@ import polars as pl
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.errors import DataError
 from tercet.model import Model
+from tercet.model.scoring import Tally, coded_batches
 from tercet.runtime.terminal import text_table
 from tercet.schema import Schema, Surprises, encode
-from tercet.schema.columns import Vocabulary
 from tercet.schema.encoding import list_names
 from tercet.schema.labels import match_labels
 from tercet.selection.metrics import METRICS
-from tercet.tables import ReadOptions, read_batches
+from tercet.tables import ReadOptions, find_column
 
 ROWS_LISTED = 20  # misclassified ones, in the text
 CLASSES_TABULATED = 30  # a larger confusion matrix is left to JSON
@@ -173,8 +173,10 @@ def read_labelled_rows(
     source: Any, schema: Schema, classes: Array, target: str | int | None, options: ReadOptions
 ) -> tuple[LabelledRows, Floats, list[str]]:
     """The labelled rows of a file or frame, the same rows coded by `schema`, and notes."""
-    expected = [*schema.names, *([target] if isinstance(target, str) else [])]
-    table = pl.concat(read_batches(source, options, expected))
+    tally = Tally()
+    named = None if target is None else str(target)
+    batches, matrices = zip(*coded_batches(source, schema, named, options, tally), strict=True)
+    table = pl.concat(batches, how="vertical_relaxed")
     classes_found, labels = match_labels(table[_target_column(table, schema, target)], classes)
     labelled = np.flatnonzero(labels >= 0)
     if len(labelled) == 0:
@@ -186,9 +188,7 @@ def read_labelled_rows(
             f"({list_names(classes.tolist())}). Name the right column with --target."
         )
     scored = LabelledRows(table, classes_found, labels, np.arange(1, len(table) + 1)).take(labelled)
-    surprises = Surprises()
-    matrix = encode(schema, scored.table, surprises)
-    notes = surprises.notes()
+    matrix, notes = np.concatenate(matrices)[labelled], tally.notes()
     if len(labelled) < len(table):
         notes.append(f"Rows without a label, and so not scored: {len(table) - len(labelled):,}.")
     if others:
@@ -200,14 +200,6 @@ def _target_column(table: pl.DataFrame, schema: Schema, target: str | int | None
     if target is None and table.columns[-1] in schema.names:
         raise DataError("The table has no column of labels to score against. Use --target.")
     return table.columns[-1] if target is None else find_column(table.columns, target)
-
-
-def find_column(names: list[str], wanted: str | int) -> str:
-    if (position := Vocabulary(tuple(names)).find(str(wanted))) is not None:
-        return names[position]
-    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-        return names[int(wanted) - 1]
-    raise DataError(f"The table has no column {wanted!r}; it has {list_names(names, 20)}.")
 
 
 def evaluate(model: Model, table: Any, target: str | int | None = None, **read: Any) -> Evaluation:

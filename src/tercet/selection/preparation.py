@@ -14,11 +14,11 @@ from tercet.arrays import Array
 from tercet.errors import DataError, ParameterError
 from tercet.model import Model
 from tercet.schema import TrainingSet
-from tercet.selection.evaluation import LabelledRows, find_column, read_labelled_rows
+from tercet.selection.evaluation import LabelledRows, read_labelled_rows
 from tercet.selection.learners import Learner
 from tercet.selection.search import Choice, Problem, fit_choice
 from tercet.selection.splitting import Split, Splitter
-from tercet.tables import Dataset, ReadOptions, load_dataset
+from tercet.tables import Dataset, ReadOptions, find_column, load_dataset
 
 ColumnName = str | int  # or a number from 1
 
