@@ -14,6 +14,7 @@ from tercet.model.model import Model
 from tercet.runtime import progress
 from tercet.runtime.jobs import run_jobs
 from tercet.schema import Schema, Surprises, encode
+from tercet.schema.columns import Column
 from tercet.tables import ReadOptions, find_column, open_table, write_batches
 from tercet.tables.numbers import EITHER_MARK
 
@@ -29,9 +30,7 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         self.remarks += other.remarks
-        for counts in ("unseen", "unreadable", "readable"):
-            getattr(self.surprises, counts).update(getattr(other.surprises, counts))
-        self.surprises.examples = other.surprises.examples | self.surprises.examples
+        self.surprises.add(other.surprises)
 
     def notes(self) -> list[str]:
         return [*dict.fromkeys(self.remarks), *self.surprises.notes()]
@@ -43,7 +42,8 @@ def coded_batches(
     """A table's rows as they were typed, some at a time, each batch with its coded matrix."""
     expected = [*schema.names, target or ""]
     with open_table(source, options, expected) as raw:
-        schema = _as_written(schema, options, raw.decimal)
+        schema = _with_decimal_mark(schema, raw.decimal)
+        tally.surprises.notation = {"numeric": options.decimal, "date": options.date_order}
         for batch in raw.batches():
             matrix = encode(schema, batch, tally.surprises)
             tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
@@ -51,20 +51,14 @@ def coded_batches(
         tally.remarks += raw.notes
 
 
-def _as_written(schema: Schema, options: ReadOptions, usual_decimal: str | None) -> Schema:
-    """The user's word, and then the habit of this file's format, outrank the training file's."""
+def _with_decimal_mark(schema: Schema, usual: str | None) -> Schema:
+    """The mark that is usual in this file's format outranks that of the training file."""
 
-    def notation(kind: str, saved: str | None) -> str | None:
-        if kind == "date":
-            return options.date_order or saved
-        agrees = usual_decimal == EITHER_MARK and saved == ","
-        return options.decimal or (saved if agrees else usual_decimal or saved)
+    def revised(column: Column) -> Column:
+        agrees = usual is None or (usual, column.notation) == (EITHER_MARK, ",")
+        return column if agrees or column.kind != "numeric" else replace(column, notation=usual)
 
-    columns = [
-        c if c.kind == "categorical" else replace(c, notation=notation(c.kind, c.notation))
-        for c in schema.columns
-    ]
-    return replace(schema, columns=tuple(columns))
+    return replace(schema, columns=tuple(map(revised, schema.columns)))
 
 
 @dataclass(frozen=True)

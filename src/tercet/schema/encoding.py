@@ -1,7 +1,7 @@
 """Turning new rows into a coded matrix by a saved schema, without inferring anything."""
 
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from tercet.arrays import UNSEEN, Array, Floats, Sparse
 from tercet.errors import DataError, TercetWarning
-from tercet.schema.columns import Column, Schema, Vocabulary
+from tercet.schema.columns import Column, Schema
 from tercet.schema.sources import Cells, Distinct, Source, distinct
 from tercet.schema.values import day_of, days, is_blank, is_date, is_number, plain
+from tercet.tables.names import name_key
 from tercet.tables.spelling import means_blank
 
 if TYPE_CHECKING:
@@ -28,6 +29,15 @@ class Surprises:
     unreadable: Counter[str] = field(default_factory=Counter)
     readable: Counter[str] = field(default_factory=Counter)
     examples: dict[str, object] = field(default_factory=dict)
+    # By kind, the decimal mark or date order that the user gave, or that the table has shown.
+    notation: dict[str, str | None] = field(default_factory=dict)
+    read_by: dict[str, str] = field(default_factory=dict)  # by column, the notation so far
+
+    def add(self, other: "Surprises") -> None:
+        self.unseen += other.unseen
+        self.unreadable += other.unreadable
+        self.readable += other.readable
+        self.examples = other.examples | self.examples
 
     def notes(self) -> list[str]:
         for name, count in self.unreadable.items():
@@ -70,8 +80,10 @@ def encode(schema: Schema, table: Any, surprises: Surprises | None = None) -> Fl
             return numbers
     found = Surprises() if surprises is None else surprises
     matrix = np.empty((source.n_rows, len(schema.columns)), order="F")
-    for index, (column, position) in enumerate(zip(schema.columns, positions, strict=True)):
-        matrix[:, index] = encode_column(column, source.column(position), found)
+    columns = list(zip(schema.columns, map(source.column, positions), strict=True))
+    _note_notation(columns, found)
+    for index, (column, cells) in enumerate(columns):
+        matrix[:, index] = encode_column(column, cells, found)
     if surprises is None:
         for note in found.notes():
             warnings.warn(note, TercetWarning, stacklevel=4)
@@ -84,11 +96,7 @@ def match_columns(schema: Schema, source: Source) -> list[int]:
     if source.names == schema.names:
         return list(range(expected))
     if source.names is not None:
-        given = Vocabulary(tuple(source.names))
-        found = {name: given.find(name) for name in schema.names}
-        for name, position in found.items():  # a missing "Age" may not borrow the model's "age"
-            if position is not None and name != source.names[position] in found:
-                found[name] = None
+        found = _positions_by_name(schema.names, source.names)
         missing = [name for name, position in found.items() if position is None]
         if not missing:
             return [position for position in found.values() if position is not None]
@@ -103,6 +111,42 @@ def match_columns(schema: Schema, source: Source) -> list[int]:
             f"as input: {list_names(schema.names)}."
         )
     return list(range(expected))
+
+
+def _positions_by_name(wanted: list[str], given: list[str]) -> dict[str, int | None]:
+    exact = {name: position for position, name in enumerate(given)}
+    found = {name: exact.get(name) for name in wanted}
+    if None in found.values():
+        # A missing "Age" may not borrow the model's own "age", nor choose between two likely names.
+        spare = defaultdict(list)
+        for name in exact.keys() - found.keys():
+            spare[name_key(name)].append(exact[name])
+        for name in wanted:
+            if found[name] is None and len(spare[name_key(name)]) == 1:
+                found[name] = spare[name_key(name)].pop()
+    return found
+
+
+def _note_notation(columns: list[tuple[Column, Cells]], surprises: Surprises) -> None:
+    """A table may be saved again in another locale, and only some of its columns show it."""
+    for kind in ("numeric", "date"):
+        own = [(column, cells) for column, cells in columns if column.kind == kind]
+        texts = [_texts(cells) for _, cells in own if not isinstance(cells, np.ndarray)]
+        trained_on_several = len({column.notation for column, _ in own} - {None}) > 1
+        settled = trained_on_several or surprises.notation.get(kind)
+        if not settled and sum(len(text) > 0 for text in texts) > 1:
+            import polars as pl
+
+            from tercet.tables.kinds import notation_of
+
+            shown = notation_of([pl.Series(text, dtype=pl.String) for text in texts])
+            surprises.notation[kind] = shown.decimal if kind == "numeric" else shown.date_order
+
+
+def _texts(cells: "pl.Series | Distinct") -> "pl.Series | list[str]":
+    if isinstance(cells, Distinct):
+        return [value for value in cells.values if isinstance(value, str)]
+    return cells
 
 
 def list_names(names: list[Any], most: int = COLUMNS_NAMED) -> str:
@@ -172,10 +216,20 @@ def _encode_objects(column: Column, cells: Distinct, surprises: Surprises) -> Fl
 
 def _encode_text(column: Column, cells: "pl.Series", surprises: Surprises) -> Floats:
     from tercet.tables.dates import parse_dates
-    from tercet.tables.numbers import parse_numbers
+    from tercet.tables.numbers import EITHER_MARK, parse_numbers
 
     parse = parse_dates if column.kind == "date" else parse_numbers
-    parsed = parse(cells.alias(column.name), column.notation)
+    earlier = surprises.read_by.get(column.name)
+    notation = earlier or surprises.notation.get(column.kind) or column.notation
+    parsed = parse(cells.alias(column.name), notation)
+    if earlier and parsed.notation != earlier:
+        option = "--date-order" if column.kind == "date" else "--decimal"
+        raise DataError(
+            f"Column {column.name!r} shows only part-way down how it is written, so its first rows "
+            f"were misread. Give {option} {parsed.notation}"
+        )
+    if parsed.notation and parsed.notation != EITHER_MARK and not parsed.values.dtype.is_integer():
+        surprises.read_by[column.name] = parsed.notation
     surprises.readable[column.name] += parsed.values.count()
     if parsed.strays.count:
         surprises.unreadable[column.name] += parsed.strays.count

@@ -163,7 +163,7 @@ def _glance(cells: pl.Series) -> list[str]:
     """A few filled cells from all along the column."""
     if cells.count() < len(cells) / 2:
         cells = cells.drop_nulls()
-    some = cells.gather(range(0, len(cells), len(cells) // GLANCE + 1)).drop_nulls()
+    some = cells.gather(list(range(0, len(cells), len(cells) // GLANCE + 1))).drop_nulls()
     return [text for text in some.to_list() if not means_blank(text)]
 
 

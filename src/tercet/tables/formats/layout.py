@@ -145,7 +145,8 @@ class _Body:
 
     def has_units(self, row: Row) -> bool:
         """Whether `row` has words over the numbers, and nothing that the data has."""
-        over_numbers, over_text = [], []
+        over_numbers: list[str] = []
+        over_text: list[str] = []
         for cell, below, measured in self._columns(row):
             if _is_measure(cell) or (cell in below and not means_blank(cell)):
                 return False
