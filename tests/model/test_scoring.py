@@ -115,3 +115,11 @@ def test_a_folder_of_parts(model, tmp_path):
     (parts / "3.csv").write_text("plan\nannual\n")
     with pytest.raises(DataError, match=r"In 3\.csv: .* missing"):
         Scorer(model).write(parts, tmp_path / "all.csv")
+
+
+def test_headerless_columns_in_another_order_are_refused(tmp_path):
+    lenses = tercet.read_table("lenses")
+    lenses[:, ::-1].write_csv(tmp_path / "in.csv", include_header=False)
+    model = tercet.train(lenses, "id3", test_size=0).model
+    with pytest.raises(DataError, match="this order: 'age', 'prescript'"):
+        Scorer(model).write(tmp_path / "in.csv", tmp_path / "out.csv")

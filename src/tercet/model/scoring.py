@@ -8,13 +8,14 @@ from typing import Any
 
 import polars as pl
 
-from tercet.arrays import Floats
+from tercet.arrays import UNSEEN, Floats
 from tercet.errors import DataError, ParameterError
 from tercet.model.model import Model
 from tercet.runtime import progress
 from tercet.runtime.jobs import run_jobs
 from tercet.schema import Schema, Surprises, encode
 from tercet.schema.columns import Column
+from tercet.schema.encoding import list_names
 from tercet.tables import ReadOptions, find_column, open_table, write_batches
 from tercet.tables.numbers import EITHER_MARK
 
@@ -47,8 +48,20 @@ def coded_batches(
         for batch in raw.batches():
             matrix = encode(schema, batch, tally.surprises)
             tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
+            if any(note.kind == "no_header" for note in raw.notes):
+                _refuse_misplaced(schema, matrix)
             yield batch, matrix
         tally.remarks += raw.notes
+
+
+def _refuse_misplaced(schema: Schema, matrix: Floats) -> None:
+    """With no header to go by, columns in another order show only by their values."""
+    strange = (matrix == UNSEEN).all(axis=0) & (schema.n_categories > 0)
+    if len(matrix) >= 5 and strange.sum() > 1:
+        raise DataError(
+            "The table has no header, and its columns do not hold the model's values. Name them "
+            f"with --names, or put them in this order: {list_names(schema.names, 20)}."
+        )
 
 
 def _with_decimal_mark(schema: Schema, usual: str | None) -> Schema:
