@@ -1,6 +1,10 @@
 """The compiled passes and optimisers against plain float64 NumPy."""
 
+import os
+import subprocess
+import sys
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -196,3 +200,16 @@ def test_the_trace_ends_where_the_fit_does(settings):
     assert set(first[:100]) != set(second[:100])
     for layer, weights in zip(updates[-1].layers, model.fit(table, y).coefs_, strict=True):
         np.testing.assert_allclose(layer.new_weights, weights, atol=1e-6)
+
+
+def test_the_other_width_of_vector_gives_the_same_results(cache):
+    script = (
+        "import sys, pytest; from tercet.numerics import simd;"
+        "simd.VECTOR_BYTES = 96 - simd.VECTOR_BYTES;"
+        "sys.exit(pytest.main(['-xq', '-k', 'edges or dropout or formula', sys.argv[1]]))"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script, Path(__file__).parent],
+        env=os.environ | {"NUMBA_CACHE_DIR": str(cache.mkdir("other-vector-width"))},
+        check=True,
+    )

@@ -1,3 +1,4 @@
+import _thread
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from tercet import BPNNClassifier, DataError, DivergenceError, ParameterError, TercetWarning
+from tercet import (
+    BPNNClassifier,
+    DataError,
+    DivergenceError,
+    LimitError,
+    ParameterError,
+    TercetWarning,
+)
 from tercet.network import descent
 from tercet.runtime import threads
 from tercet.schema import TrainingSet
@@ -240,3 +248,26 @@ def test_partial_fit_learns_classes_that_its_first_rows_lack():
 def test_a_bad_parameter_is_named(settings):
     with pytest.raises(ParameterError, match=next(iter(settings))):
         BPNNClassifier(**settings).fit(X, Y)
+
+
+@pytest.mark.parametrize("weight", [1 / 150, 1e-30, 1e30])
+def test_with_the_defaults_the_scale_of_the_weights_does_not_matter(weight):
+    weighted = BPNNClassifier().fit(X, Y, np.full(len(Y), weight))
+    plain = BPNNClassifier().fit(X, Y)
+    np.testing.assert_allclose(weighted.predict_proba(X), plain.predict_proba(X), atol=0.01)
+
+
+def test_ctrl_c_ends_a_fit_that_would_run_for_hours():
+    table, y = make_classification(2000, 20, random_state=0)
+    BPNNClassifier(max_iter=1).fit(table, y)  # compiles
+    timer = threading.Timer(0.2, _thread.interrupt_main)
+    with pytest.raises(KeyboardInterrupt):
+        timer.start()
+        BPNNClassifier(max_iter=10_000_000).fit(table, y)
+
+
+def test_values_or_layers_too_large_to_compute_with_are_refused():
+    with pytest.raises(DataError, match="Leave scale on"):
+        BPNNClassifier(scale=False).fit(X * 1e25, Y)
+    with pytest.raises(LimitError, match="weights"):
+        BPNNClassifier((10**6, 10**6)).fit(X, Y)

@@ -195,9 +195,7 @@ class BPNNClassifier(TercetClassifier):
         given["hidden_layer_sizes"] = self._hidden_layer_sizes()
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
         examples = examples_of(inputs, data.labels, data.weights)
-        n_active = inputs.numbers.shape[1] + inputs.slots.shape[1]
-        streaming = epochs_done is not None
-        settings = automatic_settings(given, len(examples.order), n_active, streaming)
+        settings = automatic_settings(given, inputs, data.weights, epochs_done is not None)
         return Job(settings, examples, self._random(epochs_done or 0), thread_count(self.n_jobs))
 
     def _hidden_layer_sizes(self) -> tuple[Any, ...]:

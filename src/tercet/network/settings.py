@@ -8,14 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Floats
+from tercet.arrays import Floats, Inputs
 from tercet.errors import ParameterError
+from tercet.limits import Limit
 from tercet.network.layers import Network
 
 LOSSES = ("cross_entropy", "squared_error")
 SOLVERS = ("adam", "sgd", "gd", "lbfgs")
 SCHEDULES = ("constant", "cosine")
 INITS = ("glorot", "he")
+
+WEIGHTS = Limit(250_000_000, "weights", "Use smaller hidden layers, or fewer categories.")
 
 SMALL_TABLE = 4000
 FEWEST_STEPS = 150
@@ -50,15 +53,18 @@ class Settings:
 
 
 def automatic_settings(
-    given: dict[str, Any], n_rows: int, n_active: int, streaming: bool = False
+    given: dict[str, Any], inputs: Inputs, weights: Floats | None, streaming: bool
 ) -> Settings:
-    """`given`, with each "auto" replaced. `n_active` is the most inputs that a row can set.
+    """`given`, with each "auto" replaced.
 
     Only Adam, at an automatic rate and with all the rows at hand, gets any refinement.
     """
     solver = given["solver"]
+    n_rows = len(inputs) if weights is None else int(np.count_nonzero(weights))
     if solver == "adam" and given["learning_rate_init"] == "auto" and not streaming:
-        choices = _refined_choices(n_rows, [n_active, *given["hidden_layer_sizes"]])
+        choices = _refined_choices(n_rows, inputs, given["hidden_layer_sizes"])
+        if weights is not None:  # weights that sum to 1 must not let the penalty swamp the loss
+            choices["alpha"] *= float(weights.sum()) / n_rows
     else:
         choices = _textbook_choices(solver)
     values = given | {name: value for name, value in choices.items() if given[name] == "auto"}
@@ -80,17 +86,20 @@ def _textbook_choices(solver: str) -> dict[str, Any]:
     }
 
 
-def _refined_choices(n_rows: int, fan_ins: list[int]) -> dict[str, Any]:
+def _refined_choices(n_rows: int, inputs: Inputs, hidden: tuple[int, ...]) -> dict[str, Any]:
     """A short run at a high rate that falls to zero, which needs no rows set aside to stop it.
 
     The constants were tuned on public tables. Past `SMALL_TABLE` rows, more data calls for fewer
     epochs, larger batches and less regularisation.
     """
     growth = max(1, n_rows / SMALL_TABLE)
-    n_batches = math.ceil(n_rows / min(128 * growth**0.35, 1024))
+    n_active = inputs.numbers.shape[1] + inputs.slots.shape[1]
+    # A step updates the weights of every category, so many categories call for fewer steps.
+    batch = max(min(128 * growth**0.35, 1024), (inputs.width - n_active) / 8)
+    n_batches = math.ceil(n_rows / batch)
     # Adam moves every weight about as far, so a unit with more inputs moves further.
-    breadth = max(1, fan_ins[0] / 64, *(units / 192 for units in fan_ins[1:]))
-    depth = max(1, len(fan_ins) - 1)
+    breadth = max(1, n_active / 64, *(units / 192 for units in hidden))
+    depth = max(1, len(hidden))
     return {
         "learning_rate_init": 0.05 / (growth**0.25 * breadth**0.75 * depth),
         "learning_rate": "cosine",
@@ -108,6 +117,7 @@ def starting_network(
 ) -> Network:
     sizes = [width, *settings.hidden_layer_sizes, n_classes]
     shapes = list(pairwise(sizes))
+    WEIGHTS.check(sum(int(m) * int(n) for m, n in shapes), "This network")
     if isinstance(settings.init, str | int | float | np.number):
         weights = [_random_weights(settings.init, shape, random) for shape in shapes]
         biases = [np.zeros(units) for units in sizes[1:]]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats
-from tercet.errors import TercetWarning
+from tercet.errors import DataError, TercetWarning
 from tercet.network.descent import Descent, Job
 from tercet.network.layers import Network
 from tercet.network.layout import Stack, fill, network_of, stack_of
@@ -109,6 +109,8 @@ def _descend(descent: Descent, monitor: Monitor, task: progress.Task) -> None:
         for loss in (totals / descent.n_rows).tolist():
             monitor.record(loss)
         detail = f"loss {monitor.curve[-1]:.4g}"
+    if not np.isfinite(descent.optimiser.squares).all():  # those weights have stood still
+        raise DataError("The table's values are too large for the network. Leave scale on.")
 
 
 class _Objective:

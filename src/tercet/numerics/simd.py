@@ -249,7 +249,7 @@ def _emit_exp2(builder: Any, power: Any) -> Any:
     q = np.polynomial.Chebyshev.interpolate(
         lambda f: math.log(2) * exprel(f * math.log(2)), 4 if single else 10, domain=[-0.5, 0.5]
     )
-    *lower_terms, highest = [1.0, *q.convert(kind=np.polynomial.Polynomial).coef.tolist()]
+    *lower_terms, highest = [1.0, *map(float, q.convert(kind=np.polynomial.Polynomial).coef)]
     result = _constant(power, highest)
     for coefficient in reversed(lower_terms):
         result = _llvm_call(builder, "fmuladd", result, fraction, _constant(power, coefficient))
