@@ -86,8 +86,9 @@ def _sum_powers(
     """
     for column in range(len(origin)):
         for row in range(len(weights)):
-            if not math.isnan(x := cells[row * row_step + column * column_step]):
-                origin[column] = x
+            cell = cells[row * row_step + column * column_step]
+            if not math.isnan(cell):
+                origin[column] = cell
                 break
     for row in range(len(weights)):
         row_weight = weights[row]
