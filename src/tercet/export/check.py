@@ -17,6 +17,7 @@ from tercet.schema import Column, Surprises, encode
 from tercet.schema.encoding import match_columns
 from tercet.schema.sources import Source, dense, distinct
 from tercet.schema.values import is_blank, plain
+from tercet.svm import KernelMachine
 from tercet.tables import ReadOptions
 
 TOLERANCE = 1e-4  # in a probability. The network and the SVM predict in float32; exports do not.
@@ -95,13 +96,14 @@ def _compare(
     labels, answers = labels_of(model), draft.run(cells)
     expected = [labels[code] for code in model.predict_coded(matrix)]
     wrong = np.array([ours != its for ours, its in zip(expected, answers.labels, strict=True)])
-    if wrong.any():
-        wrong[wrong] = ~_close_calls(model.fitted, model, matrix[wrong])
     gaps = np.zeros(len(matrix))
     if model.has_probabilities:
         probabilities = np.array(answers.probabilities, dtype=np.float64)
         gaps = np.abs(probabilities - model.predict_proba_coded(matrix)).max(axis=1)
-    faults = np.flatnonzero(wrong | ~(gaps <= TOLERANCE))
+    faulty = wrong | ~(gaps <= TOLERANCE)
+    if wrong.any():
+        faulty[wrong] = ~_close_calls(model.fitted, model, matrix[wrong])
+    faults = np.flatnonzero(faulty)
     if len(faults):
         row = int(faults[0])
         named = list(zip(model.schema.names, cells, strict=True))[:CELLS_NAMED]
@@ -128,3 +130,9 @@ def _close_calls(fitted: object, model: Model, matrix: Floats) -> Bools:
 def _close_network_calls(network: Network, model: Model, matrix: Floats) -> Bools:
     second, first = np.sort(model.predict_proba_coded(matrix))[:, -2:].T
     return np.asarray(first - second <= 2 * TOLERANCE)
+
+
+@_close_calls.register
+def _close_machine_calls(machine: KernelMachine, model: Model, matrix: Floats) -> Bools:
+    """Those with a vote that could go either way."""
+    return np.asarray(np.abs(machine.decisions(model.inputs(matrix), 1)).min(axis=1) <= TOLERANCE)

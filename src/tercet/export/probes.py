@@ -7,9 +7,11 @@ import numpy as np
 
 from tercet.arrays import UNSEEN, Floats
 from tercet.export.forks import Fork, Forks
+from tercet.export.machines import support_vectors
 from tercet.model import Model
 from tercet.network import Network
 from tercet.schema import Scaling
+from tercet.svm import KernelMachine
 from tercet.tree.structure import Tree
 
 MIXED_ROWS = 100
@@ -79,6 +81,16 @@ def _network_probes(network: Network, model: Model, random: np.random.Generator)
     noise = random.normal(size=(MIXED_ROWS, len(scaling.numeric)))
     means = np.where(scaling.center == 0, scaling.fill * scaling.factor, 0)
     return _unscaled(means + noise, scaling, model, random)
+
+
+@_shape_probes.register
+def _machine_probes(machine: KernelMachine, model: Model, random: np.random.Generator) -> Floats:
+    """The numbers of some support vectors: far from them, an RBF kernel is 0 whatever is wrong."""
+    scaling = model.scaling
+    assert scaling is not None
+    vectors = support_vectors(machine)
+    chosen = random.integers(len(vectors), size=MIXED_ROWS)
+    return _unscaled(vectors[chosen, : len(scaling.numeric)], scaling, model, random)
 
 
 def _unscaled(

@@ -6,11 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tercet.arrays import Floats
 from tercet.export.forks import Forks
+from tercet.export.machines import Expansion
 from tercet.export.onnx.cells import scaled_inputs
 from tercet.export.onnx.graph import Graph, Tensor, declared
 from tercet.model import Model
 from tercet.network import Network
+from tercet.svm import KernelMachine
+from tercet.svm.voting import LARGEST_LOG_ODDS, WINNERS_LEAD
 from tercet.tree.routing import TIE
 from tercet.tree.structure import Tree
 
@@ -107,3 +111,48 @@ def _network_outputs(network: Network, model: Model, matrix: Tensor) -> Outputs:
 
 def _log_sigmoid(z: Tensor) -> Tensor:
     return z.apply("Min", 0.0) - ((-z.apply("Abs")).apply("Exp") + 1.0).apply("Log")
+
+
+@outputs_of.register
+def _machine_outputs(machine: KernelMachine, model: Model, matrix: Tensor) -> Outputs:
+    assert model.scaling is not None
+    expansion, graph, n_classes = Expansion.of(machine), matrix.graph, machine.n_classes
+    kernels = _kernel_values(machine, scaled_inputs(matrix, model.scaling), expansion.vectors)
+    by_class = graph.add_many("Split", [kernels, expansion.counts], n_classes, axis=1)
+    parts = zip(by_class, expansion.by_class, strict=True)
+    sums = graph.add("Concat", *(part @ expansion.weights[rows] for part, rows in parts), axis=1)
+    first, second = np.transpose(expansion.pairs)
+    decisions = sums.columns(first * (n_classes - 1) + second - 1) + machine.intercept
+    decisions += sums.columns(second * (n_classes - 1) + first)
+
+    as_first, as_second = np.eye(n_classes)[first], np.eye(n_classes)[second]  # (pairs, classes)
+    votes = decisions.apply("Greater", 0.0).as_doubles() @ (as_first - as_second) + as_second.sum(0)
+    if not machine.has_probabilities:
+        return Outputs(votes, None)
+    log_odds = decisions * machine.slopes + machine.offsets
+    log_odds = log_odds.apply("Clip", -float(LARGEST_LOG_ODDS), float(LARGEST_LOG_ODDS))
+    odds_against = (-log_odds).apply("Exp") @ as_first + log_odds.apply("Exp") @ as_second + 1.0
+    strengths = odds_against.apply("Reciprocal")
+    is_winner = votes.apply("ArgMax", axis=1).apply("Equal", np.arange(n_classes))
+    least = is_winner.where(0.0, strengths).apply("ReduceMax", [1]) * WINNERS_LEAD
+    strengths = is_winner.where(strengths.apply("Max", least), strengths)
+    return Outputs(votes, strengths / strengths.apply("ReduceSum", [1]))
+
+
+def _kernel_values(machine: KernelMachine, inputs: Tensor, vectors: Floats) -> Tensor:
+    def rbf() -> Tensor:
+        middle = vectors.mean(axis=0)  # far from the origin, the expanded square would cancel
+        rows, centred = inputs - middle, vectors - middle
+        squares = (rows * rows).apply("ReduceSum", [1]) + np.square(centred).sum(axis=1)
+        return ((rows @ (2 * centred.T) - squares) * float(machine.gamma)).apply("Exp")
+
+    def products() -> Tensor:
+        return inputs @ (machine.gamma * vectors.T) + float(machine.coef0)
+
+    kernels = {
+        "rbf": rbf,
+        "linear": lambda: inputs @ vectors.T,
+        "poly": lambda: products().apply("Pow", float(machine.degree)),
+        "sigmoid": lambda: products().apply("Tanh"),
+    }
+    return kernels[machine.kernel]()

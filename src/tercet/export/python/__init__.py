@@ -12,12 +12,22 @@ import jinja2
 
 from tercet.export.check import Answers, Draft
 from tercet.export.forks import ROOT, Forks, Test
-from tercet.export.values import BLANKS, Columns, boolean_spellings, iso_date, labels_of
+from tercet.export.machines import Expansion
+from tercet.export.values import (
+    BLANKS,
+    NUMBERS_AS_TEXT,
+    Columns,
+    boolean_spellings,
+    iso_date,
+    labels_of,
+)
 from tercet.model import Model
 from tercet.network import Network
 from tercet.runtime.terminal import printable
 from tercet.schema import Column
 from tercet.schema.scaling import BLANK
+from tercet.svm import KernelMachine
+from tercet.svm.voting import LARGEST_LOG_ODDS, WINNERS_LEAD
 from tercet.tables.spelling import spelling_key
 from tercet.tree.routing import TIE
 from tercet.tree.structure import Tree
@@ -57,7 +67,16 @@ def _tree_module(tree: Tree, model: Model) -> str:
 
 @_module.register
 def _network_module(network: Network, model: Model) -> str:
+    NUMBERS_AS_TEXT.check(network.weights.size, "The network")
     return _render_scaled("network", model, network=network)
+
+
+@_module.register
+def _machine_module(machine: KernelMachine, model: Model) -> str:
+    expansion = Expansion.of(machine)
+    NUMBERS_AS_TEXT.check(expansion.vectors.size + expansion.weights.size, "The SVM")
+    constants = {"most_log_odds": LARGEST_LOG_ODDS, "lead": WINNERS_LEAD}
+    return _render_scaled("machine", model, machine=machine, expansion=expansion, **constants)
 
 
 def _render_scaled(shape: str, model: Model, **values: Any) -> str:

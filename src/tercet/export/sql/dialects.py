@@ -15,6 +15,7 @@ class Dialect(NamedTuple):
     name: str  # as SQLGlot knows it
     title: str
     double: str
+    least: str
     greatest: str
     fence: str  # stops the planner from pasting a step's formulas into each place that uses them
     most_columns: int
@@ -63,6 +64,7 @@ POSTGRES = Dialect(
     name="postgres",
     title="PostgreSQL",
     double="DOUBLE PRECISION",
+    least="least",
     greatest="greatest",
     fence="OFFSET 0",
     most_columns=1_600,
@@ -88,6 +90,7 @@ SQLITE = Dialect(
     name="sqlite",
     title="SQLite",
     double="REAL",
+    least="min",
     greatest="max",
     fence="LIMIT -1 OFFSET 0",
     most_columns=2_000,

@@ -12,7 +12,7 @@ import numpy as np
 
 from tercet.errors import ExportError
 from tercet.export.sql.dialects import Dialect
-from tercet.export.values import unused
+from tercet.export.values import NUMBERS_AS_TEXT, unused
 
 GROUP = 100  # SQLite allows 127 arguments to a function, and 1,000 terms to a sum
 
@@ -67,14 +67,16 @@ class Query:
         """Compute `columns` for each row of `source`."""
         self.add(name, lines(self.select(columns), f"FROM {source}", self.dialect.fence))
 
-    def sums(self, name: str, source: str, columns: Mapping[str, str]) -> None:
-        """Aggregate the rows of `source` that stem from one input row."""
-        grouping = "".join(f"GROUP BY {key}" for key in self.key)
+    def sums(self, name: str, source: str, columns: Mapping[str, str], *by: str) -> None:
+        """Aggregate the rows of `source` that stem from one input row, and agree in `by`."""
+        keys = ", ".join([*self.key, *by])
+        grouping = keys and f"GROUP BY {keys}"
         self.add(name, lines(self.select(columns), f"FROM {source}", grouping))
 
-    def table(self, name: str, columns: Mapping[str, Sequence[Any]]) -> None:
+    def table(self, name: str, columns: Mapping[str, Any]) -> None:
         """Stored rows. Each cell prints as a literal, and floats are read as doubles."""
         self._check_width(len(columns))
+        NUMBERS_AS_TEXT.check(sum(map(len, columns.values())), "The model")
         rows = zip(*columns.values(), strict=True)
         first = [
             f"CAST({cell} AS {self.dialect.double})" if _is_float(cell) else cell
