@@ -121,7 +121,18 @@ def test_a_deep_tree(assert_agrees):
 def test_spellings_fold_as_in_the_model(assert_agrees):
     known = ["monthly", "Étage", "AA", "Aa", "aa", "None", "2"]
     model = fit(ID3Classifier(), list(range(7)) * 2, x=known * 2)
-    typed = ["Monthly ", " MONTHLY", "éTAGE".lower(), "ÉTAGE", "aA", "Aa ", "none", "2.0", "?", "N/A"]
+    typed = [
+        "Monthly ",
+        " MONTHLY",
+        "éTAGE".lower(),
+        "ÉTAGE",
+        "aA",
+        "Aa ",
+        "none",
+        "2.0",
+        "?",
+        "N/A",
+    ]
     assert_agrees(model, pd.DataFrame({"x": [*known, *typed, "", None]}))
 
 
@@ -151,7 +162,24 @@ def test_columns_named_as_the_exports_own_parts(assert_agrees):
     assert_agrees(model, table.mask(table.index.to_series() == 3, axis=0))
 
 
-PIECES = ["'", '"', "\\", "\n", "\r", "--", "/*", "*/", ";", "%s", "{0}", "{{", "$1", "?", '"""', "`"]
+PIECES = [
+    "'",
+    '"',
+    "\\",
+    "\n",
+    "\r",
+    "--",
+    "/*",
+    "*/",
+    ";",
+    "%s",
+    "{0}",
+    "{{",
+    "$1",
+    "?",
+    '"""',
+    "`",
+]
 WORDS = ["order", "Xi'an", "New York, NY", "颜色", "\u2028", "\u202e", " ", "#", ")"]
 awkward = st.lists(st.sampled_from(PIECES + WORDS), min_size=1, max_size=4).map("".join)
 
@@ -164,4 +192,6 @@ def test_awkward_text_stays_text(assert_agrees, texts):
     labels = [rest[3], rest[4], rest[3], rest[4], rest[4], rest[3]]
     asked = pd.concat([table, pd.DataFrame({name: [None, rest[4]], other: [1.0, None]})])
     for learner in (ID3Classifier(), SVMClassifier(kernel="linear")):
-        assert_agrees(learner.fit(table, labels).model_, asked[: 6 if learner.learner == "svm" else 8])
+        assert_agrees(
+            learner.fit(table, labels).model_, asked[: 6 if learner.learner == "svm" else 8]
+        )

@@ -29,6 +29,7 @@ def probe_rows(model: Model) -> Floats:
     mixed[(chance < 2) & (n_categories > 0)] = UNSEEN
     mixed[chance < 1] = np.nan
     rows = np.vstack([own, mixed, np.full(own.shape[1], np.nan)])
+    rows[:, [c.kind == "categorical" and not c.categories for c in model.schema.columns]] = np.nan
     dates = [column.kind == "date" for column in model.schema.columns]
     rows[:, dates] = np.round(rows[:, dates].clip(*_DAYS) * SECONDS) / SECONDS
     return rows

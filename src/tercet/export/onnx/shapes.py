@@ -14,7 +14,7 @@ from tercet.export.onnx.graph import Graph, Tensor, declared
 from tercet.model import Model
 from tercet.network import Network
 from tercet.svm import KernelMachine
-from tercet.svm.voting import LARGEST_LOG_ODDS, WINNERS_LEAD
+from tercet.svm.voting import LARGEST_LOG_ODDS, WINNER_LEAD
 from tercet.tree.routing import TIE
 from tercet.tree.structure import Tree
 
@@ -134,7 +134,7 @@ def _machine_outputs(machine: KernelMachine, model: Model, matrix: Tensor) -> Ou
     odds_against = (-log_odds).apply("Exp") @ as_first + log_odds.apply("Exp") @ as_second + 1.0
     strengths = odds_against.apply("Reciprocal")
     is_winner = votes.apply("ArgMax", axis=1).apply("Equal", np.arange(n_classes))
-    least = is_winner.where(0.0, strengths).apply("ReduceMax", [1]) * WINNERS_LEAD
+    least = is_winner.where(0.0, strengths).apply("ReduceMax", [1]) * WINNER_LEAD
     strengths = is_winner.where(strengths.apply("Max", least), strengths)
     return Outputs(votes, strengths / strengths.apply("ReduceSum", [1]))
 

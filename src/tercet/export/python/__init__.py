@@ -27,7 +27,7 @@ from tercet.runtime.terminal import printable
 from tercet.schema import Column
 from tercet.schema.scaling import BLANK
 from tercet.svm import KernelMachine
-from tercet.svm.voting import LARGEST_LOG_ODDS, WINNERS_LEAD
+from tercet.svm.voting import LARGEST_LOG_ODDS, WINNER_LEAD
 from tercet.tables.spelling import spelling_key
 from tercet.tree.routing import TIE
 from tercet.tree.structure import Tree
@@ -75,7 +75,7 @@ def _network_module(network: Network, model: Model) -> str:
 def _machine_module(machine: KernelMachine, model: Model) -> str:
     expansion = Expansion.of(machine)
     NUMBERS_AS_TEXT.check(expansion.vectors.size + expansion.weights.size, "The SVM")
-    constants = {"most_log_odds": LARGEST_LOG_ODDS, "lead": WINNERS_LEAD}
+    constants = {"most_log_odds": LARGEST_LOG_ODDS, "lead": WINNER_LEAD}
     return _render_scaled("machine", model, machine=machine, expansion=expansion, **constants)
 
 

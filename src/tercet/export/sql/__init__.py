@@ -1,18 +1,32 @@
 """A model as one SELECT for SQLite, DuckDB or PostgreSQL."""
 
 import csv
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from tercet.errors import ExportError
 from tercet.export.check import Answers, Draft
 from tercet.export.sql.dialects import POSTGRES, Dialect, dialect_named
 from tercet.export.sql.engines import engine_for
+from tercet.export.sql.machines import add_machine
+from tercet.export.sql.networks import add_network
 from tercet.export.sql.query import Query
-from tercet.export.sql.shapes import add_steps
+from tercet.export.sql.trees import add_tree
 from tercet.export.values import Columns, labels_of, unused
 from tercet.model import Model
+from tercet.network import Network
+from tercet.svm import KernelMachine
+from tercet.tree.structure import Tree
 
 _POSTGRES_NAME_BYTES = 63
+
+# Each adds steps to a query, the last of them `answers`.
+_HANDLERS: dict[type, Callable[[Any, Model, Query], None]] = {
+    Tree: add_tree,
+    Network: add_network,
+    KernelMachine: add_machine,
+}
 
 
 def draft(model: Model, dialect: str = "sqlite", table: str = "data") -> Draft:
@@ -38,7 +52,7 @@ def draft(model: Model, dialect: str = "sqlite", table: str = "data") -> Draft:
 
 def _select(model: Model, dialect: Dialect, table: list[str]) -> str:
     query, labels = Query(dialect, model.schema.names), labels_of(model)
-    add_steps(model.fitted, model, query)
+    _HANDLERS[type(model.fitted)](model.fitted, model, query)
     outputs = ["prediction", *(f"probability_{x}" for x in labels if model.has_probabilities)]
     text = query.text(
         ".".join(map(dialect.identifier, table)),

@@ -32,7 +32,10 @@ class Dialect(NamedTuple):
     def literal(self, value: Category) -> str:
         if isinstance(value, str):
             return exp.Literal.string(_storable(value)).sql(self.name)
-        return exact(value) if isinstance(value, float) else str(value).upper()
+        return self.as_double(value) if isinstance(value, float) else str(value).upper()
+
+    def as_double(self, number: float) -> str:
+        return f"CAST({exact(number)} AS {self.double})"
 
     def literals(self, values: Sequence[Category]) -> str:
         return ", ".join(map(self.literal, values))
@@ -73,7 +76,8 @@ POSTGRES = Dialect(
     number=f"CASE WHEN {BLANK_TEST} THEN CAST({{0}} AS DOUBLE PRECISION) END",
     days=f"CASE WHEN {BLANK_TEST}\n"
     "  THEN CAST(1000000 * extract(epoch FROM CAST({0} ||\n"
-    "    CASE WHEN {0} ~ ':.*[-+Z]' THEN '' ELSE ' UTC' END\n"
+    "    CASE WHEN {0} NOT LIKE '____-%' THEN ' is not an ISO date'\n"
+    "      WHEN {0} ~ ':.*[-+Z]' THEN '' ELSE ' UTC' END\n"
     "  AS TIMESTAMPTZ)) AS DOUBLE PRECISION) / 86400e6 END",
 )
 

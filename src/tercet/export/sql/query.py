@@ -79,8 +79,7 @@ class Query:
         NUMBERS_AS_TEXT.check(sum(map(len, columns.values())), "The model")
         rows = zip(*columns.values(), strict=True)
         first = [
-            f"CAST({cell} AS {self.dialect.double})" if _is_float(cell) else cell
-            for cell in next(rows)
+            self.dialect.as_double(float(cell)) if _is_float(cell) else cell for cell in next(rows)
         ]
         body = listed(f"({', '.join(map(str, row))})" for row in [first, *rows])
         self._steps.append(lines(f"{name} ({', '.join(columns)}) AS (VALUES", body, ")"))

@@ -5,30 +5,34 @@ from collections.abc import Iterator
 from tercet.export.forks import ROOT, Forks, Test
 from tercet.export.sql.cells import add_cells, category_text
 from tercet.export.sql.dialects import Dialect, exact
+from tercet.export.sql.formulas import first_best, same
 from tercet.export.sql.query import Query, indented, lines, numbered
 from tercet.export.values import iso_date, labels_of
 from tercet.model import Model
 from tercet.runtime.terminal import printable
 from tercet.schema import Column
+from tercet.tree.routing import TIE
+from tercet.tree.structure import Tree
 
 _RELATIONS = {"blank": "IS NULL", "filled": "IS NOT NULL", "in": "=", "not in": "<>"}
 
 
-def add_tree(query: Query, forks: Forks, model: Model) -> dict[str, str]:
-    """The step `probabilities`. Returns its columns."""
+def add_tree(tree: Tree, model: Model, query: Query) -> None:
+    forks = Forks.of(tree)
     add_cells(query, [model.schema.columns[position] for position in forks.columns])
-    tree = lines(*_cases(query.dialect, forks, model)) if forks.forks else "0"
-    query.step("tree", "cells", {"place": tree})
+    place = lines(*_cases(query.dialect, forks, model)) if forks.forks else "0"
+    query.step("tree", "cells", {"place": place})
     leaves = numbered("p", forks.leaves.T.tolist())
-    query.table("leaves", {"leaf": range(len(forks.leaves))} | leaves)
-    names = {name: name for name in leaves}
-    if forks.blends:
-        _add_visits(query, forks, model)
-        sums = {name: f"sum(share * {name})" for name in leaves}
-        query.sums("probabilities", "visits CROSS JOIN leaves WHERE leaf = place", sums)
-    else:
-        query.step("probabilities", "tree CROSS JOIN leaves WHERE leaf = place", names)
-    return names
+    query.table("leaves", {"leaf": range(len(forks.leaves)), "class": forks.leaf_classes} | leaves)
+    if not forks.blends:
+        query.step("answers", "tree CROSS JOIN leaves WHERE leaf = place", same(["class", *leaves]))
+        return
+    _add_visits(query, forks, model)
+    sums = {p: f"sum(share * {p})" for p in leaves}
+    query.sums("blended", "visits CROSS JOIN leaves WHERE leaf = place", sums)
+    tied = f"{query.greatest(list(leaves))} * (1 - {TIE})"
+    query.step("ranked", "blended", same(leaves) | {"best": tied})
+    query.step("answers", "ranked", {"class": first_best(leaves)} | same(leaves))
 
 
 def _cases(dialect: Dialect, forks: Forks, model: Model) -> Iterator[str]:
@@ -67,7 +71,7 @@ def _add_visits(query: Query, forks: Forks, model: Model) -> None:
     for number, fork in enumerate(forks.forks):
         # The learners that blend give each category a branch of its own.
         category = category_text(columns[fork.column], *fork.categories) if fork.categories else ""
-        threshold = f"CAST({exact(fork.threshold or 0.0)} AS {dialect.double})"
+        threshold = dialect.as_double(fork.threshold or 0.0)
         test = (fork.column, threshold, dialect.literal(category))
         branches.append((~number, *test, "TRUE", fork.blank_share, fork.yes))
         branches.append((~number, *test, "FALSE", 1 - fork.blank_share, fork.no))
@@ -82,7 +86,7 @@ def _add_visits(query: Query, forks: Forks, model: Model) -> None:
     outcome = lines("CASE b.cell", indented(lines(*tests)), "END")
     share = f"v.share * coalesce(CAST(({outcome}) = b.outcome AS INTEGER), b.blank_share)"
     walk = lines(
-        query.select({"place": "place", "share": f"CAST(1 AS {dialect.double})"}),
+        query.select({"place": "place", "share": dialect.as_double(1.0)}),
         "FROM tree",
         "UNION ALL",
         "SELECT " + ", ".join([*(f"v.{key}" for key in query.key), "b.target", share]),
