@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from tercet.cli import compare, evaluate, inspect, predict, show, steps, train
+from tercet.cli import compare, evaluate, export, inspect, predict, show, steps, train
 from tercet.cli.output import connect_streams, fail
 from tercet.errors import TercetError
 from tercet.runtime import progress
@@ -32,6 +32,7 @@ for command in (
     inspect.inspect,
     show.show,
     steps.steps,
+    export.export,
 ):
     app.command()(command)
 
