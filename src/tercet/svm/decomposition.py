@@ -7,16 +7,23 @@ settled are *shelved*: their gradients go stale until the rest are solved.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Longs
+from tercet.arrays import Array, Floats, Longs, Sparse
 from tercet.runtime.threads import run_blocks
-from tercet.svm.kernels import Expansion, add_sums, kernel_values
+from tercet.svm.kernels import LINEAR, Expansion, add_sums, kernel_values
+from tercet.svm.linear import ProximalNewton
+from tercet.svm.pairs import Pairs
 from tercet.svm.problem import Problem
-from tercet.svm.rows import Panel, Rows, aligned, padded, panel_of
+from tercet.svm.rows import DENSE, Panel, Rows, aligned, as_matrix, padded, panel_of
 from tercet.svm.smo import WorkingSet, optimise
 
+BLOCK_LINES = 96  # whole strips, whatever the vectors' width
+MIRROR_WIDTH = 64  # from here on, copying a kernel value costs less than computing it
+COSTLY_VALUES = 256
 NEWCOMERS = 512  # violators that join the working set in a round
 PANEL_MEMBERS = 1536
 TASK_PRODUCTS = 2**26  # multiplications that are worth handing to a thread
@@ -34,23 +41,30 @@ class Shelf:
 class Decomposition:
     """The state of one pair. A *member* is a position in `chosen`; see `smo` for the terms."""
 
-    def __init__(
-        self, problem: Problem, chosen: Longs, labels: Floats, bounds: Floats, beta: Floats
-    ) -> None:
-        self.problem, self.chosen, self.labels, self.beta = problem, chosen, labels, beta
-        self.lower, self.upper = np.minimum(labels * bounds, 0), np.maximum(labels * bounds, 0)
-        self.precision = problem.precision
-        self.steps, self.gap = 0, np.inf
+    def __init__(self, problem: Problem, pairs: Pairs, pair: int, cache_bytes: int) -> None:
+        self.problem, self.cache_bytes = problem, cache_bytes
+        self.lines, self.places, self.labels = pairs.members(pair)
+        self.chosen, self.beta = pairs.order[self.places], pairs.beta[self.lines, self.places]
+        ends = self.labels * pairs.bounds[self.places]
+        self.lower, self.upper = np.minimum(ends, 0), np.maximum(ends, 0)
+        self.steps, self.max_steps = int(pairs.steps[pair]), problem.settings.step_limit(len(ends))
+        self.precision, self.gap = problem.precision, np.inf
         self._space: Array = np.empty(0)
-        self._start_afresh()
 
-    def rounds(self, max_steps: int, cache_bytes: int) -> Iterator[None]:
-        """Solve the pair, yielding after each round."""
+    def rounds(self) -> Iterator[float]:
+        """Solve the pair, yielding the gap after each short spell of work."""
         tol = self.problem.settings.tol
+        if self.problem.suits_newton and self.steps < self.max_steps:
+            newton = ProximalNewton(self._matrix, self.labels, self.lower, self.upper)
+            for gap in islice(newton.steps(tol), self.max_steps - self.steps):
+                self.steps += 1
+                yield gap
+            self.beta = newton.feasible_beta()
+        self._start_afresh()
         while True:
             rising, falling = self._slopes(self.active)
             self.gap = rising.max() - falling.min()
-            finished = self.gap < tol or self.steps >= max_steps
+            finished = not self.gap >= tol or self.steps >= self.max_steps
             if self.precision is np.float32 and self._rounding() > max(self.gap, tol) / 2:
                 self.precision = np.float64
                 self._start_afresh()
@@ -59,10 +73,8 @@ class Decomposition:
             elif finished:
                 return
             else:
-                rising, falling = self._shelve(rising, falling)
-                room = int((cache_bytes / np.dtype(self.precision).itemsize) ** 0.5)
-                self._optimise(self._select(rising, falling, max(room - 48, 16)), max_steps)
-                yield
+                self._optimise(self._select(*self._shelve(rising, falling)))
+            yield self.gap
 
     def bias(self) -> float:
         is_free = (self.beta > self.lower) & (self.beta < self.upper)
@@ -104,11 +116,14 @@ class Decomposition:
         self._follow(np.arange(len(self.beta)), self.beta - shelf.beta, shelf.members)
         self.active = np.concatenate([self.active, shelf.members])
 
-    def _select(self, rising: Floats, falling: Floats, room: int) -> Longs:
+    def _select(self, rising: Floats, falling: Floats) -> Longs:
         """The free members, then the worst violators from each end, as places in `active`."""
         free = np.flatnonzero(np.isfinite(rising) & np.isfinite(falling))
+        room = self._room()
         size = min(room, len(free) + NEWCOMERS)
-        if len(rising) <= min(room, 1.5 * size):
+        # Where rows are costly and most become support vectors, compute each value only once.
+        is_costly = self.problem.values_a_row >= COSTLY_VALUES and len(free) > NEWCOMERS / 2
+        if len(rising) <= room and (is_costly or len(rising) <= 1.5 * size):
             return np.arange(len(rising))
         each_end = min(NEWCOMERS, size // 2 + 1) // 2 if size == room else NEWCOMERS // 2
         is_chosen = np.zeros(len(rising), bool)
@@ -120,7 +135,7 @@ class Decomposition:
             is_chosen[candidates] = True
         return np.flatnonzero(is_chosen)
 
-    def _optimise(self, places: Longs, max_steps: int) -> None:
+    def _optimise(self, places: Longs) -> None:
         members, others = self.active[places], np.delete(self.active, places)
         rows, size = self.problem.rows(self.precision), len(members)
         work = self._working_set(rows, self.chosen[members])
@@ -129,7 +144,7 @@ class Decomposition:
 
         tol = self.problem.settings.tol
         target = max(0.9 * tol, INNER * self.gap) if len(others) else 0.9 * tol
-        steps = min(max_steps - self.steps, ROUND_VISITS // size)
+        steps = min(self.max_steps - self.steps, ROUND_VISITS // size)
         steps = optimise(self.problem.function, rows, work, size, target, steps).steps
         self.steps += max(1, steps)
         change = work.beta[:size] - self.beta[members]
@@ -141,24 +156,27 @@ class Decomposition:
         size, count = len(chosen), padded(len(chosen), rows.values)
         if self._space.dtype != rows.values.dtype or len(self._space) < count * count:
             self._space = np.empty(0)  # let go of the old block first
-            self._space = aligned(count * count, rows.values)
+            self._space = aligned(min(2 * count, max(count, self._room())) ** 2, rows.values)
         work = WorkingSet.empty(panel_of(rows, chosen), self._space)
         work.chosen[:size], work.lines[:size] = chosen, np.arange(size)
+        function, cache = self.problem.function, work.cache
+        mirrored = rows.storage == DENSE and rows.width >= MIRROR_WIDTH
 
         def fill(start: int, stop: int) -> None:
-            out = work.cache[start:stop]
-            for first in range(0, stop - start, 32):
-                kernel_values(
-                    self.problem.function,
-                    rows,
-                    chosen[start:stop][first : first + 32],
-                    work.panel,
-                    count,
-                    out[first:],
-                )
+            across = padded(stop, cache) if mirrored else count
+            kernel_values(function, rows, chosen[start:stop], work.panel, across, cache[start:])
+            if mirrored:
+                cache[:start, start:stop] = cache[start:stop, :start].T
+                cache[start:stop, size:] = 0
 
-        run_blocks(fill, size, self._task_rows(count), self.problem.n_threads)
+        n_threads = self.problem.n_threads if size > self._task_rows(size) else 1
+        run_blocks(fill, size, BLOCK_LINES, n_threads)
         return work
+
+    def _room(self) -> int:
+        """The most members whose block, with its padding, fits the cache."""
+        side = int((self.cache_bytes / np.dtype(self.precision).itemsize) ** 0.5)
+        return max(side - side % BLOCK_LINES, 16)
 
     def _task_rows(self, n_members: int) -> int:
         return 32 * (1 + TASK_PRODUCTS // (32 * n_members * (self.problem.values_a_row + 16)))
@@ -168,18 +186,29 @@ class Decomposition:
         moved = np.flatnonzero(change)
         if not len(moved) or not len(others):
             return
-        rows, targets = self.problem.rows(self.precision), self.chosen[others]
-        sums = np.zeros((len(others), 1))
+        if self.problem.function.kind == LINEAR:
+            w = self._matrix.T @ np.bincount(members, change, len(self.beta))
+            self.gradient[others] -= (self._matrix @ w)[others]
+            return
+        rows = self.problem.rows(self.precision)
         for part in np.array_split(moved, -(-len(moved) // PANEL_MEMBERS)):
             expansion = _expansion(panel_of(rows, self.chosen[members[part]]), change[part])
+            self.gradient[others] -= self._evaluate(expansion, rows, self.chosen[others])
 
-            def add(start: int, stop: int, expansion: Expansion = expansion) -> None:
-                add_sums(
-                    self.problem.function, rows, targets[start:stop], expansion, sums[start:stop]
-                )
+    def _evaluate(self, expansion: Expansion, rows: Rows, chosen: Longs) -> Floats:
+        sums = np.zeros((len(chosen), 1))
 
-            run_blocks(add, len(others), self._task_rows(len(part)), self.problem.n_threads)
-        self.gradient[others] -= sums[:, 0]
+        def add(start: int, stop: int) -> None:
+            add_sums(self.problem.function, rows, chosen[start:stop], expansion, sums[start:stop])
+
+        block = self._task_rows(len(expansion.panel.norms))
+        run_blocks(add, len(chosen), block, self.problem.n_threads)
+        return sums[:, 0]
+
+    @cached_property
+    def _matrix(self) -> Array | Sparse:
+        """The members' rows, for a linear kernel."""
+        return as_matrix(self.problem.rows(np.float64))[self.chosen]
 
 
 def _expansion(panel: Panel, coefficients: Floats) -> Expansion:

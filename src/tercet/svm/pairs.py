@@ -7,10 +7,9 @@ import numpy as np
 from tercet.arrays import Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
-from tercet.numerics.simd import lanes
 from tercet.svm.kernels import Kernel
-from tercet.svm.rows import STRIP_VECTORS, Rows, pack
-from tercet.svm.smo import WorkingSet, cache_line, optimise
+from tercet.svm.rows import Rows, pack
+from tercet.svm.smo import WorkingSet, optimise
 from tercet.svm.voting import class_pairs
 
 
@@ -80,29 +79,21 @@ def solve_whole(
     tol: float,
     max_steps: Longs,
 ) -> None:
-    """Carry on each pair of the batch from its present beta, with all its rows as working set."""
+    """Solve each pair of the batch, as far as its steps allow, as one working set."""
     compile_as_written()
     for pair in batch:
         size = pairs.sizes[pair]
         for member in range(size):
-            line, place, label = _member(pairs, pair, member)
-            work.chosen[member], work.beta[member] = pairs.order[place], pairs.beta[line, place]
+            _, place, label = _member(pairs, pair, member)
+            work.chosen[member], work.beta[member] = pairs.order[place], 0
             work.lower[member] = min(label, 0.0) * pairs.bounds[place]
             work.upper[member] = max(label, 0.0) * pairs.bounds[place]
             work.gradient[member], work.lines[member] = label, -1
         pack(rows, work.chosen[:size], work.panel)
 
-        count, used = size + -size % (STRIP_VECTORS * lanes(work.gradient)), np.int64(0)
-        for member in range(size):
-            beta = work.beta[member]
-            if beta != 0:
-                used = cache_line(function, rows, work, member, count, used)
-                for other in range(size):
-                    work.gradient[other] -= beta * work.cache[used - 1, other]
-
         outcome = optimise(function, rows, work, size, tol, max_steps[pair])
         pairs.bias[pair], pairs.gap[pair] = outcome.bias, outcome.gap
-        pairs.steps[pair] += outcome.steps
+        pairs.steps[pair] = outcome.steps
         for member in range(size):
             line, place, _ = _member(pairs, pair, member)
             pairs.beta[line, place] = work.beta[member]

@@ -7,7 +7,8 @@ import numpy as np
 
 from tercet.arrays import Floats, Inputs
 from tercet.errors import DataError
-from tercet.svm.kernels import POLY, RBF, Kernel
+from tercet.svm.kernels import LINEAR, POLY, RBF, Kernel
+from tercet.svm.linear import MAX_WIDTH
 from tercet.svm.machine import LARGEST_VALUE
 from tercet.svm.rows import Layout, Rows
 
@@ -75,6 +76,10 @@ class Problem:
         rows = self.rows(self.precision)
         self.values_a_row = max(1, int(rows.starts[-1]) // len(inputs))
 
+    @property
+    def suits_newton(self) -> bool:
+        return self.function.kind == LINEAR and self.inputs.width <= MAX_WIDTH
+
     def rows(self, precision: type) -> Rows:
         with self._lock:
             if precision not in self._rows:
@@ -86,7 +91,7 @@ class Problem:
         kind, gamma, coef0, degree = self.function
         with np.errstate(over="ignore", invalid="ignore"):
             norms = self.rows(precision).norms.astype(np.float64)
-            if self.settings.kernel == "linear":
+            if kind == LINEAR:
                 size = norms
             elif kind == POLY:
                 size = degree * (gamma * norms + abs(coef0)) ** degree

@@ -13,6 +13,7 @@ difference is the *gap*, and the problem is solved when the gap is below the tol
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -36,7 +37,7 @@ LEAST_CURVATURE = 1e-12  # duplicate rows have none, and a sigmoid kernel can ha
 
 
 class WorkingSet(NamedTuple):
-    """The rows being optimised. Whoever fills in the first five can call `optimise`."""
+    """The rows being optimised. `optimise` needs everything up to `lines` filled in."""
 
     chosen: Longs
     beta: Floats
@@ -79,8 +80,6 @@ def _largest(_: Any, vector: Any) -> Any:
     """The largest lane of a vector that holds no NaN."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        from llvmlite import ir
-
         kind = args[0].type
         name = f"llvm.vector.reduce.fmax.v{kind.count}{kind.element.intrinsic_name}"
         shape = ir.FunctionType(kind.element, [kind])
@@ -91,9 +90,9 @@ def _largest(_: Any, vector: Any) -> Any:
 
 
 @inlined
-def _first_best(work: WorkingSet, best: Vector, found_at: Vector) -> int:
+def _first_best(lane_numbers: Array, best: Vector, found_at: Vector) -> int:
     """The first member to reach the best value, given each lane's best and where it was loaded."""
-    members = found_at + load(work.lane_numbers, 0)
+    members = found_at + load(lane_numbers, 0)
     return int(-_largest(where_above(_largest(best), best, -np.inf, 0.0 - members)))
 
 
@@ -111,7 +110,7 @@ def _shift_gradient(work: WorkingSet, count: int, step: float, up: int, down: in
         found_at = where_above(slope, best, here, found_at)
         best = maximum(slope, best)
         here += lanes(gradient)
-    return _first_best(work, best, found_at)
+    return _first_best(work.lane_numbers, best, found_at)
 
 
 @inlined
@@ -128,7 +127,7 @@ def _best_partner(work: WorkingSet, count: int, i: int) -> tuple[int, float]:
         found_at = where_above(gain, best, here, found_at)
         best = maximum(gain, best)
         here += lanes(gradient)
-    return _first_best(work, best, found_at), _largest(gap)
+    return _first_best(work.lane_numbers, best, found_at), _largest(gap)
 
 
 @inlined
@@ -151,7 +150,7 @@ def _step(work: WorkingSet, i: int, j: int) -> tuple[float, float]:
 
 
 @inlined
-def cache_line(
+def _cache_line(
     function: Kernel, rows: Rows, work: WorkingSet, i: int, count: int, used: int
 ) -> int:
     """See that member `i` has a line in the cache. Returns the number of lines now used."""
@@ -183,7 +182,7 @@ def optimise(
     """Take steps on the first `size` members until their gap is below `tol`."""
     compile_as_written()
     count = size + -size % (STRIP_VECTORS * lanes(work.gradient))
-    used = 0
+    used = np.int64(0)  # a plain 0 would compile its callees a second time
     for member in range(count):
         if member >= size:  # padding, which can neither rise nor fall
             work.beta[member] = work.lower[member] = work.upper[member] = 0
@@ -194,15 +193,15 @@ def optimise(
     if function.kind != RBF:
         apply_kernel(function, work.diagonal, work.diagonal[0], work.diagonal, count)
 
-    used = cache_line(function, rows, work, np.int64(0), count, used)
+    used = _cache_line(function, rows, work, np.int64(0), count, used)
     steps = raised = lowered = 0
     step = curvature = 0.0
     while True:
         i = _shift_gradient(work, count, step, work.lines[raised], work.lines[lowered])
-        used = cache_line(function, rows, work, i, count, used)
+        used = _cache_line(function, rows, work, i, count, used)
         j, gap = _best_partner(work, count, i)
         if gap < tol or steps >= max_steps:
             return Outcome(steps, np.float64(gap), _bias(work, size), raised, lowered, curvature)
-        used = cache_line(function, rows, work, j, count, used)
+        used = _cache_line(function, rows, work, j, count, used)
         step, curvature = _step(work, i, j)
         steps, raised, lowered = steps + 1, i, j

@@ -1,14 +1,16 @@
 """Fitting a machine: one-against-one, each pair of classes by the route that suits its size."""
 
+import math
+import threading
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tercet.arrays import Floats, Inputs, Ints, Longs
 from tercet.runtime.progress import task
-from tercet.runtime.threads import run_all
+from tercet.runtime.threads import run_all, single_threaded_blas
 from tercet.svm.calibration import fit_sigmoids, held_out_folds
-from tercet.svm.decomposition import Decomposition
+from tercet.svm.decomposition import BLOCK_LINES, Decomposition
 from tercet.svm.machine import KernelMachine
 from tercet.svm.pairs import Pairs, solve_whole
 from tercet.svm.problem import Problem, Settings
@@ -17,7 +19,9 @@ from tercet.svm.smo import WorkingSet
 
 WHOLE_ROWS = 2400  # beyond this, a step costs less in a smaller working set
 WHOLE_VALUES = 120_000  # beyond this the panel leaves the processor's cache
-WHOLE_STEPS_A_ROW = 50
+WHOLE_STEPS_A_ROW = 50  # a pair that needs more goes on by decomposition, which shrinks it
+STEPS_BEFORE_NEWTON = 3
+CACHE_SHARES = 2
 BATCH_VISITS = 2**30  # steps times rows in one compiled call, at worst: Ctrl-C must wait for it
 
 
@@ -118,9 +122,8 @@ def _solve_small(problem: Problem, pairs: Pairs, which: Longs, precision: type) 
     if not len(which):
         return
     rows, settings = problem.rows(precision), problem.settings
-    max_steps = 5000 + WHOLE_STEPS_A_ROW * pairs.sizes
-    if settings.max_iter >= 0:
-        max_steps = np.minimum(max_steps, settings.max_iter - pairs.steps)
+    steps_a_row = STEPS_BEFORE_NEWTON if problem.suits_newton else WHOLE_STEPS_A_ROW
+    max_steps = np.minimum(5000 + steps_a_row * pairs.sizes, settings.step_limit(0))
     size = int(pairs.sizes[which].max())
     n_values = min(size * rows.width, int(rows.starts[-1]))
     batch = max(1, BATCH_VISITS // (int(max_steps.max() + 1) * (size + 200)))
@@ -135,17 +138,31 @@ def _solve_small(problem: Problem, pairs: Pairs, which: Longs, precision: type) 
 
 
 def _solve_large(problem: Problem, pairs: Pairs, which: Longs, cache_bytes: int) -> None:
-    with task("Fitting the SVM", len(which)) as bar:
+    # A pair's share of the cache shapes its solution, so it must not depend on the threads.
+    block_bytes = 8 * (int(pairs.sizes[which].max()) + BLOCK_LINES) ** 2
+    share = min(block_bytes, cache_bytes // min(len(which), CACHE_SHARES))
+    done = dict.fromkeys(which.tolist(), 0.0)
+    abandoned = threading.Event()
 
-        def solve_pair(pair: int) -> None:
-            lines, places, labels = pairs.members(pair)
-            bounds, beta = pairs.bounds[places], pairs.beta[lines, places]
-            state = Decomposition(problem, pairs.order[places], labels, bounds, beta)
-            max_steps = problem.settings.step_limit(len(places)) - int(pairs.steps[pair])
-            for _ in state.rounds(max_steps, cache_bytes):
-                bar.update(0, f"gap {state.gap:.3g}")
-            pairs.beta[lines, places] = state.beta
-            pairs.bias[pair], pairs.gap[pair] = state.bias(), state.gap
-            pairs.steps[pair] += state.steps
+    def solve_pair(pair: int) -> None:
+        state = Decomposition(problem, pairs, pair, share)
+        for gap in state.rounds():
+            if abandoned.is_set():
+                return
+            done[pair] = max(done[pair], _progress(gap, problem.settings.tol))
+            bar.update(sum(done.values()) if bar.display else 0, f"gap {gap:.3g}")
+        pairs.beta[state.lines, state.places] = state.beta
+        pairs.bias[pair], pairs.gap[pair], pairs.steps[pair] = state.bias(), state.gap, state.steps
 
-        run_all(solve_pair, which.tolist(), problem.n_threads)
+    with task("Fitting the SVM", len(which)) as bar, single_threaded_blas():
+        try:
+            run_all(solve_pair, list(done), min(problem.n_threads, cache_bytes // max(share, 1)))
+        finally:
+            abandoned.set()  # after Ctrl-C, the other threads stop too
+
+
+def _progress(gap: float, tol: float) -> float:
+    """How far the gap has come, from 0 to 1, on a logarithmic scale. It starts at 2."""
+    if gap < tol:
+        return 1.0
+    return math.log(2 / gap) / math.log(2 / tol) if gap < 2 else 0.0
