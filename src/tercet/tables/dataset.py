@@ -144,14 +144,10 @@ def _type_table(
     told = Notation(options.decimal, options.date_order)
     notation = told.or_else(kinds.notation_of(columns)).or_else(Notation(raw.decimal))
 
-    def type_one(cells: pl.Series) -> Typed:
-        if cells.name in categorical:
-            return kinds.as_categories(cells)
-        if cells.name in numeric:
-            return kinds.as_numbers(cells, notation)
-        return kinds.infer(cells, notation, cells.name in labels)
-
-    return kinds.type_columns(columns, type_one)
+    typed = {c.name: kinds.as_numbers(c, notation) for c in columns if c.name in numeric}
+    typed |= {c.name: kinds.as_categories(c) for c in columns if c.name in categorical}
+    typed |= kinds.infer_all([c for c in columns if c.name not in typed], notation, labels)
+    return {column.name: typed[column.name] for column in columns}
 
 
 def _set_aside(columns: dict[str, Typed], declared: set[str], n_rows: int) -> dict[str, str]:

@@ -1,5 +1,7 @@
 """Deciding, over a whole column, whether it holds numbers, dates or categories."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -8,7 +10,7 @@ import polars as pl
 
 from tercet import limits
 from tercet.runtime.threads import core_count, run_all
-from tercet.tables.cells import Parsed, Strays
+from tercet.tables.cells import Parsed, Strays, all_read
 from tercet.tables.dates import date_order, looks_like_date, parse_dates
 from tercet.tables.numbers import decimal_mark, finite, looks_like_number, parse_numbers
 from tercet.tables.spelling import (
@@ -23,6 +25,7 @@ GLANCE = 40  # cells that say whether a column is worth parsing whole
 NOTATION_CELLS = 20_000  # cells that say how a table writes numbers and dates
 FEW_VALUES = 10  # numbers that may just as well be the names of categories
 MANY_VALUES = 20_000  # past this, nearly unique text is not searched for spellings to merge
+_BARE = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 
 class Notation(NamedTuple):
@@ -50,18 +53,44 @@ def notation_of(columns: Collection[pl.Series]) -> Notation:
     return Notation(decimal_mark(cells), date_order(cells))
 
 
-def type_columns(
-    columns: list[pl.Series], type_one: Callable[[pl.Series], Typed]
+def infer_all(
+    columns: list[pl.Series], notation: Notation, labels: Collection[str] = ()
 ) -> dict[str, Typed]:
+    """Each column as the kind that it is. `labels` names those that may be the target."""
+    bare = _bare_numbers(columns, notation)
+
+    def infer(cells: pl.Series) -> Typed:
+        cells = bare.get(cells.name, cells)
+        if cells.dtype == pl.String:
+            return _infer_from_text(cells, notation, cells.name in labels)
+        return _standardise(cells, notation)
+
     n_threads = core_count() if columns and len(columns[0]) > MANY_VALUES else 1
-    typed = run_all(type_one, columns, n_threads)
-    return {column.name: one for column, one in zip(columns, typed, strict=True)}
+    return {typed.values.name: typed for typed in run_all(infer, columns, n_threads)}
 
 
-def infer(cells: pl.Series, notation: Notation, may_be_labels: bool = False) -> Typed:
-    """`cells` as the kind that they are. A column that has a type of its own keeps it."""
-    if cells.dtype != pl.String:
-        return _standardise(cells)
+def _bare_numbers(columns: list[pl.Series], notation: Notation) -> dict[str, pl.Series]:
+    """The columns that a cast reads whole, found together: a wide table has thousands."""
+    texts = [c for c in columns if c.dtype == pl.String and len(c) and _BARE.fullmatch(c[0] or "0")]
+    if not texts:
+        return {}
+    text = pl.DataFrame(texts)
+    whole = text.cast(pl.Int64, strict=False)
+    n_padded = text.select(pl.all().str.starts_with("0").sum()).row(0)
+    n_zeros = whole.select((pl.all() == 0).sum()).row(0)
+    found, others = {}, []
+    for cells, values, padded, zeros in zip(texts, whole, n_padded, n_zeros, strict=True):
+        if not all_read(cells, values):
+            others.append(cells)
+        elif padded == zeros:
+            found[cells.name] = values
+    if others and notation.decimal in (".", None):
+        fractions = pl.DataFrame(others).cast(pl.Float64, strict=False)
+        found |= {c.name: v for c, v in zip(others, fractions, strict=True) if all_read(c, v)}
+    return found
+
+
+def _infer_from_text(cells: pl.Series, notation: Notation, may_be_labels: bool) -> Typed:
     glance = _glance(cells)
     if _mostly(looks_like_number, glance):
         numbers = parse_numbers(cells, notation.decimal)
@@ -92,12 +121,8 @@ def as_labels(cells: pl.Series) -> Typed:
     """Classes as they were typed, or integers if all are. None and NA can be classes."""
     if cells.dtype not in (pl.String, pl.Enum, pl.Categorical):
         values = _standardise(cells).values
-        if (
-            values.dtype.is_float()
-            and (values.cast(pl.Int64, strict=False) == values).sum() == values.count()
-        ):
-            values = values.cast(pl.Int64)
-        return Typed(values)
+        whole = values.cast(pl.Int64, strict=False) if values.dtype.is_float() else None
+        return Typed(whole if whole is not None and whole.eq_missing(values).all() else values)
     typed = as_text(cells.cast(pl.String), _blank_labels)
     names = typed.values.drop_nulls().unique()
     wholes = _without_point(names)
@@ -106,9 +131,9 @@ def as_labels(cells: pl.Series) -> Typed:
             return replace(typed, values=typed.values.cast(pl.Int64))
         if (wholes == names).any():  # 1 beside 1.0
             return replace(typed, values=_without_point(typed.values).cast(pl.Int64))
-    if len(names) > max(FEW_VALUES, len(cells) / 2):  # no classes at all, perhaps, but amounts
+    if len(names) > len(cells) / 2:  # no classes at all, perhaps, but measurements
         amounts = parse_numbers(typed.values, ".")
-        if not amounts.strays.count:
+        if not amounts.strays.count and (amounts.values % 1 > 0).any():
             return Typed(amounts.values)
     return typed
 
@@ -125,10 +150,10 @@ def _blank_labels(keys: Set[str]) -> Set[str]:
 
 def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_among) -> Typed:
     """Text with its blanks as nulls, and one spelling for each value."""
-    if cells.head(MANY_VALUES).n_unique() > 0.95 * MANY_VALUES:
+    if len(cells) > MANY_VALUES and cells.head(MANY_VALUES).n_unique() > 0.95 * MANY_VALUES:
         return Typed(cells, n_categories=int(cells.approx_n_unique()))  # type: ignore[arg-type]
 
-    keys = {text: spelling_key(text) for text in cells.unique().drop_nulls()}
+    keys = {text: spelling_key(text) for text in cells.unique().to_list() if text is not None}
     blank = blanks(set(keys.values()))
     spellings = {text: text for text, key in keys.items() if key not in blank}
     if len({keys[text] for text in spellings}) < len(spellings):
@@ -141,17 +166,21 @@ def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_am
     return Typed(cells, n_categories=len(set(tidy.values())), merged=merged)
 
 
-def _standardise(cells: pl.Series) -> Typed:
+def _standardise(cells: pl.Series, notation: Notation = Notation()) -> Typed:
     """A typed column in one of the few types that the learners read."""
     dtype = cells.dtype
     if dtype.is_float():
         values = finite(cells)
         infinite = int(cells.is_infinite().sum()) if values is not cells else 0
-        return Typed(values, strays=Strays(infinite, ("inf",)))
+        return Typed(values, notation.decimal, Strays(infinite, ("inf",)))
+    if dtype.is_integer():
+        return Typed(cells, notation.decimal)
     if dtype in (pl.Enum, pl.Categorical, pl.Boolean):
         return Typed(cells, n_categories=cells.drop_nulls().n_unique())
     if dtype.is_decimal():
         return Typed(cells.cast(pl.Float64))
+    if dtype == pl.Duration:
+        return Typed(cells.dt.total_days(fractional=True))
     if dtype == pl.Time:
         return as_text(cells.cast(pl.String))
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
@@ -159,16 +188,16 @@ def _standardise(cells: pl.Series) -> Typed:
     return Typed(cells)
 
 
-def _glance(cells: pl.Series) -> list[str]:
+def _glance(cells: pl.Series) -> Counter[str]:
     """A few filled cells from all along the column."""
     if cells.count() < len(cells) / 2:
         cells = cells.drop_nulls()
-    some = cells.gather(list(range(0, len(cells), len(cells) // GLANCE + 1))).drop_nulls()
-    return [text for text in some.to_list() if not means_blank(text)]
+    some = [cells[row] for row in range(0, len(cells), len(cells) // GLANCE + 1)]
+    return Counter({t: n for t, n in Counter(some).items() if t is not None and not means_blank(t)})
 
 
-def _mostly(test: Callable[[str], bool], texts: list[str]) -> bool:
-    return 2 * sum(map(test, texts)) >= len(texts)
+def _mostly(test: Callable[[str], bool], texts: Counter[str]) -> bool:
+    return 2 * sum(count for text, count in texts.items() if test(text)) >= texts.total()
 
 
 def _is_version(text: str) -> bool:

@@ -73,6 +73,10 @@ def _is_measure(cell: str) -> bool:
     return looks_like_number(cell) or looks_like_date(cell)
 
 
+def _shape(number: str) -> tuple[bool, ...]:
+    return any(map(str.isalpha, number)), "." in number, "-" in number[1:] or "/" in number
+
+
 def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple[int, bool]:
     """The table's first row, and whether it is a header."""
     candidates = rows[:MOST_TITLE_ROWS]
@@ -84,8 +88,7 @@ def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple
     usual = sorted(map(_n_filled, rows))[len(rows) * 3 // 4]
     top = next((n for n, row in enumerate(candidates) if not _is_title(row, usual)), 0)
     if header is not False:
-        if _groups_columns(rows[top:]):
-            top += 1
+        top += _n_above_fuller_header(rows[top:])
         if _Body(rows[top + 1 :]).has_header(rows[top], if_unsure=not expected):
             return top, True
     # With no header below them, rows that are merely sparse may be data.
@@ -104,12 +107,13 @@ def _is_remark(row: Row) -> bool:
     return row[0].startswith("#") or (_n_filled(row) == 1 and not _is_measure(_start_of(row)))
 
 
-def _groups_columns(rows: list[Row]) -> bool:
-    """Whether the first row names groups of the columns that the second row names."""
-    if len(rows) < 3 or len(set(rows[0]) - {""}) >= len(set(rows[1]) - {""}):
-        return False
-    body = _Body(rows[2:])
-    return not any(map(_is_measure, rows[1])) and body.has_header(rows[1], if_unsure=False)
+def _n_above_fuller_header(rows: list[Row]) -> int:
+    """How many rows of details or group names stand above a header that fills more columns."""
+    n_names = [len(set(row) - {""}) for row in rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]]
+    fullest = n_names.index(max(n_names)) if n_names else 0
+    if not fullest or any(map(_is_measure, rows[fullest])):
+        return 0
+    return fullest if _Body(rows[fullest + 1 :]).has_header(rows[fullest], if_unsure=False) else 0
 
 
 class _Body:
@@ -133,13 +137,16 @@ class _Body:
             if means_blank(cell):
                 continue
             if _is_measure(cell) and (measured or not below):
-                numbers.append(cell)
+                if not below or _shape(cell) in map(_shape, below):  # 2024-01 over 7 says nothing
+                    numbers.append(cell)
             elif not measured and spelling_key(cell) in map(spelling_key, set(below)):
                 known += 1
             elif measured or len(set(below)) <= len(below) / 2 > 0:
                 unlike += 1
-        if _are_numbered_names(numbers, len(top)) and not known:
-            return bool(unlike) or numbers[0] == "0"
+        if len(top) > 3 and list(top) == list(map(str, range(len(top)))):
+            return True  # as pandas names the columns of an array
+        if unlike and not known and _are_numbered_names(numbers):
+            return True
         alike = known + len(numbers)
         return unlike > alike or (unlike == alike and if_unsure and not numbers)
 
@@ -156,17 +163,12 @@ class _Body:
         return any(over_numbers) and bool(only_there or n_words > 1)
 
 
-def _are_numbered_names(cells: list[str], width: int) -> bool:
-    """Names such as 0, 1, 2, 3, or 400, 410, 420, or 2023, 2024."""
-    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return False
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    are_years = all(1900 < int(cell) < 2100 for cell in cells)
-    return (
-        len(steps) == 1
-        and min(steps) > 0
-        and (are_years or len(cells) >= min(4, max(3, width - 1)))
-    )
+def _are_numbered_names(cells: list[str]) -> bool:
+    """Names such as 2023, 2024, or a spectrum's wavelengths: they rise for longer than data would."""
+    numbers = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
+    are_years = all(1900 < number < 2100 for number in numbers)
+    rising = all(before < after for before, after in pairwise(numbers))
+    return rising and len(numbers) == len(cells) >= (2 if are_years else 5)
 
 
 def _header_names(header: Row, body: list[Row]) -> list[str]:

@@ -13,7 +13,7 @@ from tercet.tables.formats.raw import RawTable, batch_rows
 from tercet.tables.formats.text import blocks, open_text
 
 LABEL = "label"
-_LINE = re.compile(r"[^\s:,;]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\w]+)*")
+_LINE = re.compile(r"[-+]?[\d.]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\w]+)*")
 _INDEX = r"\s[0-9]+:"
 
 

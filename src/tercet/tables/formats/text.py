@@ -16,7 +16,7 @@ from tercet.errors import DataError, ParameterError
 
 BLOCK = 2**21  # bytes or characters
 EVIDENCE_LINES = 2_000
-_CELL_END = re.compile(rb"[\0\t,;]")  # none is ever part of a longer character
+_CELL_END = re.compile(rb"[\0\t\n\r,;]")  # none is ever part of a longer character
 
 
 def is_packed(path: Path) -> bool:
@@ -69,8 +69,8 @@ def _evidence(block: bytes) -> bytes:
         return block  # UTF-16, UTF-32 or no text at all, so it has no cells to pick
     if block.isascii():
         return b""
-    lines = dict.fromkeys(line for line in block.splitlines() if not line.isascii())
-    cells = dict.fromkeys(_CELL_END.split(b",".join(islice(lines, EVIDENCE_LINES))))
+    lines = (line for line in io.BytesIO(block) if not line.isascii())
+    cells = dict.fromkeys(_CELL_END.split(b"".join(islice(lines, EVIDENCE_LINES))))
     return b", ".join(cell for cell in cells if not cell.isascii()) + b"\n"
 
 
