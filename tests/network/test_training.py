@@ -271,3 +271,9 @@ def test_values_or_layers_too_large_to_compute_with_are_refused():
         BPNNClassifier(scale=False).fit(X * 1e25, Y)
     with pytest.raises(LimitError, match="weights"):
         BPNNClassifier((10**6, 10**6)).fit(X, Y)
+
+
+def test_a_change_in_the_stream_is_not_divergence():
+    model = BPNNClassifier().fit(X, Y).set_params(batch_size=1, shuffle=False)
+    model.partial_fit(X[:20], [0] + [2] * 19)
+    assert model.loss_ > 2 * np.log(3)

@@ -10,7 +10,7 @@ from tercet.errors import DivergenceError
 from tercet.network.settings import Settings
 
 # Multiples of an untrained network's loss.
-HOPELESS = 100  # at any time
+HOPELESS = 1000  # at any time
 WORSE_THAN_UNTRAINED = 1.5  # at the end
 
 
@@ -72,8 +72,12 @@ class Monitor:
         if self.validation_curve:
             self.parameters[:] = self.best_parameters
             kept_epoch = int(np.argmin(self.validation_curve))
-        ruined = self.curve and self.curve[kept_epoch] > WORSE_THAN_UNTRAINED * self.untrained_loss
-        if ruined or not np.isfinite(self.parameters).all():
+        if self.curve[kept_epoch] > WORSE_THAN_UNTRAINED * self.untrained_loss:
+            raise self._divergence()
+        self.require_finite()
+
+    def require_finite(self) -> None:
+        if not np.isfinite(self.parameters).all():
             raise self._divergence()
 
     def _divergence(self) -> DivergenceError:

@@ -58,7 +58,7 @@ def train_further(start: Network, moments: Moments | None, job: Job) -> tuple[Ne
             fill(stack, flat, sums)
     monitor = Monitor(settings, int(start.sizes[-1]), stack.parameters)
     _descend(descent, monitor, progress.Task())
-    monitor.finish()
+    monitor.require_finite()  # a high loss may only mean that these rows are of a new kind
     curve = np.append(start.loss_curve, monitor.curve)
     return (
         replace(network_of(stack, stack.parameters), loss_curve=curve),
