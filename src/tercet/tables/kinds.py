@@ -63,7 +63,7 @@ def infer_all(
         cells = bare.get(cells.name, cells)
         if cells.dtype == pl.String:
             return _infer_from_text(cells, notation, cells.name in labels)
-        return _standardise(cells, notation)
+        return _standardise(cells, notation.decimal)
 
     n_threads = core_count() if columns and len(columns[0]) > MANY_VALUES else 1
     return {typed.values.name: typed for typed in run_all(infer, columns, n_threads)}
@@ -166,15 +166,15 @@ def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_am
     return Typed(cells, n_categories=len(set(tidy.values())), merged=merged)
 
 
-def _standardise(cells: pl.Series, notation: Notation = Notation()) -> Typed:
+def _standardise(cells: pl.Series, decimal: str | None = None) -> Typed:
     """A typed column in one of the few types that the learners read."""
     dtype = cells.dtype
     if dtype.is_float():
         values = finite(cells)
         infinite = int(cells.is_infinite().sum()) if values is not cells else 0
-        return Typed(values, notation.decimal, Strays(infinite, ("inf",)))
+        return Typed(values, decimal, Strays(infinite, ("inf",)))
     if dtype.is_integer():
-        return Typed(cells, notation.decimal)
+        return Typed(cells, decimal)
     if dtype in (pl.Enum, pl.Categorical, pl.Boolean):
         return Typed(cells, n_categories=cells.drop_nulls().n_unique())
     if dtype.is_decimal():

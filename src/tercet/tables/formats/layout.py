@@ -164,7 +164,7 @@ class _Body:
 
 
 def _are_numbered_names(cells: list[str]) -> bool:
-    """Names such as 2023, 2024, or a spectrum's wavelengths: they rise for longer than data would."""
+    """Names such as 2023, 2024, or wavelengths, which rise for longer than data would."""
     numbers = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
     are_years = all(1900 < number < 2100 for number in numbers)
     rising = all(before < after for before, after in pairwise(numbers))
