@@ -33,5 +33,7 @@ def test_predict(tmp_path):
         "name,flippers,no surfacing,prediction\n'=cod,1,1,yes\nseal,0,1,no\n"
     )
     assert "\n=cod," in run("predict", model, "-", "--raw", typed=rows).stdout
+    header, cod, _ = run("predict", model, "-", "--explain", typed=rows).stdout.splitlines()
+    assert header.endswith(",prediction,explanation") and "flippers" in cod
     run("predict", model, "-", "--ignore", "name", "-o", tmp_path / "out.xlsx", typed=rows)
     assert tercet.read_table(tmp_path / "out.xlsx").rows() == [(1, 1, "yes"), (0, 1, "no")]

@@ -1,3 +1,5 @@
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +19,8 @@ def predict(
         Option("--output", "-o", help="A .csv, .xlsx or .parquet file. Default: standard output."),
     ] = None,
     proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    explain: Annotated[bool, Option("--explain", help="Add the reason for each row.")] = False,
+    lang: options.Lang = "en",
     raw: Annotated[bool, Option("--raw", help="Do not guard CSV text such as =A1.")] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -35,5 +39,9 @@ def predict(
     from tercet.tables import ReadOptions
 
     scorer = Scorer(load(model), ReadOptions(**reading.file_options), proba, raw, reading.ignored)
+    if explain:
+        from tercet.explain import explain_rows
+
+        scorer = replace(scorer, explain=partial(explain_rows, lang=lang))
     for line in scorer.write(data, output, jobs, scheduler):
         note(line)

@@ -1,6 +1,6 @@
 """From a file of new rows to a file of predictions, a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +17,7 @@ from tercet.schema import Schema, Surprises, encode
 from tercet.schema.columns import Column
 from tercet.schema.encoding import list_names
 from tercet.tables import ReadOptions, find_column, open_table, write_batches
+from tercet.tables.formats.raw import batch_rows
 from tercet.tables.numbers import EITHER_MARK
 
 PART_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq", ".xlsx")
@@ -83,6 +84,7 @@ class Scorer:
     proba: bool = False
     raw: bool = False  # leave text that a spreadsheet would run as it is
     ignore: Sequence[str | int] = ()  # input columns to leave out of the output
+    explain: Callable[[Model, Floats], list[str]] | None = None  # for a column `explanation`
 
     def write(
         self,
@@ -104,19 +106,29 @@ class Scorer:
         return tally
 
     def _scored(self, source: Any, tally: Tally, n_jobs: int | None) -> Iterator[pl.DataFrame]:
-        model, n_rows = self.model, 0
-        classes = pl.Series("prediction", model.classes.tolist())
+        schema, target, n_rows = self.model.schema, self.model.target, 0
+        size = batch_rows(len(self.model.classes))  # thousands of classes make a row wide
         with progress.task("Predicting", None) as task:
-            for batch, matrix in coded_batches(
-                source, model.schema, model.target, self.options, tally
-            ):
-                answers = [classes.gather(model.predict_coded(matrix, n_jobs))]
-                if self.proba:
-                    names = [f"probability_{label}" for label in classes]
-                    answers += map(pl.Series, names, model.predict_proba_coded(matrix, n_jobs).T)
-                yield pl.DataFrame([*self._passed_through(batch, answers, tally), *answers])
+            for batch, matrix in coded_batches(source, schema, target, self.options, tally):
+                for start in range(0, max(1, len(batch)), size):
+                    answers = self._answers(matrix[start : start + size], n_jobs)
+                    given = self._passed_through(batch.slice(start, size), answers, tally)
+                    yield pl.DataFrame([*given, *answers])
                 n_rows += len(batch)
                 task.update(n_rows, f"{n_rows:,} rows")
+
+    def _answers(self, matrix: Floats, n_jobs: int | None) -> list[pl.Series]:
+        model = self.model
+        if not matrix.flags.forc:
+            matrix = matrix.copy(order="F")  # as the kernels take it
+        classes = pl.Series("prediction", model.classes.tolist())
+        answers = [classes.gather(model.predict_coded(matrix, n_jobs))]
+        if self.proba:
+            names = [f"probability_{label}" for label in classes]
+            answers += map(pl.Series, names, model.predict_proba_coded(matrix, n_jobs).T)
+        if self.explain:
+            answers.append(pl.Series("explanation", self.explain(model, matrix), pl.String))
+        return answers
 
     def _passed_through(
         self, batch: pl.DataFrame, answers: list[pl.Series], tally: Tally

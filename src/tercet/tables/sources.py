@@ -136,4 +136,8 @@ def _renamed(raw: RawTable, options: ReadOptions) -> RawTable:
     if not len(set(options.names)) == len(options.names) == len(raw.names):
         raise DataError(f"--names must give {len(raw.names)} different names, one for each column.")
     names = dict(zip(raw.names, options.names, strict=True))
-    return RawTable(list(options.names), lambda: (batch.rename(names) for batch in raw.batches()))
+    return RawTable(
+        list(options.names),
+        lambda: (batch.rename(names) for batch in raw.batches()),
+        count_rows=raw.count_rows,
+    )

@@ -10,7 +10,6 @@ from typing import Any
 import arff
 import polars as pl
 
-from tercet import limits
 from tercet.errors import DataError
 from tercet.tables.formats.raw import RawTable, batch_rows
 from tercet.tables.formats.text import lines, open_text
@@ -35,12 +34,11 @@ def read_arff(path: Path, encoding: str | None) -> RawTable:
             while rows := list(islice(content["data"], size)):
                 yield pl.DataFrame(rows, schema, orient="row")
 
-    def check_size(as_typed: object) -> None:
+    def count_sparse_rows() -> int:
         with open_text(path, encoding) as file:
-            n_sparse = sum(line.startswith("{") for line in lines(file))
-        limits.DENSE_CELLS.check(n_sparse * len(schema), "The table")
+            return sum(line.startswith("{") for line in lines(file))
 
-    return RawTable(list(schema), batches, at_once=check_size)
+    return RawTable(list(schema), batches, count_rows=count_sparse_rows)
 
 
 def _dtype(declared: str | list[str | None]) -> pl.DataType:

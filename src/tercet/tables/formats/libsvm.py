@@ -42,10 +42,7 @@ def read_libsvm(path: Path, encoding: str | None, expected: Sequence[str]) -> Ra
             for start in range(0, len(records), size):
                 yield _dense(records[start : start + size], first, names)
 
-    def check_size(as_typed: object) -> None:
-        limits.DENSE_CELLS.check(n_rows * len(names), "The table")
-
-    return RawTable([*names, LABEL], batches, at_once=check_size)
+    return RawTable([*names, LABEL], batches, count_rows=lambda: n_rows)
 
 
 def _records(lines: list[str]) -> list[str]:

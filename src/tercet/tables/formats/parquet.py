@@ -6,7 +6,6 @@ from pathlib import Path
 
 import polars as pl
 
-from tercet import limits
 from tercet.errors import DataError
 from tercet.tables.formats.raw import RawTable, batch_rows
 
@@ -17,24 +16,20 @@ def read_parquet(path: Path) -> RawTable:
         names = scan.collect_schema().names()
         n_rows = scan.select(pl.len()).collect().item()
 
-    def batches() -> Iterator[pl.DataFrame]:
-        size = batch_rows(len(names))
-        with _named_errors():
-            for start in range(0, max(1, n_rows), size):
-                yield rows(start, min(size, n_rows - start))
-
-    def at_once(as_typed: object) -> pl.DataFrame:
-        limits.DENSE_CELLS.check(n_rows * len(names), "The table")
-        with _named_errors():
-            return rows(0, n_rows)
-
     def rows(start: int, count: int) -> pl.DataFrame:
-        frame = scan.slice(start, count).collect()
-        if len(frame) != count:
-            raise pl.exceptions.ComputeError("it has fewer rows than it declares")
+        with _named_errors():
+            frame = scan.slice(start, count).collect()
+            if len(frame) != min(count, n_rows - start):
+                raise OSError("it has fewer rows than it declares")
         return frame
 
-    return RawTable(names, batches, at_once=at_once)
+    size = batch_rows(len(names))
+    return RawTable(
+        names,
+        lambda: (rows(start, size) for start in range(0, max(1, n_rows), size)),
+        at_once=lambda as_typed: rows(0, n_rows),
+        count_rows=lambda: n_rows,
+    )
 
 
 @contextmanager

@@ -20,6 +20,8 @@ class RawTable:
     decimal: str | None = "."  # the mark to assume if no cell shows one
     # A quicker way to the whole table, if it works. It keeps the named columns as they were typed.
     at_once: Callable[[Collection[str]], pl.DataFrame | None] = lambda as_typed: None
+    # For formats that are far smaller than their table, so that a huge one is refused unread.
+    count_rows: Callable[[], int] = lambda: 0
 
     def __post_init__(self) -> None:
         limits.COLUMNS.check(len(self.names), "The table")
@@ -30,6 +32,7 @@ class RawTable:
                 raise DataError(f"A column's name cannot be {name!r}. Take off the ^ or the $.")
 
     def whole(self, as_typed: Collection[str] = ()) -> pl.DataFrame:
+        limits.DENSE_CELLS.check(self.count_rows() * len(self.names), "The table")
         frame = self.at_once(as_typed)
         return pl.concat(_within_limit(self.batches())) if frame is None else frame
 
