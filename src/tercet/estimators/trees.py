@@ -135,6 +135,7 @@ class ID3Classifier(_TreeClassifier):
         *,
         max_depth: int | None = None,
         min_gain: float = 0.0,
+        min_weight_fraction_leaf: float = 0.0,
         reduced_error: str | None = None,
         validation_fraction: float = 0.25,
         random_state: Any = 0,
@@ -144,6 +145,7 @@ class ID3Classifier(_TreeClassifier):
     ) -> None:
         self.max_depth = max_depth
         self.min_gain = min_gain
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.reduced_error = reduced_error
         self.validation_fraction = validation_fraction
         self.random_state = random_state
@@ -154,9 +156,10 @@ class ID3Classifier(_TreeClassifier):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_number("min_gain", self.min_gain, least=0)
+        check_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, least=0, most=0.5)
 
     def _tree_learner(self, examples: Examples) -> ID3:
-        return ID3(self.max_depth, self.min_gain)
+        return ID3(self.max_depth, self.min_gain, self.min_weight_fraction_leaf)
 
 
 class C45Classifier(_TreeClassifier):

@@ -7,6 +7,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.tree.casts import Record, wide
 from tercet.tree.criteria import Rule, impurity, term, x_log_x
 from tercet.tree.levels import Level
 from tercet.tree.lists import Lists, Segment, next_cell, segment_at
@@ -37,7 +38,7 @@ _CELL = np.dtype([("weight", np.float64), ("label", np.int64)])
 
 
 class Table(NamedTuple):
-    """Room for a node's categories, ascending with blanks last, and the weights of their classes."""
+    """Room for a node's categories, ascending with blanks last, and for their class weights."""
 
     categories: Array  # _CATEGORY
     cells: Array  # _CELL
@@ -57,7 +58,7 @@ class Table(NamedTuple):
 def _tabulate(segment: Segment, level: Level, groups: Array, first_group: int, table: Table) -> int:
     """Fill `table`, and count its categories. The commonest has the first cells."""
     compile_as_written()
-    entries, place, count, n_cells = segment.entries, np.int64(0), 0, len(groups)
+    entries, place, count, n_cells = segment.entries, wide(0), 0, len(groups)
     common, common_weight = -1, 0.0
     for label in range(len(groups)):
         table.cells[label]["label"], table.cells[label]["weight"] = label, groups[label]["weight"]
@@ -216,16 +217,16 @@ def split_categories(
     column: int,
     slot: int,
     level: Level,
-    node: Array,
+    node: Record,
     rule: Rule,
     table: Table,
     tallies: Tallies,
 ) -> tuple[float, float, int]:
     """Tabulate and set each category's branch. Returns the gain, split information and count."""
     compile_as_written()
-    segment = segment_at(lists, column, slot, np.int64(node["n_cases"]))
+    segment = segment_at(lists, column, slot, wide(node["n_cases"]))
     groups = level.groups[node["first_group"] : node["first_group"] + node["n_groups"]]
-    count = _tabulate(segment, level, groups, np.int64(node["first_group"]), table)
+    count = _tabulate(segment, level, groups, wide(node["first_group"]), table)
     if not rule.multiway:
         return _best_subset(table, count, groups, rule, tallies), 0.0, count
     known = table.categories[: count - (segment.n_blank > 0)]
@@ -251,10 +252,7 @@ def search_categories(
     """Fill in these columns' candidates."""
     for column in columns:
         for slot in range(len(search.open_nodes)):
-            if (
-                not begin(search, column, slot)
-                or lists.bounds[column, slot] == lists.bounds[column, slot + 1]
-            ):
+            if not begin(search, lists.bounds, column, slot):
                 continue
             node, best = level.nodes[search.open_nodes[slot]], search.candidates[column, slot]
             best["gain"], best["split_information"], _ = split_categories(

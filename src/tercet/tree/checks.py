@@ -46,7 +46,7 @@ def check_tree(tree: "Tree", n_categories: Ints, n_classes: int) -> None:
 def _counts(offsets: Ints, n_nodes: int, first: int, last: int, what: str) -> Longs:
     """Each node's number of places, if the offsets rise from `first` to `last`."""
     require_array(offsets, np.int32, (n_nodes + 1,), what)
-    counts = np.diff(offsets.astype(np.int64))
+    counts: Longs = np.subtract(offsets[1:], offsets[:-1], dtype=np.int64)
     require(offsets[0] == first and offsets[-1] == last and (counts >= 0).all(), what)
     return counts
 

@@ -12,6 +12,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
+from tercet.tree.casts import Record
 from tercet.tree.examples import Examples
 from tercet.tree.routing import STAY, Router, child_for
 from tercet.tree.sorting import shell_sort
@@ -87,7 +88,7 @@ class Descent(NamedTuple):
 
 
 @inlined
-def enter(descent: Descent, frame: Array) -> bool:
+def enter(descent: Descent, frame: Record) -> bool:
     """Bring a frame's cases together. False if there is no room."""
     compile_as_written()
     n_own, n_extra = frame["stop"] - frame["start"], frame["extra_stop"] - frame["extra_start"]
@@ -107,7 +108,7 @@ def enter(descent: Descent, frame: Array) -> bool:
 
 
 @inlined
-def tally(descent: Descent, frame: Array) -> int:
+def tally(descent: Descent, frame: Record) -> int:
     """Add a frame's class weights to `sums`, list the classes in `present`, and count them."""
     cases, n_present = descent.cases[frame["start"] : frame["stop"]], 0
     for place in range(len(cases)):

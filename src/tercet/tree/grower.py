@@ -5,7 +5,6 @@ For each level: search every column at every open node (`cuts`, `categories`), c
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,20 +12,21 @@ import numpy as np
 from tercet.arrays import Bools, Ints, Longs
 from tercet.runtime import progress
 from tercet.runtime.threads import run_all
-from tercet.tree import splits
 from tercet.tree.categories import Table, search_categories
 from tercet.tree.criteria import Rule
 from tercet.tree.cuts import search_cuts
 from tercet.tree.drafts import Draft
 from tercet.tree.examples import Examples
 from tercet.tree.history import History
-from tercet.tree.levels import Level, Moves, count_children, move_cases, tally_nodes
+from tercet.tree.levels import Level, Moves, count_children, move_in_many, move_in_two, tally_nodes
 from tercet.tree.lists import Lists, divide_lists
 from tercet.tree.search import Search, Tallies
 from tercet.tree.sorting import Source, gather_keys, sort_columns
+from tercet.tree.splits import LISTED, apply_categories, choose_tests
 
 _THREAD_ENTRIES = 30_000  # less work than this is done before another thread has woken
 _TASK_ENTRIES = 2_000_000  # Ctrl-C is heard between tasks
+_ENTRIES_A_SEGMENT = 8  # take as long as starting on one column at one node
 _CROWDED_CASES = 2**17  # see `_descend`
 
 
@@ -53,8 +53,7 @@ class Columns(NamedTuple):
     categorical: Longs
 
 
-@dataclass
-class Frontier:
+class Frontier(NamedTuple):
     """Open nodes of one level, with all that is known of them."""
 
     level: Level
@@ -62,13 +61,11 @@ class Frontier:
     depth: int
     open_nodes: Ints
     lists: Lists
-    branches: Ints = field(init=False)  # of the level's cases, once the tests are chosen
+    branches: Ints  # of the level's cases, once the tests are chosen
 
     def part(self, start: int, stop: int) -> "Frontier":
         lists = self.lists._replace(bounds=self.lists.bounds[:, start : stop + 1].copy())
-        part = replace(self, open_nodes=self.open_nodes[start:stop], lists=lists)
-        part.branches = self.branches
-        return part
+        return self._replace(open_nodes=self.open_nodes[start:stop], lists=lists)
 
 
 Watcher: TypeAlias = Callable[[Frontier, Search], None]
@@ -88,7 +85,7 @@ class Grower:
         """`averaged` marks the columns in C4.5's average gain. `watch` sees each search."""
         self.examples, self.rule, self.max_depth = examples, rule, max_depth
         self.n_threads, self.watch = n_threads, watch
-        self.n_columns = len(examples.n_categories)
+        self.n_columns, self.is_numeric = len(examples.n_categories), examples.n_categories == 0
         self.averaged = np.ones(self.n_columns, np.bool_) if averaged is None else averaged
         self.history = History()
         self.rooms: list[Room] = []
@@ -117,12 +114,12 @@ class Grower:
         lists = gather_keys(
             source, self.n_threads if examples.matrix.size > 4 * _THREAD_ENTRIES else 1
         )
-        frontier = Frontier(root, first_id, 0, open_nodes, lists)
-        self._split(
-            frontier,
-            2 * len(lists.entries),
-            lambda columns, room: sort_columns(source, columns, lists, room.spare),
-        )
+
+        def sort(columns: Longs, room: Room) -> None:
+            sort_columns(source, columns, lists, room.spare)
+
+        frontier = Frontier(root, first_id, 0, open_nodes, lists, np.empty_like(rows))
+        self._split(frontier, 2 * len(lists.entries), sort)
         return [frontier]
 
     def _settle(self, level: Level, depth: int) -> tuple[int, Ints]:
@@ -146,31 +143,26 @@ class Grower:
             half = len(open_nodes) // 2
             return [frontier.part(half, len(open_nodes)), frontier.part(0, half)]
 
+        parents = level.nodes.take(open_nodes)
         below = Level.empty(n_children, n_groups, n_cases, bool(n_copies or len(level.case_weight)))
         moves = Moves(
-            frontier.branches, np.empty_like(frontier.branches), np.empty(n_copies, np.int32)
+            frontier.branches, np.empty_like(level.case_row), np.empty(n_copies, np.int32)
         )
-        move_cases(level, open_nodes, moves, below)
+        in_two = n_copies == 0 and not (self.rule.multiway and parents["n_branches"].max() > 2)
+        (move_in_two if in_two else move_in_many)(level, parents, moves, below)
         first_id, open_children = self._settle(below, frontier.depth + 1)
         if len(open_children) == 0:
             return []
 
-        parents, sizes = level.nodes.take(open_nodes), lists.bounds[:, -1] - lists.bounds[:, 0]
-        entries, starts = lists.entries, lists.bounds[:, 0]
-        if n_copies:
-            sizes += n_copies
-            entries, starts = np.empty(sizes.sum(), np.int64), sizes.cumsum() - sizes
-        bounds = np.empty((self.n_columns, len(open_children) + 1), np.int64)
-        bounds[:, 0] = starts
-        divided = Lists(entries, bounds, lists.common_row)
+        divided, n_entries = lists.for_children(len(open_children), n_copies)
 
         def divide(columns: Longs, room: Room) -> None:
-            divide_lists(
-                columns, lists, parents, moves, below.nodes, divided, room.spare, room.table.order
-            )
+            ends = room.table.order
+            divide_lists(columns, lists, parents, moves, below.nodes, divided, room.spare, ends)
 
-        children = Frontier(below, first_id, frontier.depth + 1, open_children, divided)
-        self._split(children, int(sizes.sum()) + 8 * bounds.size, divide)
+        branches = np.empty_like(below.case_row)
+        children = Frontier(below, first_id, frontier.depth + 1, open_children, divided, branches)
+        self._split(children, n_entries + _ENTRIES_A_SEGMENT * divided.bounds.size, divide)
         return [children]
 
     def _split(self, frontier: Frontier, n_entries: int, fill: Filler) -> None:
@@ -197,32 +189,18 @@ class Grower:
             self.watch(frontier, search)
 
     def _apply(self, frontier: Frontier, search: Search) -> None:
-        level, lists, n_categories = frontier.level, frontier.lists, self.examples.n_categories
-        frontier.branches = branches = np.empty(len(level.case_row), np.int32)
-        unfinished = np.empty_like(search.open_nodes)
-        n_unfinished, most_listed = splits.choose_tests(
-            lists,
-            level,
-            self.rule,
-            search,
-            n_categories.copy(),
-            self.averaged,
-            branches,
-            unfinished,
+        level, first_id, _, open_nodes, lists, branches = frontier
+        rule, unfinished = self.rule, np.empty_like(open_nodes)
+        count = choose_tests(
+            lists, level, rule, search, self.is_numeric, self.averaged, branches, unfinished
         )
-        if n_unfinished:
-            room, listed = self._take_room(), np.empty(most_listed, splits.LISTED)
-            count = splits.apply_categories(
-                lists,
-                level,
-                self.rule,
-                unfinished[:n_unfinished],
-                room.table,
-                room.tallies,
-                branches,
-                listed,
+        if count:
+            places, room = unfinished[:count], self._take_room()
+            listed = np.empty(min(count * len(room.table.order), len(branches)), LISTED)
+            count = apply_categories(
+                lists, level, rule, places, room.table, room.tallies, branches, listed
             )
-            self.history.add_categories(frontier.first_id, listed[:count])
+            self.history.add_categories(first_id, listed[:count])
             self.rooms.append(room)
 
     def _take_room(self) -> Room:
@@ -232,14 +210,13 @@ class Grower:
             return Room.empty(self.examples)
 
     def _tasks(self, n_entries: int) -> list[Columns]:
-        """Deal the columns out."""
+        """Deal the columns out, so that each task gets its share of both kinds."""
         rounds = 1 + n_entries // (_TASK_ENTRIES * self.n_threads)
         count = min(rounds * self.n_threads, self.n_columns)
         if n_entries < _THREAD_ENTRIES:
             count = 1
         if count not in self.tasks:
-            is_numeric = self.examples.n_categories == 0
-            order = is_numeric.argsort(kind="stable")
+            is_numeric, order = self.is_numeric, self.is_numeric.argsort(kind="stable")
             hands = [order[first::count].copy() for first in range(count)]
             self.tasks[count] = [
                 Columns(hand, hand[is_numeric[hand]], hand[~is_numeric[hand]]) for hand in hands

@@ -36,6 +36,7 @@ class Learner(ABC):
 @dataclass(frozen=True)
 class ID3(Learner):
     min_gain: float = 0.0
+    min_weight_fraction_leaf: float = 0.0
 
     def rule(self, examples: Examples) -> Rule:
         # Fractions of blank rows would keep nodes impure, and the tree growing, almost without end.
@@ -46,6 +47,7 @@ class ID3(Learner):
             multiway=True,
             min_split_weight=float(row) * (1 - 1e-9),
             min_errors=float(row) * (0.1 - 1e-9),
+            min_branch_weight=_part_of(examples, self.min_weight_fraction_leaf),
             min_gain=float(self.min_gain),
         )
 
@@ -91,16 +93,20 @@ class CART(Learner):
         return replace(self, ccp_alpha=0.0)
 
     def rule(self, examples: Examples) -> Rule:
-        least = float(self.min_weight_fraction_leaf * examples.total_weight * (1 - 1e-12))
         return Rule(
             x_log_x_table(),
             entropy=self.criterion == "entropy",
             multiway=False,
             min_split_rows=int(max(self.min_samples_split, 2 * self.min_samples_leaf)),
             min_branch_rows=int(self.min_samples_leaf),
-            min_branch_weight=least or -np.inf,
+            min_branch_weight=_part_of(examples, self.min_weight_fraction_leaf),
             min_weighted_gain=float(self.min_impurity_decrease * examples.total_weight),
         )
+
+
+def _part_of(examples: Examples, fraction: float) -> float:
+    """A least weight that rounding cannot put out of reach."""
+    return float((fraction - 1e-12) * examples.total_weight)
 
 
 def grow_whole(
@@ -150,7 +156,7 @@ def averaged_columns(examples: Examples) -> Bools:
 
 
 def _with_training_thresholds(tree: Tree, examples: Examples) -> Tree:
-    """C4.5's thresholds: the largest value in the training column that is not above the midpoint."""
+    """C4.5's thresholds: the largest value in the training column that is not above the cut."""
     thresholds = tree.threshold.copy()
     for column in set(tree.column.tolist()) - {LEAF}:
         if tree.n_categories[column] == 0:

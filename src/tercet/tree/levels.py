@@ -12,6 +12,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
+from tercet.tree.casts import Record, wide
 from tercet.tree.criteria import Rule, impurity, term
 from tercet.tree.routing import BLEND, LEAF
 
@@ -79,7 +80,7 @@ def tally_nodes(level: Level, rule: Rule, open_nodes: Ints) -> tuple[int, int]:
     for place in range(len(level.nodes)):
         node = level.nodes[place]
         node["first_group"], node["column"], node["blank_branch"] = n_groups, LEAF, BLEND
-        case = np.int64(node["first_case"])
+        case = wide(node["first_case"])
         stop, total, heaviest, terms = case + node["n_cases"], 0.0, 0.0, 0.0
         while case < stop:
             label, weight = level.case_group[case], 0.0
@@ -132,37 +133,47 @@ def _place_case(level: Level, case: int, below: Level, new_case: int, share: flo
         below.case_weight[new] = max(weight_of(level.case_weight, case) * share, 1e-300)
 
 
+@inlined
+def _next_case(child: Record) -> int:
+    child["n_cases"] += 1
+    return wide(child["first_case"] + child["n_cases"] - 1)
+
+
 @kernel
-def move_cases(level: Level, open_nodes: Ints, moves: Moves, below: Level) -> None:
-    """Give the children their cases, in the parent's order, and note in `moves` where each went."""
-    n_cases = n_copies = 0
-    for slot in range(len(open_nodes)):
-        node = level.nodes[open_nodes[slot]]
+def move_in_two(level: Level, parents: Array, moves: Moves, below: Level) -> None:
+    """`move_in_many` for the usual splits, in two with nothing blended. It has nothing to guess."""
+    left = 0
+    for slot in range(len(parents)):
+        node = parents[slot]
         if node["column"] == LEAF:
             continue
-        children = below.nodes[node["first_child"] : node["first_child"] + node["n_branches"]]
-        first = np.int64(node["first_case"])
-        stop = first + node["n_cases"]
+        first, n_right = wide(node["first_case"]), 0
+        for case in range(first, first + node["n_cases"]):
+            n_right += moves.branch[np.uint32(case)]
+        right = left + node["n_cases"] - n_right
+        low, high = below.nodes[node["first_child"]], below.nodes[node["first_child"] + 1]
+        low["first_case"], low["n_cases"] = left, right - left
+        high["first_case"], high["n_cases"] = right, n_right
+        for case in range(first, first + node["n_cases"]):
+            branch = moves.branch[np.uint32(case)]
+            moves.new_case[np.uint32(case)] = new_case = left + ((right - left) & -branch)
+            _place_case(level, case, below, new_case, 1.0)
+            left, right = left + 1 - branch, right + branch
+        left = right
 
-        if (
-            len(children) == 2 and node["n_blended"] == 0
-        ):  # the usual split, with no branch to guess
-            n_right = 0
-            for case in range(first, stop):
-                n_right += moves.branch[np.uint32(case)]
-            left, right = n_cases, n_cases + node["n_cases"] - n_right
-            children[0]["first_case"], children[0]["n_cases"] = left, right - left
-            children[1]["first_case"], children[1]["n_cases"] = right, n_right
-            for case in range(first, stop):
-                branch = moves.branch[np.uint32(case)]
-                moves.new_case[np.uint32(case)] = new_case = left + ((right - left) & -branch)
-                _place_case(level, case, below, new_case, 1.0)
-                left, right = left + 1 - branch, right + branch
-            n_cases += node["n_cases"]
+
+@kernel
+def move_in_many(level: Level, parents: Array, moves: Moves, below: Level) -> None:
+    """Give the children their cases, in the parent's order, and note in `moves` where each went."""
+    compile_as_written()
+    n_cases = n_copies = 0
+    for slot in range(len(parents)):
+        node = parents[slot]
+        if node["column"] == LEAF:
             continue
-
-        known_weight = 0.0
-        for case in range(first, stop):
+        children = below.nodes[node["first_child"] :][: node["n_branches"]]
+        first, known_weight = wide(node["first_case"]), 0.0
+        for case in range(first, first + node["n_cases"]):
             if moves.branch[case] != BLEND:
                 child, weight = children[moves.branch[case]], weight_of(level.case_weight, case)
                 child["n_cases"] += 1
@@ -173,17 +184,13 @@ def move_cases(level: Level, open_nodes: Ints, moves: Moves, below: Level) -> No
             child["first_case"] = n_cases
             n_cases += child["n_cases"] + node["n_blended"]
             child["n_cases"] = 0
-        for case in range(first, stop):
-            blended = moves.branch[case] == BLEND
-            lowest = 0 if blended else moves.branch[case]
+        for case in range(first, first + node["n_cases"]):
+            if moves.branch[case] != BLEND:
+                moves.new_case[case] = new_case = _next_case(children[moves.branch[case]])
+                _place_case(level, case, below, new_case, 1.0)
+                continue
             moves.new_case[case] = n_copies
-            for branch in range(lowest, len(children) if blended else lowest + 1):
-                child = children[branch]
-                new_case, share = child["first_case"] + child["n_cases"], 1.0
-                child["n_cases"] += 1
-                if blended:
-                    moves.copies[n_copies], share = new_case, child["weight"] / known_weight
-                    n_copies += 1
-                else:
-                    moves.new_case[case] = new_case
-                _place_case(level, case, below, new_case, share)
+            for branch in range(len(children)):
+                moves.copies[n_copies] = new_case = _next_case(children[branch])
+                _place_case(level, case, below, new_case, children[branch]["weight"] / known_weight)
+                n_copies += 1

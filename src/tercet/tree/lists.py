@@ -13,7 +13,8 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
-from tercet.tree.levels import CLOSED, Level, Moves
+from tercet.tree.casts import wide
+from tercet.tree.levels import CLOSED, Moves
 from tercet.tree.routing import BLEND, LEAF
 
 CASE = 2**32 - 1  # the bits of an entry that hold its case
@@ -24,6 +25,19 @@ class Lists(NamedTuple):
     entries: Longs
     bounds: Longs  # an open node's entries are `bounds[column, slot] : bounds[column, slot + 1]`
     common_row: Ints  # for each column, a row that holds its commonest value
+
+    def for_children(self, n_open: int, n_copies: int) -> tuple["Lists", int]:
+        """Lists for `divide_lists` to fill, and the most entries that they can get.
+
+        They reuse this memory, unless copies of blended cases could outgrow it.
+        """
+        entries, starts = self.entries, self.bounds[:, 0]
+        sizes = self.bounds[:, -1] - starts + n_copies
+        if n_copies:
+            entries, starts = np.empty(sizes.sum(), np.int64), sizes.cumsum() - sizes
+        bounds = np.empty((len(starts), n_open + 1), np.int64)
+        bounds[:, 0] = starts
+        return Lists(entries, bounds, self.common_row), int(sizes.sum())
 
 
 class Segment(NamedTuple):
@@ -52,8 +66,8 @@ def _count_below(entries: Longs, bound: int) -> int:
 def segment_at(lists: Lists, column: int, slot: int, n_cases: int) -> Segment:
     """A segment that is not empty."""
     entries = lists.entries[lists.bounds[column, slot] : lists.bounds[column, slot + 1]]
-    n_known, n_common = _count_below(entries, np.int64(BLANK_RANK << 32)), n_cases - len(entries)
-    n_lower = _count_below(entries, np.int64(0)) if n_common else n_known
+    n_known, n_common = _count_below(entries, wide(BLANK_RANK << 32)), n_cases - len(entries)
+    n_lower = _count_below(entries, wide(0)) if n_common else n_known
     return Segment(entries, n_lower, n_common, len(entries) - n_known)
 
 
@@ -80,12 +94,12 @@ def next_cell(
     if len(case_weight) == 0:
         while stop < len(entries) and entries[np.uint32(stop)] < bound:
             stop += 1
-        return stop, np.int64(group), float(stop - start)
+        return stop, wide(group), float(stop - start)
     weight = case_weight[entry & CASE]
     while stop < len(entries) and entries[np.uint32(stop)] < bound:
         weight += case_weight[entries[np.uint32(stop)] & CASE]
         stop += 1
-    return stop, np.int64(group), weight
+    return stop, wide(group), weight
 
 
 @inlined
@@ -156,10 +170,7 @@ def divide_lists(
     spare: Longs,
     ends: Longs,
 ) -> None:
-    """Hand each parent's entries to its open children, from `divided.bounds[column, 0]` on.
-
-    If no case is blended, `divided` may use the same memory as `lists`.
-    """
+    """Hand each parent's entries to its open children, from `divided.bounds[column, 0]` on."""
     compile_as_written()
     for column in columns:
         bounds, n_filled, end = divided.bounds[column], 0, divided.bounds[column, 0]

@@ -15,6 +15,7 @@ from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.runtime import progress
+from tercet.tree.casts import Record, wide
 from tercet.tree.criteria import J48_TOLERANCE
 from tercet.tree.descent import NEW_LEAF, Descent, divide, enter, tally
 from tercet.tree.drafts import Draft, Kind, finish
@@ -137,7 +138,9 @@ def _errors_if_raised(
 
 
 @inlined
-def _write_node(descent: Descent, frame: Array, out: _Output, state: Array, bound: _Bound) -> None:
+def _write_node(
+    descent: Descent, frame: Record, out: _Output, state: Record, bound: _Bound
+) -> None:
     compile_as_written()
     node, n_present = frame["written"], tally(descent, frame)
     shell_sort(descent.present[:n_present])
@@ -155,12 +158,12 @@ def _write_node(descent: Descent, frame: Array, out: _Output, state: Array, boun
 
 
 @inlined
-def _write_test(descent: Descent, at: int, out: _Output, state: Array) -> None:
+def _write_test(descent: Descent, at: int, out: _Output, state: Record) -> None:
     """Divide frame `at`, write its test, and find its heaviest branch: the last, on a tie."""
     compile_as_written()
     frame = descent.frames[at]
     source, step = descent.router.steps[frame["node"]], out.steps[frame["written"]]
-    count = divide(descent, np.int64(at), at + 1)
+    count = divide(descent, wide(at), at + 1)
     step["column"], step["threshold"], step["blank_branch"] = (
         source["column"],
         source["threshold"],
@@ -184,12 +187,12 @@ def _write_test(descent: Descent, at: int, out: _Output, state: Array) -> None:
 
 @inlined
 def _decide(
-    descent: Descent, at: int, out: _Output, written: Ints, decision: Array, bound: _Bound
+    descent: Descent, at: int, out: _Output, written: Ints, decision: Record, bound: _Bound
 ) -> bool:
     """Weigh frame `at` as a leaf, as it stands and raised. False if there was no room."""
     compile_as_written()
     frame = descent.frames[at]
-    as_leaf = as_branch = out.errors[frame["written"]]
+    as_leaf = as_branch = float(out.errors[frame["written"]])
     heaviest, adding = frame["heaviest"], frame["additive"] != 0
     if heaviest != NEW_LEAF and descent.router.steps[heaviest]["column"] != LEAF:
         as_branch = _MET_A_BLANK

@@ -53,7 +53,7 @@ def cut_to_depth(tree: Tree, max_depth: int | None) -> Tree:
 
 
 def best_first(tree: Tree, max_leaves: int) -> Costs:
-    """What best-first growth keeps of a binary tree: always the split that removes most impurity."""
+    """What best-first growth keeps of a binary tree: at each turn, the most useful split."""
     decreases, leaves = tree.decreases.round(12), np.ones(len(tree), np.bool_)
     waiting, n_leaves = [(0.0, 0)], 1
     while waiting and n_leaves < max_leaves:

@@ -8,6 +8,7 @@ from tercet.arrays import Array, Bools, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.views import matrix
+from tercet.tree.casts import wide
 
 LEAF = -1  # in place of a column
 BLEND = -1  # in place of a branch or child: a blank goes down every branch
@@ -67,11 +68,11 @@ def child_for(router: Router, node: int, value: float) -> int:
         return BLEND if step["blank_branch"] == BLEND else first_child + int(step["blank_branch"])
     if step["n_categories"] == 0:
         return first_child + int(value > step["threshold"])
-    code = np.int64(value)
+    code = wide(value)
     shortcut: int = step["shortcuts"] >> 4 * min(code & 0xFFFFFFFF, SHORTCUTS) & 15
     if shortcut:
         return first_child + shortcut - 1
-    place, count = np.int64(step["first_category"]), np.int64(step["n_categories"])
+    place, count = wide(step["first_category"]), wide(step["n_categories"])
     while count > 1:
         half = count >> 1
         place += half & (router.categories[np.uint32(place + half)] - code - 1) >> 63
@@ -128,7 +129,7 @@ def _visit(
     visits.nodes[0], visits.shares[0] = start, 1.0
     place, count = 0, 1
     while place < count:
-        node = np.int64(visits.nodes[place])
+        node = wide(visits.nodes[place])
         step = router.steps[node]
         child = STAY
         if step["column"] != LEAF:
@@ -201,5 +202,5 @@ def list_visits(
     for row in range(len(offsets) - 1):
         at = 0 if counting else offsets[row]
         room = Visits(visits.nodes[at:], visits.shares[at:], visits.stays[at:])
-        count = _visit(router, shares, cells[row * row_step :], column_step, np.int64(0), room)
+        count = _visit(router, shares, cells[row * row_step :], column_step, wide(0), room)
         offsets[row + 1] = offsets[row] + count

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints
+from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.jit import inlined
+from tercet.tree.casts import Record
 from tercet.tree.criteria import Rule
 
 NO_SPLIT = -math.inf  # in place of a gain
@@ -14,9 +15,10 @@ NO_SPLIT = -math.inf  # in place of a gain
 # A column's best test at a node.
 CANDIDATE = np.dtype(
     [
-        ("gain", np.float64),  # times the node's weight, as are the next two
+        ("gain", np.float64),  # times the node's weight, as are the charge and split information
         ("charge", np.float64),  # what C4.5 takes off the gain for the cuts that it tried
         ("split_information", np.float64),
+        ("left_weight", np.float64),
         ("n_below", np.int32),  # cases with a value below the cut; 0 if there is none
         ("blanks_left", np.int16),
         ("standing", np.int16),  # in C4.5's choice
@@ -32,7 +34,7 @@ class Search(NamedTuple):
     to_beat: Floats  # the best gain so far
     perfect: Ints  # a column that leaves no impurity, and so beats every later one
     average_gain: Floats  # for C4.5
-    # If the rule is exhaustive, each cut's gain: by column, blanks left or not, and last case below.
+    # Under an exhaustive rule, each cut's gain: by column, side of the blanks and last case below.
     tried: Floats
 
     @classmethod
@@ -53,16 +55,16 @@ class Tallies(NamedTuple):
 
 
 @inlined
-def begin(search: Search, column: int, slot: int) -> bool:
-    """Clear a candidate, and say whether the column could still win."""
+def begin(search: Search, bounds: Longs, column: int, slot: int) -> bool:
+    """Clear a candidate, and say whether the column varies at the node and could still win."""
     candidate = search.candidates[column, slot]
     candidate["gain"], candidate["charge"] = NO_SPLIT, 0.0
     candidate["n_below"] = candidate["standing"] = 0
-    return bool(column < search.perfect[slot])
+    return bool(bounds[column, slot] < bounds[column, slot + 1] and column < search.perfect[slot])
 
 
 @inlined
-def announce(search: Search, column: int, node: Array, rule: Rule) -> None:
+def announce(search: Search, column: int, node: Record, rule: Rule) -> None:
     """Let the node's other columns know what they have to beat."""
     slot = node["slot"]
     gain = search.candidates[column, slot]["gain"]

@@ -43,7 +43,7 @@ class Source(NamedTuple):
 
 
 def gather_keys(source: Source, n_threads: int) -> Lists:
-    """Lists that hold the keys of all but each column's commonest value, in the order of the cases."""
+    """Lists of the keys of all but each column's commonest value, not yet sorted."""
     n_cases, n_columns = len(source.case_row), len(source.columns)
     bounds = (np.arange(n_columns) * n_cases).repeat(2).reshape(-1, 2)
     lists = Lists(np.empty(n_columns * n_cases, np.int64), bounds, np.zeros(n_columns, np.int32))

@@ -5,6 +5,7 @@ import numpy as np
 from tercet.arrays import Array, Bools, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
+from tercet.tree.casts import Record, wide
 from tercet.tree.categories import COMMON, Table, split_categories
 from tercet.tree.criteria import J48_TOLERANCE, Rule
 from tercet.tree.levels import Level
@@ -59,7 +60,7 @@ def _by_gain_ratio(candidates: Array, slot: int, least_gain: float) -> int:
 
 
 @inlined
-def _send_all(node: Array, branch: int, branches: Ints) -> None:
+def _send_all(node: Record, branch: int, branches: Ints) -> None:
     own = branches[node["first_case"] : node["first_case"] + node["n_cases"]]
     for case in range(len(own)):
         own[case] = branch
@@ -73,10 +74,10 @@ def _send(entries: Longs, branch: int, branches: Ints) -> None:
 
 
 @inlined
-def _apply_cut(segment: Segment, cut: Array, node: Array, multiway: bool, branches: Ints) -> None:
+def _apply_cut(segment: Segment, cut: Record, node: Record, multiway: bool, branches: Ints) -> None:
     compile_as_written()
-    n_below, n_listed = np.int64(cut["n_below"]), len(segment.entries) - segment.n_blank
-    common_branch = np.int64(n_below <= segment.n_lower)
+    n_below, n_listed = wide(cut["n_below"]), len(segment.entries) - segment.n_blank
+    common_branch = wide(n_below <= segment.n_lower)
     start = 0 if common_branch else n_below - segment.n_common
     stop = n_below if common_branch else n_listed
     _send_all(node, common_branch, branches)
@@ -86,7 +87,7 @@ def _apply_cut(segment: Segment, cut: Array, node: Array, multiway: bool, branch
         node["n_blended"] = segment.n_blank
     elif segment.n_blank:
         node["blank_branch"] = 1 - cut["blanks_left"]
-    _send(segment.entries[n_listed:], np.int64(node["blank_branch"]), branches)
+    _send(segment.entries[n_listed:], wide(node["blank_branch"]), branches)
 
 
 @kernel
@@ -95,17 +96,17 @@ def choose_tests(
     level: Level,
     rule: Rule,
     search: Search,
-    n_categories: Ints,
+    is_numeric: Bools,
     averaged: Bools,
     branches: Ints,
     unfinished: Ints,
-) -> tuple[int, int]:
+) -> int:
     """Set each open node's column, and complete the nodes whose column is numeric.
 
-    The others are listed. Returns their number, and the most categories that they can have.
+    The places of the others are listed in `unfinished`, and counted.
     """
     compile_as_written()
-    n_unfinished = most_listed = 0
+    n_unfinished = 0
     for slot in range(len(search.open_nodes)):
         node = level.nodes[search.open_nodes[slot]]
         if rule.gain_ratio:
@@ -119,17 +120,16 @@ def choose_tests(
         node["column"] = column
         if column == LEAF:
             continue
-        if n_categories[column]:
+        if not is_numeric[column]:
             unfinished[n_unfinished] = search.open_nodes[slot]
             n_unfinished += 1
-            most_listed += min(n_categories[column], node["n_cases"])
             continue
-        segment = segment_at(lists, column, slot, np.int64(node["n_cases"]))
+        segment = segment_at(lists, column, slot, wide(node["n_cases"]))
         cut, common_row = search.candidates[column, slot], lists.common_row[column]
         node["row_below"] = row_at(segment, level.case_row, common_row, cut["n_below"] - 1)
-        node["row_above"] = row_at(segment, level.case_row, common_row, np.int64(cut["n_below"]))
+        node["row_above"] = row_at(segment, level.case_row, common_row, wide(cut["n_below"]))
         _apply_cut(segment, cut, node, rule.multiway, branches)
-    return n_unfinished, most_listed
+    return n_unfinished
 
 
 @kernel
@@ -148,15 +148,15 @@ def apply_categories(
     n_listed = 0
     for own_place in places:
         node = level.nodes[own_place]
-        column, slot = np.int64(node["column"]), np.int64(node["slot"])
+        column, slot = wide(node["column"]), wide(node["slot"])
         _, _, count = split_categories(lists, column, slot, level, node, rule, table, tallies)
         entries = lists.entries[lists.bounds[column, slot] :]
         for place in range(count):
             if table.categories[place]["first_entry"] == COMMON:
-                _send_all(node, np.int64(table.categories[place]["branch"]), branches)
+                _send_all(node, wide(table.categories[place]["branch"]), branches)
         for place in range(count):
             category, row = table.categories[place], lists.common_row[column]
-            branch, first = np.int64(category["branch"]), category["first_entry"]
+            branch, first = wide(category["branch"]), category["first_entry"]
             node["n_branches"] = max(node["n_branches"], branch + 1)
             if first != COMMON:
                 _send(entries[first : first + category["n_cases"]], branch, branches)

@@ -70,8 +70,11 @@ class NodeStep:
 class PruningStep(NamedTuple):
     """One decision. The costs depend on the method:
 
-    "collapse": training errors. "pessimistic": estimated errors. "cost_complexity": impurity plus
-    alpha a leaf. "best_first": impurity. "reduced_error_pre", "reduced_error_post": held-out errors.
+    - "collapse": training errors
+    - "pessimistic": estimated errors
+    - "best_first": impurity
+    - "cost_complexity": impurity, plus alpha for each leaf
+    - "reduced_error_pre", "reduced_error_post": held-out errors
     """
 
     method: str
@@ -271,7 +274,7 @@ class _Recorder:
     def _branches(
         self, frontier: Frontier, slot: int, column: int
     ) -> tuple[Ints, list[tuple[int, ...]]]:
-        """Apply a categorical column to a copy of a node: the cases' branches, and their categories."""
+        """Split a copy of a node. Returns each case's branch, and each branch's codes."""
         node = frontier.level.nodes[frontier.open_nodes[[slot]]]
         node["column"], node["n_branches"] = column, 0
         level, room = frontier.level._replace(nodes=node), Room.empty(self.examples)

@@ -1,0 +1,15 @@
+"""Types in the tree's kernels.
+
+Numba compiles a function again for an int32 or a constant argument, so those are passed through
+`wide`. It also tests every signed index for being negative, so a hot loop casts its indices to
+`np.uint32` or `np.uint64`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, cast
+
+import numpy as np
+
+Record: TypeAlias = Any  # one element of a structured array; writing to it changes the array
+
+wide = cast(Callable[[Any], int], np.int64)
