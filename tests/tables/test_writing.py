@@ -1,5 +1,6 @@
 import csv
 import gzip
+from pathlib import Path
 
 import fastexcel
 import polars as pl
@@ -55,3 +56,11 @@ def test_a_failure_leaves_the_old_file_whole(saved, name):
     with pytest.raises(DataError, match="part-way"):
         write_batches(failing(), path)
     assert [file.read_text() for file in path.parent.iterdir()] == ["old"]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_full_disk_is_an_ordinary_error(tmp_path, name):
+    (tmp_path / name).symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space"):
+        write_batches(batches(), tmp_path / name)

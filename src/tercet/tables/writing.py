@@ -1,7 +1,9 @@
 """Writing a table a batch at a time, as CSV, xlsx or Parquet."""
 
 import gzip
+import io
 import os
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,6 +21,13 @@ _FORMULA = r"^\s*[-+=@]"
 _HARMLESS = r"^\s*(?:[-+=@/]+|[-+] ?\p{Sc}?[\d.,'\s]+(?:[eE][-+]?\d+)? ?[%\p{Sc}]?)\s*$"
 # What a spreadsheet shows as it was typed: no leading zero or plus, at most 15 digits.
 _EXACT_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]*)\.[0-9]+)$"
+_XLSX_SETTINGS = {
+    "constant_memory": True,
+    "default_date_format": "yyyy-mm-dd",
+    "nan_inf_to_errors": True,
+    "remove_timezone": True,
+    "use_zip64": True,
+}
 
 
 def write_batches(
@@ -38,10 +47,13 @@ def write_batches(
         raise ParameterError(f"Cannot write {path}. End the name in .csv, .tsv, .xlsx or .parquet.")
     separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
     with atomic_write(path) as file:
-        if name.endswith(".xlsx"):
-            _write_xlsx(batches, file)
-        elif name.endswith((".parquet", ".pq")):
-            _write_parquet(batches, file)
+        if name.endswith((".xlsx", ".parquet", ".pq")):
+            # Built apart and then copied, since these libraries disguise a failed write.
+            with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+                build = _build_xlsx if name.endswith(".xlsx") else _build_parquet
+                build(batches, built := Path(folder) / "table")
+                with built.open("rb") as content:
+                    shutil.copyfileobj(content, file)
         elif name.endswith(".gz"):
             with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
                 _write_csv(batches, cast(IO[bytes], packed), separator, raw)
@@ -81,37 +93,40 @@ def _defused(column: pl.Series) -> pl.Series:
     return ("'" + column).zip_with(runs, column).rename(column.name) if runs.any() else column
 
 
-def _write_parquet(batches: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+def _build_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
     """Polars cannot append to a Parquet file, but it can stream several into one."""
-    with TemporaryDirectory() as folder:
-        parts = []
-        for number, batch in enumerate(batches):
-            parts.append(Path(folder) / f"{number}.parquet")
-            batch.write_parquet(parts[-1], compression="lz4")
-        pl.scan_parquet(parts, glob=False).sink_parquet(file, row_group_size=50_000)
+    parts = []
+    for number, batch in enumerate(batches):
+        part = io.BytesIO()
+        batch.write_parquet(part, compression="lz4")
+        parts.append(path.with_name(f"part {number}"))
+        parts[-1].write_bytes(part.getbuffer())
+    try:
+        pl.scan_parquet(parts, glob=False).sink_parquet(path, row_group_size=50_000)
+    except pl.exceptions.ComputeError as error:
+        raise OSError(f"Cannot write in {path.parent} ({error}). Is the disk full?") from None
 
 
-def _write_xlsx(batches: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+def _build_xlsx(batches: Iterable[pl.DataFrame], path: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
-    with TemporaryDirectory() as folder:
-        settings = {"constant_memory": True, "tmpdir": folder, "default_date_format": "yyyy-mm-dd"}
-        settings |= {"nan_inf_to_errors": True, "remove_timezone": True, "use_zip64": True}
-        book = Workbook(file, settings)
-        sheet = book.add_worksheet()
-        # Left to itself, `write` takes some text for a formula or a link.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        n_rows = 0
-        for batch in batches:
-            limits.SHEET_ROWS.check(max(1, n_rows) + len(batch), "The output so far")
-            rows = list(zip(*map(_sheet_cells, _flat(batch)), strict=True))
-            for row in rows if n_rows else [batch.columns, *rows]:
-                if sheet.write_row(n_rows, 0, row):
-                    raise DataError(
-                        f"Row {n_rows + 1} is too large for a sheet. Write CSV instead."
-                    )
-                n_rows += 1
+    book = Workbook(path, _XLSX_SETTINGS | {"tmpdir": path.parent})
+    sheet = book.add_worksheet()
+    # Left to itself, `write` takes some text for a formula or a link.
+    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+    n_rows = 0
+    for batch in batches:
+        limits.SHEET_ROWS.check(max(1, n_rows) + len(batch), "The output so far")
+        rows = zip(*map(_sheet_cells, _flat(batch)), strict=True)
+        for row in rows if n_rows else [batch.columns, *rows]:
+            if sheet.write_row(n_rows, 0, row):
+                raise DataError(f"Row {n_rows + 1} is too large for a sheet. Write CSV instead.")
+            n_rows += 1
+    try:
         book.close()
+    except FileCreateError as error:
+        raise OSError(f"Cannot write in {path.parent} ({error}).") from None
 
 
 def _sheet_cells(column: pl.Series) -> list[Any]:
