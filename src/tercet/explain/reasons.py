@@ -79,8 +79,8 @@ def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
             parts.append(words.say("reason.more_paths", count=more))
         return words.say("reason.semicolon").join(parts)
 
-    def reason(row: Floats, stop: int, has_blanks: bool) -> str:
-        blanks = tuple(c for c in paths[stop] if np.isnan(row[c])) if has_blanks else ()
+    def reason(row: Floats, stop: int, n_blanks: int) -> str:
+        blanks = tuple(c for c in paths[stop] if np.isnan(row[c])) if n_blanks else ()
         column = int(tree.column[stop])
         if column < 0:
             return path_to(stop, blanks)
@@ -89,5 +89,5 @@ def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
             return words.say("reason.blend", cell=cell, paths=blend(row))
         return words.say("reason.stay", path=path_to(stop, blanks), cell=cell)
 
-    stops, incomplete = tree.apply(matrix).tolist(), np.isnan(matrix).any(axis=1).tolist()
-    return list(map(reason, matrix, stops, incomplete))
+    n_blanks = np.isnan(matrix).sum(axis=1).tolist()
+    return list(map(reason, matrix, tree.apply(matrix).tolist(), n_blanks))

@@ -39,9 +39,9 @@ def tree_dict(tree: Tree, model: Model) -> Any:
     words, classes = Wording.for_tree(model, tree, "en"), model.classes.tolist()
 
     def key(condition: Condition) -> Any:
-        if len(condition.categories or ()) == 1 and not condition.mentions_blanks:
-            (code,) = condition.categories or ()
-            return model.schema.columns[condition.column].categories[code]
+        codes = list(condition.categories or ())
+        if len(codes) == 1 and not condition.mentions_blanks:
+            return model.schema.columns[condition.column].categories[codes[0]]
         return words.answer(condition)
 
     top: dict[Any, Any] = {}

@@ -155,7 +155,8 @@ class Model:
 
     def importances(self, table: Any, labels: Any, seed: int = 0) -> "list[Importance]":
         """The accuracy lost when each column is shuffled. Give rows held out from training."""
-        _, codes = match_labels(labels, self.classes)
+        column = labels if hasattr(labels, "dtype") else np.array(labels, dtype=object)
+        _, codes = match_labels(column, self.classes)
         from tercet.explain import permutation_importance
 
         return permutation_importance(self, encode(self.schema, table), codes, seed)

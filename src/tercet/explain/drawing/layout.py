@@ -115,8 +115,8 @@ def _add_card(scene: Scene, card: Card, lettering: Lettering, middle: float, top
         length = share * (lettering.width - 2 * PADDING)
         scene.boxes.append(Box(x, y, length, BAR, segment_colour))
         x += length
-    for line, note in enumerate(lettering.notes, 1):
-        scene.texts.append(Text(middle, y + BAR + line * NOTE_LINE, note, NOTE_SIZE, SOFT_INK))
+    for place, note in enumerate(lettering.notes, 1):
+        scene.texts.append(Text(middle, y + BAR + place * NOTE_LINE, note, NOTE_SIZE, SOFT_INK))
 
 
 def _add_answer(scene: Scene, lines: list[str], middle: float, bottom: float) -> None:

@@ -48,7 +48,7 @@ def steps(
         table, target, ignore, ReadOptions(**options), seed=seed, test=None, group=None, time=None
     )
     data, rows = material.data, material.dataset.rows
-    n_rows, n_columns = data.matrix.shape
+    n_rows, n_columns = len(rows), len(data.schema.columns)
     size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(estimator.learner, n_rows)), FEWEST_ROWS)
     if n_rows > size:
         kept = np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))

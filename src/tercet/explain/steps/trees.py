@@ -78,7 +78,7 @@ class _Growth:
 
     def _tally(self, weights: Floats) -> str:
         present = weights.nonzero()[0]
-        counts = [f"{self.words.labels[c]} {amount(weights[c])}" for c in present[:MOST_CLASSES]]
+        counts = [f"{self.words.labels[c]}: {amount(weights[c])}" for c in present[:MOST_CLASSES]]
         return ", ".join([*counts, *["…"] * (len(present) > MOST_CLASSES)])
 
     def _impurity_line(self, rows: str, weights: Floats, value: float) -> str:
