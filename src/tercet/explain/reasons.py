@@ -59,7 +59,7 @@ def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
     @cache
     def path_to(node: int, blanks: tuple[int, ...]) -> str:
         return words.conjunction(
-            replace(condition, mentions_blanks=column in blanks)
+            replace(condition, mentions_blanks=True) if column in blanks else condition
             for column, condition in paths[node].items()
         )
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -51,6 +52,7 @@ class Wording:
         self.columns = schema.columns
         self.labels = [printable(str(label)) for label in classes.tolist()]
         self.timed = set(timed)
+        self._known_clause = cache(self._clause)  # paths share most of their conditions
 
     @classmethod
     def for_tree(cls, model: Model, tree: Tree, lang: str) -> Self:
@@ -102,14 +104,14 @@ class Wording:
 
     def clauses(self, conditions: Iterable[Condition]) -> tuple[str, ...]:
         """Conditions worded to stand beside each other in a sentence."""
-        return tuple(
-            self._words(condition, quoted(self.name(condition.column)), in_sentence=True)
-            for condition in conditions
-        )
+        return tuple(map(self._known_clause, conditions))
 
     def conjunction(self, conditions: Iterable[Condition]) -> str:
         """`20 < age <= 30 and colour in red, blue`."""
         return self.say("condition.and").join(self.clauses(conditions)) or self.say("tree.all_rows")
+
+    def _clause(self, condition: Condition) -> str:
+        return self._words(condition, quoted(self.name(condition.column)), in_sentence=True)
 
     def _words(self, condition: Condition, name: str, in_sentence: bool) -> str:
         if not condition.takes_values:
