@@ -19,7 +19,7 @@ from tercet.tree import Tree
 MILLISECONDS_A_DAY = 86_400_000
 
 # Inside a sentence, a name or value that holds one of the sentence's own joints is quoted.
-_JOINT = re.compile(r'[,"，、]| (and|or|then|in|=|且|或) |^blank$')
+_JOINT = re.compile(r'[,"，、]| (and|or|then|in|is|after|[<>]|<?=|且|或)( |$)|^blank$')
 
 
 def number(value: float) -> str:

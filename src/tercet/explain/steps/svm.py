@@ -52,7 +52,6 @@ def _write_step(sheet: Sheet, number: int, step: Step) -> None:
         f"= {figure(step.unclipped)}"
         + ("" if step.low <= step.unclipped <= step.high else sheet.say("svm.held", value=new_j)),
         f"α{i} = {old_i} + ({y_i * y_j:+}) × ({old_j} − {new_j}) = {new_i}",
-        f"b = {figure(step.bias)}",
     )
 
 
