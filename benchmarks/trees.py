@@ -31,6 +31,7 @@ from benchmarks.harness import (
 from tercet import C45Classifier, CARTClassifier, ID3Classifier, TercetWarning
 
 WEKA = Path("/usr/share/java/weka.jar")
+SAME_INPUT, READY_NUMBERS = "scikit-learn, same input", "scikit-learn, one-hot beforehand"
 
 
 @dataclass
@@ -152,7 +153,7 @@ def measure(name, case):
 
 
 def extra_memory(case):
-    """The most that a fit allocates, over the size of the table in float64."""
+    """The most that a fit allocates, over the table's size in float64. A frame is first copied."""
     tracemalloc.start()
     CARTClassifier().fit(case.X, case.y)
     peak = tracemalloc.get_traced_memory()[1]
@@ -160,40 +161,43 @@ def extra_memory(case):
     return peak / (8 * np.prod(case.X.shape))
 
 
+def prediction_times(case, ours, theirs):
+    """scikit-learn's tree alone, and from the same input: a frame must first be made one-hot."""
+    own, alone = (best_time(partial(predict, case), most=15)[0] for predict in (ours, theirs))
+    encoding = 0
+    if isinstance(case.X, pd.DataFrame):
+        encoding = best_time(lambda: pd.get_dummies(case.X).to_numpy(np.float32))[0]
+    return (own, ""), {SAME_INPUT: (alone + encoding, ""), READY_NUMBERS: (alone, "")}
+
+
 def run_cart(names):
     peers = ["scikit-learn", "YDF", "oneDAL"]
     fitting, predictions, others = Ratios("CART fit", peers, "accuracy"), [], []
     for name in names:
         case = CART_CASES[name]()
-        results = {learner: measure(learner, case) for learner in FITTERS}
-        fitting.add(name, results["Tercet"][0], {peer: results[peer][0] for peer in peers})
-        ours, theirs = (
-            (best_time(partial(results[learner][1], case), most=15)[0], "")
-            for learner in ("Tercet", "scikit-learn")
-        )
-        predictions.append((name, ours, {"scikit-learn": theirs}))
-        (entropy, accuracy), (gini, _) = results["entropy"][0], results["Tercet"][0]
+        fits, predictors = {}, {}
+        for learner in FITTERS:
+            fits[learner], predictors[learner] = measure(learner, case)
+        fitting.add(name, fits["Tercet"], {peer: fits[peer] for peer in peers})
+        times = prediction_times(case, predictors["Tercet"], predictors["scikit-learn"])
+        predictions.append((name, *times))
+        (entropy, accuracy), (gini, _) = fits["entropy"], fits["Tercet"]
         others.append((name, entropy, entropy / gini, accuracy, extra_memory(case)))
     fitting.summarise("scikit-learn")
     fitting.summarise("YDF", "oneDAL")
 
-    print_heading(
-        "Entropy, and memory",
-        "case",
-        "entropy fit",
-        "over Gini",
-        "accuracy",
-        "Gini's extra memory, over the table",
-    )
+    columns = ["entropy fit", "over Gini", "accuracy", "Gini's extra memory, over the table"]
+    print_heading("Entropy, and memory", "case", *columns)
     for name, seconds, ratio, accuracy, memory in others:
         print_row(name, readable_time(seconds), f"{ratio:.2f}x", accuracy, f"{memory:.2f}x")
     mean = statistics.geometric_mean(row[2] for row in others)
     print(f"\nEntropy over Gini: geometric mean **{mean:.2f}x**.")
 
-    predicting = Ratios("Tree prediction, whole table", ["scikit-learn"], "notes")
+    predicting = Ratios("Tree prediction, whole table", [SAME_INPUT, READY_NUMBERS], "notes")
     for row in predictions:
         predicting.add(*row)
-    predicting.summarise("scikit-learn")
+    predicting.summarise(SAME_INPUT)
+    predicting.summarise(READY_NUMBERS)
 
 
 def j48_build(case, folder):
