@@ -109,10 +109,13 @@ class TrainingSet:
             self._done[key] = work()
         return cast(Work, self._done[key])
 
+    def scaling(self, scale: bool | str) -> Scaling:
+        given = (self.schema, self.matrix, self.sample_weight, scale)
+        return self.once(scale, lambda: learn_scaling(*given))
+
     def scaled(self, scale: bool | str, dtype: type) -> tuple[Scaling, Inputs]:
         """The scaling learned from these rows, and the rows as a network's or an SVM's inputs."""
-        given = (self.schema, self.matrix, self.sample_weight, scale)
-        scaling = self.once(scale, lambda: learn_scaling(*given))
+        scaling = self.scaling(scale)
         return scaling, self.once((scale, dtype), lambda: scaling.apply(self.matrix, dtype))
 
     def idle_columns_note(self) -> str | None:

@@ -17,7 +17,7 @@ from tercet.selection.evaluation import Evaluation, LabelledRows
 from tercet.selection.learners import LEARNERS, Learner, learner_named
 from tercet.selection.metrics import metric_named
 from tercet.selection.preparation import ColumnName, Material, prepare, warnings_as_notes
-from tercet.selection.search import Choice, Problem, consensus, effort_named
+from tercet.selection.search import Choice, Problem, choose, effort_named
 from tercet.selection.splitting import Split
 from tercet.selection.trials import Failure, Trial, majority_trial, run_trial
 from tercet.tables import ReadOptions
@@ -63,10 +63,7 @@ def compare(
     scored = material.labelled(positions)
     grouped = material.splitter.groups is not None and test is None
     groups = material.splitter.groups[positions] if grouped else None  # type: ignore[index]
-    choices = {
-        name: consensus(problem.axes(LEARNERS[name]), [trial.choice for trial in found])
-        for name, found in trials.items()
-    }
+    choices = {name: choose([trial.findings for trial in found]) for name, found in trials.items()}
     trials[BASELINE] = [majority_trial(problem, split) for split in splits]
     standings = [
         _standing(name, found, choices.get(name), material, problem, scored, groups)

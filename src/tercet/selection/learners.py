@@ -1,9 +1,10 @@
 """The five learners as a search sees them: what to tune, and how many rows each can take."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,29 +13,26 @@ from tercet.estimators.base import TercetClassifier
 from tercet.estimators.network import BPNNClassifier
 from tercet.estimators.svm import SVMClassifier
 from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
+from tercet.network.settings import SMALL_TABLE
 from tercet.schema import TrainingSet
 
 Settings: TypeAlias = dict[str, Any]
 
 
-class Axis(NamedTuple):
-    """A parameter's values to try, in order. A search begins at `start`."""
-
-    name: str
-    values: tuple[Any, ...]
-    start: Any
-    reach: int = 1  # how many places a search looks to each side
-    # Turns a value into the parameter, where that depends on the rows. The values then carry over
-    # from a sample to the whole table.
-    resolve: Callable[[Any, TrainingSet], Any] | None = None
+# One question for a search: the settings that answer it, with the plainest or cheapest first. A
+# value may be a function of the rows, so that a choice carries over from a sample to the whole.
+Question: TypeAlias = Sequence[Settings]
 
 
 @dataclass(frozen=True)
 class Learner:
     estimator: type[TercetClassifier]
-    axes: tuple[Axis, ...]
+    questions: tuple[
+        Question, ...
+    ]  # settled in turn, the later ones standing at their first option
     tuning_rows: int  # the most that a search of normal effort uses
     most_rows: Callable[[TrainingSet], int]  # that one fit takes in reasonable time
+    hasty: Settings = field(default_factory=dict)  # good enough to rank candidates, and quicker
 
     @property
     def name(self) -> str:
@@ -60,6 +58,19 @@ def _times_usual_gamma(multiple: float, data: TrainingSet) -> float:
     return float(f"{multiple / len(data.schema.columns):.2g}")
 
 
+def _log_if_it_matters(data: TrainingSet) -> bool | str:
+    return "log" if data.scaling("log").spread.any() else True
+
+
+def _hidden_layer(multiple: float, data: TrainingSet) -> tuple[int]:
+    usual = min(max(len(data.labels) / 2, 48), 192)
+    return (16 * math.ceil(multiple * usual / 16),)
+
+
+def _less_for_more_rows(penalty: float, data: TrainingSet) -> float:
+    return float(f"{penalty * min(1, SMALL_TABLE / len(data.labels)):.2g}")
+
+
 def _class_weights(power: float, data: TrainingSet) -> Any:
     if power in (0, 1):
         return "balanced" if power else None
@@ -78,52 +89,50 @@ def _rows_for_kernel(data: TrainingSet) -> int:
     return int(round(50_000 * math.sqrt(min(1, 128 / width)), -3))
 
 
-CLASS_WEIGHT = Axis("class_weight", (0, 0.5, 1), 0.5, resolve=_class_weights)
-_SCALE = Axis("scale", (True, "log"), True)
+CLASS_WEIGHT = [{"class_weight": partial(_class_weights, power)} for power in (0.5, 1, 0)]
+_SCALE: Question = [{"scale": _log_if_it_matters}, {"scale": True}]
+
+_C45_PRUNING = [
+    {"confidence": confidence, "min_cases": cases}
+    for cases, confidences in {
+        15: [0.1],
+        5: [0.01, 0.25],
+        2: [0.01, 0.1, 0.25],
+        1: [0.25, 0.5],
+    }.items()
+    for confidence in confidences
+]
+_CART_PRUNING = [
+    {"ccp_alpha": partial(_per_row, cost * unit), "criterion": criterion}
+    for cost in (12, 6, 4, 2.5, 1.5, 0.8, 0)
+    for criterion, unit in (("gini", 1), ("entropy", 2.5))
+]
+_ID3_DEPTH = [{"max_depth": depth} for depth in (1, 2, 3, 4, 6, 9, None)]
+# The good settings lie on a slant, where a smoother kernel goes with a larger C.
+_SVM_KERNEL = [
+    {"C": penalty, "gamma": partial(_times_usual_gamma, multiple)}
+    for penalty, multiples in {
+        1: [1, 0.3, 2.5],
+        3: [1, 0.3, 0.05, 6],
+        10: [1, 2.5],
+        30: [0.3, 0.05, 1],
+        300: [0.3, 0.08, 1],
+    }.items()
+    for multiple in multiples
+]
+_NETWORK_PENALTY = [{"alpha": partial(_less_for_more_rows, a)} for a in (0.03, 0.3, 2, 0.003)]
+_NETWORK_SIZE = [{"hidden_layer_sizes": partial(_hidden_layer, m)} for m in (1, 0.25, 2.5)]
 
 # In order of how easily people read them.
 LEARNERS = {
     learner.name: learner
     for learner in (
+        Learner(C45Classifier, (_C45_PRUNING,), 100_000, _rows_within_memory),
+        Learner(CARTClassifier, (_CART_PRUNING,), 100_000, _rows_within_memory),
+        Learner(ID3Classifier, (_ID3_DEPTH,), 100_000, _rows_within_memory),
+        Learner(SVMClassifier, (_SVM_KERNEL, _SCALE), 5_000, _rows_for_kernel, {"tol": 0.05}),
         Learner(
-            C45Classifier,
-            (
-                Axis("confidence", (0.001, 0.01, 0.1, 0.25, 0.5), 0.25, reach=4),
-                Axis("min_cases", (1, 2, 5, 15), 2),
-            ),
-            100_000,
-            _rows_within_memory,
-        ),
-        Learner(
-            CARTClassifier,
-            (
-                Axis("ccp_alpha", (0, 0.5, 1, 2, 3, 5, 8, 13, 25), 2, reach=8, resolve=_per_row),
-                Axis("criterion", ("gini", "entropy"), "gini"),
-            ),
-            100_000,
-            _rows_within_memory,
-        ),
-        Learner(
-            ID3Classifier,
-            (Axis("max_depth", (1, 2, 3, 4, 6, 8, 11, 15, None), None, reach=8),),
-            100_000,
-            _rows_within_memory,
-        ),
-        Learner(
-            SVMClassifier,
-            (
-                _SCALE,
-                Axis("C", (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000), 3),
-                Axis("gamma", (0.03, 0.1, 0.3, 1, 2, 4, 8, 16), 1, resolve=_times_usual_gamma),
-            ),
-            5_000,
-            _rows_for_kernel,
-        ),
-        Learner(
-            BPNNClassifier,
-            (_SCALE,),
-            10_000,
-            _rows_within_memory,
+            BPNNClassifier, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000, _rows_within_memory
         ),
     )
 }

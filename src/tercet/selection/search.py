@@ -1,36 +1,37 @@
-"""Tuning: a walk over a learner's grid, in which each neighbour races the best point so far."""
+"""Tuning: the options of each question race over a few splits, and clear losers drop out."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tercet.arrays import Array, Floats
+from tercet.arrays import Array, Floats, Ints
 from tercet.errors import DivergenceError, ParameterError
 from tercet.model import Model
 from tercet.schema import TrainingSet
-from tercet.selection.learners import CLASS_WEIGHT, Axis, Learner, Settings
+from tercet.selection.learners import CLASS_WEIGHT, Learner, Question, Settings
 from tercet.selection.metrics import Metric, standard_error
 from tercet.selection.splitting import Split, Splitter
 
-Choice: TypeAlias = dict[str, Any]  # a value on each axis
+Choice: TypeAlias = tuple[int, ...]  # an option of each question; empty for the defaults
 
 FEWEST_ROWS = 30  # below this, a search would only follow noise
+# In standard errors of a shortfall:
+CLEARLY_BEHIND = 2.0
+NEAR_ENOUGH = 0.25
 
 
 class Effort(NamedTuple):
     folds: int  # for the reported scores of a small table
-    inner_folds: int  # for tuning
+    inner_splits: int  # for tuning; each holds out a quarter
     row_factor: float  # on each learner's `tuning_rows`
-    rounds: int  # of moves along every axis
 
 
 EFFORTS = {
-    "quick": Effort(3, 1, 0.4, 1),
-    "normal": Effort(5, 3, 1, 3),
-    "thorough": Effort(10, 5, 3, 6),
+    "quick": Effort(3, 1, 0.4),
+    "normal": Effort(5, 3, 1),
+    "thorough": Effort(10, 4, 3),
 }
 
 
@@ -50,18 +51,16 @@ class Problem:
     effort: Effort
     fixed: Settings = field(default_factory=dict)  # given by the user, and so not searched
 
-    def axes(self, learner: Learner) -> list[Axis]:
-        axes = [*learner.axes, *[CLASS_WEIGHT] * self.metric.balances_classes]
-        return [axis for axis in axes if axis.name not in self.fixed]
+    def questions(self, learner: Learner) -> list[Question]:
+        return [*[CLASS_WEIGHT] * self.metric.balances_classes, *learner.questions]
 
     def settings(self, learner: Learner, choice: Choice, data: TrainingSet) -> Settings:
         """The estimator's parameters for a choice, when it is fitted to `data`."""
-        chosen = {
-            axis.name: axis.resolve(choice[axis.name], data) if axis.resolve else choice[axis.name]
-            for axis in self.axes(learner)
-            if axis.name in choice
-        }
-        return chosen | self.fixed
+        return {
+            name: value(data) if callable(value) else value
+            for question, option in zip(self.questions(learner), choice, strict=False)
+            for name, value in question[option].items()
+        } | self.fixed
 
     def answers(self, model: Model, matrix: Floats, n_threads: int) -> Array:
         """What the metric reads: predicted classes, or probabilities."""
@@ -85,74 +84,75 @@ def fit_choice(
     return learner.build(settings, problem.splitter.seed, n_threads).fit_encoded(data).model_
 
 
-def tune(problem: Problem, learner: Learner, rows: Array, n_threads: int) -> Choice:
-    """The best point found, using no row but `rows`. Empty, for the defaults, if they are few."""
+class Finding(NamedTuple):
+    """How far each option of one question fell short of the best, and the error in that."""
+
+    shortfalls: Floats
+    errors: Floats
+
+
+def tune(problem: Problem, learner: Learner, rows: Array, n_threads: int) -> list[Finding]:
+    """A finding for each question, from no row but `rows`; none if they are too few."""
     rows = problem.splitter.sample(rows, int(learner.tuning_rows * problem.effort.row_factor))
-    splits = problem.splitter.folds(rows, 4)[: problem.effort.inner_folds]
+    splits = problem.splitter.folds(rows, 4)[: problem.effort.inner_splits]
     splits = [split for split in splits if np.ptp(problem.data.labels[split.train])]
     if len(rows) < FEWEST_ROWS or not splits:
-        return {}
-    race, axes = _Race(problem, learner, splits, n_threads), problem.axes(learner)
-    best = {axis.name: axis.start for axis in axes}
-    for _ in range(problem.effort.rounds):
-        before = best
-        for axis in axes:
-            for challenger in _neighbours(best, axis):
-                if race.beats(challenger, best):
-                    best = challenger
-        if best == before:
+        return []
+    judge, questions = _Judge(problem, learner, splits, n_threads), problem.questions(learner)
+    findings: list[Finding] = []
+    for number, question in enumerate(questions):
+        settled, still_open = choose([findings]), (0,) * (len(questions) - number - 1)
+        entrants = [(*settled, option, *still_open) for option in range(len(question))]
+        findings.append(_race(judge, entrants))
+    return findings
+
+
+def choose(searches: list[list[Finding]]) -> Choice:
+    """For each question, the first option that is about as good as any, over all the searches."""
+    choice = []
+    for findings in zip(*filter(None, searches), strict=True):
+        shortfalls, errors = np.mean(findings, axis=0)
+        allowance = np.minimum(errors, errors[shortfalls.argsort()[:3]].max()) * NEAR_ENOUGH
+        choice.append(int(np.argmax(shortfalls <= shortfalls.min() + allowance + 1e-12)))
+    return tuple(choice)
+
+
+def _race(judge: "_Judge", entrants: list[Choice]) -> Finding:
+    shortfalls, errors = np.zeros((2, len(entrants)))
+    running = list(range(len(entrants)))
+    for laps in range(1, len(judge.folds) + 1):
+        merits = [judge.merits(entrants[number], laps) for number in running]
+        leader = max(merits, key=np.mean)
+        shortfalls[running] = [(leader - own).mean() for own in merits]
+        errors[running] = [standard_error(leader - own) for own in merits]
+        running = [n for n in running if shortfalls[n] <= CLEARLY_BEHIND * errors[n] + 1e-12]
+        if len(running) == 1:
             break
-    return best
+    return Finding(shortfalls, errors)
 
 
-def _neighbours(point: Choice, axis: Axis) -> Iterator[Choice]:
-    place = axis.values.index(point[axis.name])
-    for other, value in enumerate(axis.values):
-        if 0 < abs(other - place) <= axis.reach:
-            yield point | {axis.name: value}
-
-
-def consensus(axes: list[Axis], choices: list[Choice]) -> Choice:
-    """The median of several searches on each axis, which is steadier than any one of them."""
-    agreed = {}
-    for axis in axes:
-        places = [axis.values.index(choice[axis.name]) for choice in choices if choice]
-        if places:
-            middle = np.median(places)
-            toward_start = math.floor if axis.values.index(axis.start) < middle else math.ceil
-            agreed[axis.name] = axis.values[toward_start(middle)]
-    return agreed
-
-
-class _Race:
-    """Scores points split by split, each at most once, and only as far as a verdict needs."""
+class _Judge:
+    """Scores choices on the inner splits. The same settings are never fitted twice to one."""
 
     def __init__(
         self, problem: Problem, learner: Learner, splits: list[Split], n_threads: int
     ) -> None:
-        self.problem, self.learner, self.n_threads = problem, learner, n_threads
-        self.folds = [(*problem.data.split(*split), split.test) for split in splits]
-        self.merits: dict[tuple[Any, ...], Floats] = {}
+        self.problem = replace(problem, fixed=learner.hasty | problem.fixed)
+        self.learner, self.n_threads = learner, n_threads
+        self.folds = [(*problem.data.split(*s), problem.data.labels[s.test]) for s in splits]
 
-    def beats(self, challenger: Choice, champion: Choice) -> bool:
-        leads = np.empty(0)
-        for fold in range(len(self.folds)):
-            lead = self._merits(challenger, fold) - self._merits(champion, fold)
-            leads = np.concatenate([leads, lead])
-            if leads.mean() < -standard_error(leads):
-                return False
-        return bool(leads.mean() > 1e-12)
+    def merits(self, choice: Choice, n_folds: int) -> Floats:
+        """A value for each held-out row of the first `n_folds` splits; more is better."""
+        merits = []
+        for data, matrix, labels in self.folds[:n_folds]:
+            settings = repr(self.problem.settings(self.learner, choice, data))
+            merits.append(data.once(settings, partial(self._score, choice, data, matrix, labels)))
+        return np.concatenate(merits)
 
-    def _merits(self, point: Choice, fold: int) -> Floats:
-        key = (fold, *point.values())
-        if key not in self.merits:
-            data, matrix, rows = self.folds[fold]
-            metric = self.problem.metric
-            try:
-                model = fit_choice(self.problem, self.learner, point, data, self.n_threads)
-            except DivergenceError:
-                self.merits[key] = np.full(len(rows), -1e9)
-            else:
-                answers = self.problem.answers(model, matrix, self.n_threads)
-                self.merits[key] = metric.merits(self.problem.data.labels[rows], answers)
-        return self.merits[key]
+    def _score(self, choice: Choice, data: TrainingSet, matrix: Floats, labels: Ints) -> Floats:
+        try:
+            model = fit_choice(self.problem, self.learner, choice, data, self.n_threads)
+        except DivergenceError:
+            return np.full(len(labels), -1e9)
+        answers = self.problem.answers(model, matrix, self.n_threads)
+        return self.problem.metric.merits(labels, answers)

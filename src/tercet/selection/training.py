@@ -14,7 +14,7 @@ from tercet.selection.evaluation import Evaluation
 from tercet.selection.learners import learner_named
 from tercet.selection.metrics import metric_named
 from tercet.selection.preparation import ColumnName, prepare, warnings_as_notes
-from tercet.selection.search import Choice, Problem, effort_named, fit_choice
+from tercet.selection.search import Choice, Problem, choose, effort_named, fit_choice
 from tercet.selection.search import tune as search
 from tercet.tables import Dataset, ReadOptions
 
@@ -89,11 +89,11 @@ def train(
     elif test_size > 0:
         (split,) = material.require_splits(material.splitter.hold_out(rows, test_size))
 
-    choice: Choice = {}
+    choice: Choice = ()
     if tune:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)
-            choice = search(problem, learner, split.train if split else rows, n_threads)
+            choice = choose([search(problem, learner, split.train if split else rows, n_threads)])
 
     evaluation = kept = None
     with warnings_as_notes(notes):

@@ -10,7 +10,7 @@ from tercet.arrays import Array, Ints
 from tercet.errors import TercetError
 from tercet.model import Model
 from tercet.selection.learners import Learner
-from tercet.selection.search import Choice, Problem, fit_choice, tune
+from tercet.selection.search import Finding, Problem, choose, fit_choice, tune
 from tercet.selection.splitting import Split
 
 
@@ -19,7 +19,7 @@ class Trial:
     predicted: Ints
     answers: Array  # what the metric reads: `predicted` again, or probabilities
     model: Model | None = None  # None where the majority class answered
-    choice: Choice = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
     fit_seconds: float = 0.0
 
 
@@ -40,15 +40,15 @@ def run_trial(problem: Problem, job: tuple[Learner, Split], n_threads: int) -> T
     if np.ptp(problem.data.labels[split.train]) == 0:
         return majority_trial(problem, split)
     try:
-        choice = tune(problem, learner, split.train, n_threads)
+        findings = tune(problem, learner, split.train, n_threads)
         rows = problem.splitter.sample(split.train, learner.most_rows(problem.data))
         data, test = problem.data.split(rows, split.test)
         start = time.perf_counter()
-        model = fit_choice(problem, learner, choice, data, n_threads)
+        model = fit_choice(problem, learner, choose([findings]), data, n_threads)
         seconds = time.perf_counter() - start
         answers = problem.answers(model, test, n_threads)
         predicted = answers if answers.ndim == 1 else answers.argmax(axis=1).astype(np.int32)
-        return Trial(predicted, answers, model, choice, seconds)
+        return Trial(predicted, answers, model, findings, seconds)
     except TercetError as error:
         return Failure(str(error))
     except Exception as error:  # out of memory, say: the other learners still count
