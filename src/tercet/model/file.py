@@ -164,6 +164,7 @@ def _unpack_column(fields: dict[str, Any]) -> Column:
     column = Column(**fields | {"categories": tuple(fields["categories"])})
     require(isinstance(column.name, str) and column.kind in get_args(Kind), "a column")
     require(isinstance(column.notation, str | None), "a column's notation")
+    require(isinstance(column.timed, bool), "a column's times")
     require(column.kind == "categorical" or not column.categories, "a column's kind")
     require(_are_distinct_values(column.categories), "a column's vocabulary")
     return column

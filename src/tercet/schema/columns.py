@@ -56,6 +56,7 @@ class Column:
     kind: Kind
     categories: tuple[Category, ...] = ()  # sorted, all of one type; a code is a position here
     notation: str | None = None  # how the training file wrote its numbers or dates
+    timed: bool = False  # a date column that had times of day in training
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

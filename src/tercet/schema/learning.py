@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -83,7 +84,10 @@ def _learn_column(name: str, cells: Cells, declared: bool, untyped: bool) -> tup
             column = Column(name, "numeric", notation=".")
         else:
             return _learn_categories(name, cells)
-    return column, encode_column(column, cells, Surprises())
+    coded = encode_column(column, cells, Surprises())
+    if column.kind == "date":
+        column = replace(column, timed=bool((coded % 1 > 0).any()))
+    return column, coded
 
 
 def _are_numbers(values: list[Any], untyped: bool) -> bool:

@@ -209,6 +209,11 @@ class Comparison:
 
         write_report(self, path, lang, command)
 
+    def _repr_html_(self) -> str:
+        from tercet.report import notebook_html
+
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return "\n".join([self.to_text(), *(f"Note: {printable(note)}" for note in self.notes)])
 

@@ -112,8 +112,8 @@ def choose(searches: list[list[Finding]]) -> Choice:
     choice = []
     for findings in zip(*filter(None, searches), strict=True):
         shortfalls, errors = np.mean(findings, axis=0)
-        allowance = np.minimum(errors, errors[shortfalls.argsort()[:3]].max()) * NEAR_ENOUGH
-        choice.append(int(np.argmax(shortfalls <= shortfalls.min() + allowance + 1e-12)))
+        near_enough = shortfalls <= shortfalls.min() + NEAR_ENOUGH * errors + 1e-12
+        choice.append(int(near_enough.argmax()))
     return tuple(choice)
 
 
