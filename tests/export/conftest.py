@@ -120,3 +120,4 @@ def assert_agrees(run):
 def postgres():
     with connect_postgres() as database:
         yield database
+        database.rollback()

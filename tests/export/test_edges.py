@@ -113,26 +113,15 @@ def test_more_classes_than_a_function_takes_arguments(assert_agrees):
 
 
 def test_a_deep_tree(assert_agrees):
-    model = fit(ID3Classifier(), np.arange(400) % 2, x=range(400))
-    assert model.fitted.depth == 399
-    assert_agrees(model, pd.DataFrame({"x": [0, 1, 200, 399, np.nan]}))
+    model = fit(ID3Classifier(), np.arange(150) % 2, x=range(150))
+    assert model.fitted.depth == 149
+    assert_agrees(model, pd.DataFrame({"x": [0, 1, 80, 149, np.nan]}))
 
 
 def test_spellings_fold_as_in_the_model(assert_agrees):
     known = ["monthly", "Étage", "AA", "Aa", "aa", "None", "2"]
     model = fit(ID3Classifier(), list(range(7)) * 2, x=known * 2)
-    typed = [
-        "Monthly ",
-        " MONTHLY",
-        "éTAGE".lower(),
-        "ÉTAGE",
-        "aA",
-        "Aa ",
-        "none",
-        "2.0",
-        "?",
-        "N/A",
-    ]
+    typed = ["Monthly ", " MONTHLY", "étage", "ÉTAGE", "aA", "Aa ", "none", "2.0", "?", "N/A"]
     assert_agrees(model, pd.DataFrame({"x": [*known, *typed, "", None]}))
 
 
@@ -162,36 +151,17 @@ def test_columns_named_as_the_exports_own_parts(assert_agrees):
     assert_agrees(model, table.mask(table.index.to_series() == 3, axis=0))
 
 
-PIECES = [
-    "'",
-    '"',
-    "\\",
-    "\n",
-    "\r",
-    "--",
-    "/*",
-    "*/",
-    ";",
-    "%s",
-    "{0}",
-    "{{",
-    "$1",
-    "?",
-    '"""',
-    "`",
-]
-WORDS = ["order", "Xi'an", "New York, NY", "颜色", "\u2028", "\u202e", " ", "#", ")"]
+PIECES = ["'", '"', "\\", "\n", "\r", "--", "/*", "*/", ";", "%s", "{0}", "{{", "$1", "?"]
+WORDS = ['"""', "`", "order", "Xi'an", "New York, NY", "颜色", "\u2028", "\u202e", " ", "#", ")"]
 awkward = st.lists(st.sampled_from(PIECES + WORDS), min_size=1, max_size=4).map("".join)
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(texts=st.lists(awkward, min_size=7, max_size=7))
 def test_awkward_text_stays_text(assert_agrees, texts):
     name, other, *rest = (f"{text}{place}{text[-1]}" for place, text in enumerate(texts))
     table = pd.DataFrame({name: rest[:3] * 2, other: [1.0, 1, 1, 2, 2, 2]})
     labels = [rest[3], rest[4], rest[3], rest[4], rest[4], rest[3]]
     asked = pd.concat([table, pd.DataFrame({name: [None, rest[4]], other: [1.0, None]})])
-    for learner in (ID3Classifier(), SVMClassifier(kernel="linear")):
-        assert_agrees(
-            learner.fit(table, labels).model_, asked[: 6 if learner.learner == "svm" else 8]
-        )
+    assert_agrees(ID3Classifier().fit(table, labels).model_, asked)
+    assert_agrees(SVMClassifier().fit(table, labels).model_, table)

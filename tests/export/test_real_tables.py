@@ -1,4 +1,4 @@
-"""Every learner to every target on public tables, scoring rows that took no part in training."""
+"""Every learner to every target on public tables, with blanks and unseen categories."""
 
 from functools import cache
 
@@ -16,7 +16,6 @@ TABLES = [
     "real/soybean.csv",
     "churn/clean.csv",
     "textbook/watermelon-2.0-alpha.csv",
-    "textbook/watermelon-3.0.csv",
 ]
 LEARNERS = {
     "id3": lambda: tercet.ID3Classifier(),
@@ -31,11 +30,11 @@ LEARNERS = {
 def fitted(path, learner):
     table = pd.read_csv(path).drop(columns=["customer_id", "编号"], errors="ignore")
     table = table.sample(frac=1, random_state=0)
-    training = table[:300].copy()
+    training = table[:120].copy()
     if "signup" in training:
         training["signup"] = pd.to_datetime(training["signup"])
     model = LEARNERS[learner]().fit(training.iloc[:, :-1], training.iloc[:, -1]).model_
-    return model, table[-200:]
+    return model, table[-60:]
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

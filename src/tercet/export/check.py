@@ -41,11 +41,11 @@ def check_draft(draft: Draft, model: Model, table: Any, read_as: ReadOptions) ->
     """Raise unless the draft answers as the model does. Counts the probes and the table's rows."""
     probes = probe_rows(model)
     cells = [_decoded(*pair) for pair in zip(model.schema.columns, probes.T, strict=True)]
-    _compare(draft, model, probes, cells, lambda _: "a probe row")
+    _compare(draft, model, probes, cells, None)
     n_rows = 0
     for batch, matrix in _coded_batches(table, model, read_as):
         cells = _given_cells(model, Source(batch), matrix)
-        _compare(draft, model, matrix, cells, lambda row, at=n_rows: f"row {at + row + 1:,}")
+        _compare(draft, model, matrix, cells, n_rows + 1)
         n_rows += len(matrix)
     return len(probes), n_rows
 
@@ -89,8 +89,9 @@ def _given_cells(model: Model, source: Source, matrix: Floats) -> Columns:
 
 
 def _compare(
-    draft: Draft, model: Model, matrix: Floats, cells: Columns, name_of: Callable[[int], str]
+    draft: Draft, model: Model, matrix: Floats, cells: Columns, first_row: int | None
 ) -> None:
+    """`first_row` numbers the rows of the user's table, and is None for probes."""
     if not len(matrix):
         return
     labels, answers = labels_of(model), draft.run(cells)
@@ -107,6 +108,7 @@ def _compare(
     if len(faults):
         row = int(faults[0])
         named = list(zip(model.schema.names, cells, strict=True))[:CELLS_NAMED]
+        which = "a probe row" if first_row is None else f"row {first_row + row:,}"
         difference = (
             f"the model gives {expected[row]!r} and the export {answers.labels[row]!r}"
             if wrong[row]
@@ -114,7 +116,7 @@ def _compare(
         )
         raise ExportError(
             f"In {draft.engine}, the export disagrees with the model on {len(faults):,} of "
-            f"{len(matrix):,} rows, so nothing was written. On {name_of(row)}, {difference}: "
+            f"{len(matrix):,} rows, so nothing was written. On {which}, {difference}: "
             f"{ {name: column[row] for name, column in named} }. Spell categories as in "
             "training, and fit a network or an SVM with scale=True."
         )

@@ -7,6 +7,7 @@ import numpy as np
 import onnxruntime
 from onnx import helper
 
+from tercet.arrays import Array
 from tercet.errors import ExportError
 from tercet.export.check import Answers, Draft
 from tercet.export.onnx.cells import ROWS, coded_matrix, input_type
@@ -25,7 +26,7 @@ def draft(model: Model) -> Draft:
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
 
     def run(cells: Columns) -> Answers:
-        feed = {}
+        feed: dict[str, Array] = {}
         for column, values in zip(model.schema.columns, cells, strict=True):
             blank = math.nan if column.kind == "numeric" else ""
             filled = [blank if value is None else value for value in values]

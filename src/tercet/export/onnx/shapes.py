@@ -1,6 +1,7 @@
 """The three fitted shapes as ONNX operators. The ready-made classifiers there are float32."""
 
 import math
+from collections.abc import Callable
 from functools import singledispatch
 from typing import NamedTuple
 
@@ -144,12 +145,13 @@ def _kernel_values(machine: KernelMachine, inputs: Tensor, vectors: Floats) -> T
         middle = vectors.mean(axis=0)  # far from the origin, the expanded square would cancel
         rows, centred = inputs - middle, vectors - middle
         squares = (rows * rows).apply("ReduceSum", [1]) + np.square(centred).sum(axis=1)
-        return ((rows @ (2 * centred.T) - squares) * float(machine.gamma)).apply("Exp")
+        distances: Tensor = squares - rows @ (2 * centred.T)
+        return (distances * -float(machine.gamma)).apply("Exp")
 
     def products() -> Tensor:
         return inputs @ (machine.gamma * vectors.T) + float(machine.coef0)
 
-    kernels = {
+    kernels: dict[str, Callable[[], Tensor]] = {
         "rbf": rbf,
         "linear": lambda: inputs @ vectors.T,
         "poly": lambda: products().apply("Pow", float(machine.degree)),

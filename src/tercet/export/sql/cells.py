@@ -20,7 +20,7 @@ def add_cells(query: Query, columns: Sequence[Column]) -> None:
         query.texts[name] = source.format(f"{query.row}.{name}")
         cells[name] = _cell(dialect, column, name)
     query.add("blanks (spelling)", "VALUES " + ", ".join(f"('{text}')" for text in BLANKS))
-    query.step("cells", "texts", cells or {"unused": "0"})
+    query.step("cells", "texts", cells or {"unused": "0"}, dialect.select_cells)
 
 
 def category_text(column: Column, code: int) -> str:

@@ -18,6 +18,7 @@ class Dialect(NamedTuple):
     least: str
     greatest: str
     fence: str  # stops the planner from pasting a step's formulas into each place that uses them
+    select_cells: str  # how the step `cells` begins
     most_columns: int
     by_row: bool  # whether the steps run for one row at a time, or for all rows together
     number_source: str  # a cell that should be a number, in the form that `number` reads
@@ -70,6 +71,9 @@ POSTGRES = Dialect(
     least="least",
     greatest="greatest",
     fence="OFFSET 0",
+    # DISTINCT removes nothing, but makes the planner guess 200 rows. With a true guess it would
+    # compile the query to machine code, which for a large tree takes minutes and saves nothing.
+    select_cells="SELECT DISTINCT ON (1)  -- keeps the planner from compiling the whole model",
     most_columns=1_600,
     by_row=False,
     number_source=TEXT,
@@ -85,6 +89,7 @@ DUCKDB = POSTGRES._replace(
     name="duckdb",
     title="DuckDB",
     fence="",
+    select_cells="SELECT",
     most_columns=10_000,
     days=f"CASE WHEN {BLANK_TEST} THEN epoch_us(CAST({{0}} AS TIMESTAMP)) / 86400e6 END",
 )
@@ -97,6 +102,7 @@ SQLITE = Dialect(
     least="min",
     greatest="max",
     fence="LIMIT -1 OFFSET 0",
+    select_cells="SELECT",
     most_columns=2_000,
     by_row=True,
     number_source="{0}",  # as text, it would keep only 15 digits

@@ -1,6 +1,5 @@
 """A network as steps of a query, two layers at a time."""
 
-from functools import partial
 
 from tercet.arrays import Floats32
 from tercet.export.sql.cells import add_inputs
@@ -29,9 +28,11 @@ def add_network(network: Network, model: Model, query: Query) -> None:
         query.step("scores", source, sums)
         source, values = "scores", list(sums)
 
-    log = {"softmax": str, "sigmoid": partial(_log_sigmoid, query)}[network.output]
+    log = _log_sigmoid(query, "{0}") if network.output == "sigmoid" else "{0}"
     query.step("ranked", source, same(values) | {"best": query.greatest(values)})
-    powers = numbered("p", (safe_exp(query, f"{log(score)} - {log('best')}") for score in values))
+    powers = numbered(
+        "p", (safe_exp(query, f"{log.format(x)} - {log.format('best')}") for x in values)
+    )
     query.step("powers", "ranked", {"class": first_best(values)} | powers)
     add_shares(query, "powers", list(powers))
 

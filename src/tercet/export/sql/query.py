@@ -6,6 +6,7 @@ SQLite could not drop the number again, so it runs the steps for each row inside
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,11 @@ class Query:
     def add(self, name: str, body: str) -> None:
         self._steps.append(lines(f"{name} AS (", indented(body), ")"))
 
-    def step(self, name: str, source: str, columns: Mapping[str, str]) -> None:
+    def step(
+        self, name: str, source: str, columns: Mapping[str, str], verb: str = "SELECT"
+    ) -> None:
         """Compute `columns` for each row of `source`."""
-        self.add(name, lines(self.select(columns), f"FROM {source}", self.dialect.fence))
+        self.add(name, lines(self.select(columns, verb), f"FROM {source}", self.dialect.fence))
 
     def sums(self, name: str, source: str, columns: Mapping[str, str], *by: str) -> None:
         """Aggregate the rows of `source` that stem from one input row, and agree in `by`."""
@@ -84,9 +87,9 @@ class Query:
         body = listed(f"({', '.join(map(str, row))})" for row in [first, *rows])
         self._steps.append(lines(f"{name} ({', '.join(columns)}) AS (VALUES", body, ")"))
 
-    def select(self, columns: Mapping[str, str]) -> str:
+    def select(self, columns: Mapping[str, str], verb: str = "SELECT") -> str:
         self._check_width(len(columns))
-        return lines("SELECT", listed([*self.key, *_aliased(columns)]))
+        return lines(verb, listed([*self.key, *_aliased(columns)]))
 
     def _check_width(self, n_columns: int) -> None:
         if n_columns + len(self.key) > self.dialect.most_columns:
@@ -134,7 +137,12 @@ class Query:
 
 
 def _aliased(columns: Mapping[str, str]) -> list[str]:
-    return [name if value == name else f"{value} AS {name}" for name, value in columns.items()]
+    """Columns that only pass through share a line."""
+    items = []
+    for passing, run in groupby(columns.items(), lambda item: item[0] == item[1]):
+        texts = [name if passing else f"{value} AS {name}" for name, value in run]
+        items += [", ".join(texts)] if passing else texts
+    return items
 
 
 def _is_float(cell: Any) -> bool:

@@ -18,15 +18,19 @@ _RELATIONS = {"blank": "IS NULL", "filled": "IS NOT NULL", "in": "=", "not in": 
 
 
 def add_tree(tree: Tree, model: Model, query: Query) -> None:
-    forks = Forks.of(tree)
-    add_cells(query, [model.schema.columns[position] for position in forks.columns])
-    place = lines(*_cases(query.dialect, forks, model)) if forks.forks else "0"
-    query.step("tree", "cells", {"place": place})
+    forks, columns = Forks.of(tree), model.schema.columns
+    add_cells(query, [columns[position] for position in forks.columns])
     leaves = numbered("p", forks.leaves.T.tolist())
     query.table("leaves", {"leaf": range(len(forks.leaves)), "class": forks.leaf_classes} | leaves)
+    place = {"place": lines(*_cases(query.dialect, forks, model)) if forks.forks else "0"}
     if not forks.blends:
+        query.step("tree", "cells", place)
         query.step("answers", "tree CROSS JOIN leaves WHERE leaf = place", same(["class", *leaves]))
         return
+    # The walk carries its cells along: joining them in at each turn would read all rows again.
+    cells = {f"c{at}": query.dialect.identifier(columns[at].name) for at in forks.columns}
+    query.step("tree", "cells", place | cells)
+    _add_branches(query, forks, model)
     _add_visits(query, forks, model)
     sums = {p: f"sum(share * {p})" for p in leaves}
     query.sums("blended", "visits CROSS JOIN leaves WHERE leaf = place", sums)
@@ -64,8 +68,7 @@ def _condition(dialect: Dialect, test: Test, column: Column) -> str:
     return f"{text} OR {name} IS NULL" if test.takes_blanks else text
 
 
-def _add_visits(query: Query, forks: Forks, model: Model) -> None:
-    """The step `visits`: the places that a row reaches, and the share of it that gets to each."""
+def _add_branches(query: Query, forks: Forks, model: Model) -> None:
     dialect, columns = query.dialect, model.schema.columns
     branches = []
     for number, fork in enumerate(forks.forks):
@@ -78,21 +81,21 @@ def _add_visits(query: Query, forks: Forks, model: Model) -> None:
     header = ("fork", "cell", "threshold", "category", "outcome", "blank_share", "target")
     query.table("branches", dict(zip(header, zip(*branches, strict=True), strict=True)))
 
-    tests = [
-        f"WHEN {position} THEN cells.{dialect.identifier(columns[position].name)} "
-        + ("= b.category" if columns[position].categories else "<= b.threshold")
-        for position in forks.columns
-    ]
-    outcome = lines("CASE b.cell", indented(lines(*tests)), "END")
-    share = f"v.share * coalesce(CAST(({outcome}) = b.outcome AS INTEGER), b.blank_share)"
+
+def _add_visits(query: Query, forks: Forks, model: Model) -> None:
+    """The step `visits`: the leaves that a row reaches, and the share of it that gets to each."""
+    cells, tests = [f"c{at}" for at in forks.columns], []
+    for at, cell in zip(forks.columns, cells, strict=True):
+        test = "= category" if model.schema.columns[at].categories else "<= threshold"
+        tests.append(f"WHEN {at} THEN {cell} {test}")
+    outcome = lines("CASE cell", indented(lines(*tests)), "END")
+    share = f"share * coalesce(CAST(({outcome}) = outcome AS INTEGER), blank_share)"
     walk = lines(
-        query.select({"place": "place", "share": dialect.as_double(1.0)}),
+        query.select({"place": "place", "share": query.dialect.as_double(1.0)} | same(cells)),
         "FROM tree",
         "UNION ALL",
-        "SELECT " + ", ".join([*(f"v.{key}" for key in query.key), "b.target", share]),
-        "FROM walk AS v CROSS JOIN branches AS b CROSS JOIN cells",
-        "WHERE v.place < 0 AND v.share > 0 AND b.fork = v.place",
-        *(f"  AND cells.{key} = v.{key}" for key in query.key),
+        query.select({"place": "target", "share": share} | same(cells)),
+        "FROM walk CROSS JOIN branches WHERE place < 0 AND share > 0 AND fork = place",
     )
     reached = "SELECT * FROM walk WHERE place >= 0 AND share > 0"
     query.add("visits", lines("WITH RECURSIVE walk AS (", indented(walk), ")", reached))
