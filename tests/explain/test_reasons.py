@@ -87,3 +87,13 @@ def test_sparse_rows_are_explained_as_dense_ones():
     model = tercet.SVMClassifier().fit(sparse.csr_array(X), y).model_
     assert model.explain(sparse.csr_array(X)) == model.explain(X)
     assert model.importances(sparse.csr_array(X), y) == model.importances(X, y)
+
+
+def test_a_wide_table_is_screened_for_the_columns_that_matter():
+    X = np.random.default_rng(0).normal(size=(200, 3000))
+    X[:, 1234] *= 100
+    y = X[:, 1234] > 0
+    model = tercet.SVMClassifier(kernel="linear", scale=False).fit(X, y).model_
+    found = model.importances(X, y)
+    assert found[0].column == "x1234" and found[0].mean > 0.3
+    assert len(found) < 500

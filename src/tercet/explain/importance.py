@@ -1,6 +1,7 @@
 """Permutation importance: the accuracy that a model loses when one column is shuffled."""
 
 from functools import singledispatch
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from tercet.svm import KernelMachine
 from tercet.tree import Tree
 
 SHUFFLES = 5
-FEWEST_ROWS, MOST_ROWS = 20, 5_000  # in one shuffle
+FEWEST_ROWS, MOST_ROWS = 100, 5_000  # in one shuffle
+FEWEST_COLUMNS, SCREENING_ROWS = 20, 500
 BUDGET = 4e10  # multiply-adds in all. Work is counted, not timed, so that results repeat.
-CELL_COST = 50  # of copying and scaling one cell, in multiply-adds
+CELL_COST = 150  # of copying and scaling one cell, in multiply-adds
 KERNEL_COST = 20  # of one kernel value, besides its inner product
 
 
@@ -33,7 +35,8 @@ def permutation_importance(
     """Every column, the most important first. Give coded rows that the model did not learn from.
 
     A row whose code is -1 has no label and is passed over. On a large table each shuffle takes
-    its own sample of the rows, so the spread includes the error of sampling.
+    its own sample of the rows, so the spread includes the error of sampling. If the columns are
+    too many even so, those that vary least with the predictions are left out of the list.
     """
     if len(label_codes) != matrix.shape[0]:
         raise DataError(f"There are {matrix.shape[0]:,} rows but {len(label_codes):,} labels.")
@@ -41,9 +44,15 @@ def permutation_importance(
     if len(labelled) < 2:
         raise DataError("Importances need at least two rows with a label.")
     read, model_cost = _reading(model.fitted, matrix.shape[1])
-    row_cost = (model_cost + CELL_COST * matrix.shape[1]) * max(len(read), 1)
-    size = int(np.clip(BUDGET / (row_cost * SHUFFLES), FEWEST_ROWS, MOST_ROWS))
-    random = np.random.default_rng(seed)
+    affordable = BUDGET / SHUFFLES / (model_cost + CELL_COST * matrix.shape[1])  # rows x columns
+    most_columns = max(int(affordable / FEWEST_ROWS), FEWEST_COLUMNS)
+    random, is_listed = np.random.default_rng(seed), np.ones(matrix.shape[1], np.bool_)
+    if len(read) > most_columns:
+        sample = dense(matrix[random.permutation(labelled)[:SCREENING_ROWS]])
+        ranked = read[np.argsort(-_association(model, sample)[read], kind="stable")]
+        read, is_listed[ranked[most_columns:]] = ranked[:most_columns], False
+
+    size = int(np.clip(affordable / max(len(read), 1), FEWEST_ROWS, MOST_ROWS))
     falls = np.empty((SHUFFLES, matrix.shape[1]))
     for shuffle in range(SHUFFLES):
         rows = random.permutation(labelled)[:size]
@@ -52,7 +61,17 @@ def permutation_importance(
         shuffled[:, read] = random.permuted(sample[:, read], axis=0)
         falls[shuffle] = _falls(model, sample, shuffled, label_codes[rows])
     found = map(Importance, model.schema.names, falls.mean(0).tolist(), falls.std(0).tolist())
-    return sorted(found, key=lambda importance: -importance.mean)
+    return sorted(compress(found, is_listed), key=lambda importance: -importance.mean)
+
+
+def _association(model: Model, matrix: Floats) -> Array:
+    """The share of each column's variance that lies between the predicted classes."""
+    predicted, known = model.predict_coded(matrix), ~np.isnan(matrix)
+    means = np.nansum(matrix, axis=0) / known.sum(axis=0).clip(1)
+    centred = np.where(known, matrix - means, 0)
+    groups = (centred[predicted == label] for label in np.unique(predicted))
+    between = sum(group.sum(axis=0) ** 2 / len(group) for group in groups)
+    return np.asarray(between / (centred**2).sum(axis=0).clip(1e-300))
 
 
 def _falls(model: Model, matrix: Floats, shuffled: Floats, labels: Ints) -> Array:
