@@ -1,7 +1,7 @@
 """Decision trees: arrays in, a `Tree` of plain arrays out.
 
-Importing this package loads only what prediction needs. `learners.grow` grows a tree, `pruning`
-and `pessimistic` prune one, and `trace` records the steps.
+Importing this package loads only what prediction needs. `learners` grows and prunes a tree, and
+`trace` records the steps. To follow how a tree grows, start at `grower`.
 """
 
 from tercet.tree.structure import Branch, Node, Tree

@@ -228,7 +228,9 @@ class Tree:
                 routing.find_stops(router, block, row_step, column_step, stops[start:stop], moving)
             )
 
-        run_blocks(find, len(matrix), _BLOCK_ROWS, n_threads)
+        # Each block costs a turn at the GIL, so a thread gets few.
+        rows_each = -(-len(matrix) // n_threads)
+        run_blocks(find, len(matrix), min(max(rows_each, _BLOCK_ROWS), 16 * _BLOCK_ROWS), n_threads)
         return stops, any(blended)
 
     def _probabilities_from(
