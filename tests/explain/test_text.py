@@ -49,6 +49,7 @@ def _at(hour):
         (datetime.date(2024, 3, 1), datetime.date(2024, 3, 2), "x on or before 2024-03-01"),
         (datetime.date(1969, 3, 1), datetime.date(1969, 3, 2), "x on or before 1969-03-01"),
         (_at(9), _at(10), "x on or before 2024-03-01 09:30:00"),
+        (_at(11), _at(13), "x on or before 2024-03-01 12:00:00"),
         (7.0, None, "x is not blank"),
     ],
 )

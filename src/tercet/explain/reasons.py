@@ -54,7 +54,7 @@ def _explain(fitted: object, model: Model, matrix: Floats, lang: str) -> list[st
 
 @_explain.register
 def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
-    words, paths = Wording.for_tree(model, tree, lang), Paths(tree)
+    words, paths = Wording(model.schema, model.classes, lang), Paths(tree)
 
     @cache
     def path_to(node: int, blanks: tuple[int, ...]) -> str:

@@ -15,7 +15,7 @@ NO_ERRORS = 1e-6
 
 
 def tree_text(tree: Tree, model: Model, lang: str) -> str:
-    words = Wording.for_tree(model, tree, lang)
+    words = Wording(model.schema, model.classes, lang)
     lines = []
     for node, depth, condition in outline(tree):
         if condition is None and node.branches:
@@ -36,7 +36,7 @@ def _rows_and_errors(tree: Tree, leaf: Node) -> str:
 
 def tree_dict(tree: Tree, model: Model) -> Any:
     """`{column: {branch: subtree or class}}`; only the class, if the tree is one leaf."""
-    words, classes = Wording.for_tree(model, tree, "en"), model.classes.tolist()
+    words, classes = Wording(model.schema, model.classes, "en"), model.classes.tolist()
 
     def key(condition: Condition) -> Any:
         codes = list(condition.categories or ())

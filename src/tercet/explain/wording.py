@@ -11,10 +11,8 @@ import numpy as np
 from tercet.arrays import UNSEEN, Array, Floats
 from tercet.explain.conditions import Condition
 from tercet.explain.language import Phrases
-from tercet.model import Model
 from tercet.runtime.terminal import printable
 from tercet.schema import Schema
-from tercet.tree import Tree
 
 MILLISECONDS_A_DAY = 86_400_000
 
@@ -46,23 +44,20 @@ def quoted(text: str) -> str:
 class Wording:
     """Words for one table's columns, values and classes. None holds a control character."""
 
-    def __init__(self, schema: Schema, classes: Array, lang: str, timed: Iterable[int]) -> None:
-        """`timed` lists the date columns in which the time of day matters."""
+    def __init__(self, schema: Schema, classes: Array, lang: str) -> None:
         self.say = Phrases(lang)
         self.columns = schema.columns
         self.labels = [printable(str(label)) for label in classes.tolist()]
-        self.timed = set(timed)
+        self.timed = {place for place, column in enumerate(schema.columns) if column.timed}
         self._known_clause = cache(self._clause)  # paths share most of their conditions
 
     @classmethod
-    def for_tree(cls, model: Model, tree: Tree, lang: str) -> Self:
-        between_days = np.isfinite(tree.threshold) & (np.modf(tree.threshold * 2)[0] != 0)
-        return cls(model.schema, model.classes, lang, tree.column[between_days].tolist())
-
-    @classmethod
     def for_rows(cls, schema: Schema, classes: Array, matrix: Floats, lang: str) -> Self:
+        """For the cells of new rows, whose dates may have times though training's had none."""
+        words = cls(schema, classes, lang)
         dates = [place for place, column in enumerate(schema.columns) if column.kind == "date"]
-        return cls(schema, classes, lang, [c for c in dates if (matrix[:, c] % 1 > 0).any()])
+        words.timed.update(place for place in dates if (matrix[:, place] % 1 > 0).any())
+        return words
 
     def rows(self, weight: float) -> str:
         return self.say("tree.rows", count=round(weight, 2), rows=amount(weight))

@@ -14,7 +14,7 @@ INDENT = f"margin-left:.3em;padding-left:1em;border-left:1px solid {RULE}"
 
 
 def collapsible_tree(tree: Tree, model: Model, lang: str) -> str:
-    words = Wording.for_tree(model, tree, lang)
+    words = Wording(model.schema, model.classes, lang)
     pieces, depth_open = [], 0
     waiting = [(fold(tree, words, MAX_LEAVES)[0], 0)]
     while waiting:

@@ -35,7 +35,7 @@ class Sheet:
     def __init__(self, data: TrainingSet, rows: Sequence[int], lang: str) -> None:
         self.data = data
         self.row_numbers = [str(row) for row in rows]  # as the user's table counts them
-        self.words = Wording.for_rows(data.schema, data.classes, data.matrix, lang)
+        self.words = Wording(data.schema, data.classes, lang)
         self.say = Phrases(lang, "tercet.explain.steps")
         self.blocks: list[Block] = []
 
