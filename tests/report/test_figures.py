@@ -1,5 +1,7 @@
 """The numbers behind the plots, against independent answers."""
 
+import dataclasses
+
 import numpy as np
 import polars as pl
 import pytest
@@ -50,10 +52,14 @@ def test_regions_hold_other_columns_at_their_typical_values():
     kind = random.choice(["rare", "usual"], 400, p=[0.3, 0.7])
     table = pl.DataFrame({"x": x, "kind": kind, "y": y})
     model = tercet.CARTClassifier().fit(table, (kind == "usual") & (x > 0.5)).model_
-    plane = Plane([0, 2], np.array([[0.0, 0.0], [1.0, 1.0]]), table, np.empty((0, 2)), np.empty(0))
+    dots = np.column_stack([x, y])
+    plane = Plane([0, 2], np.array([[0.0, 0.0], [1.0, 1.0]]), table, dots, np.zeros(400, int))
     grid = plane.grid(model)
     middle = len(grid) // 2
     assert not grid[:, : middle - 3].any() and grid[:, middle + 3 :].all()
+    # A small class, all of one kind, weighs as much as the large one.
+    rare_class = ((kind == "rare") & (y > 0.8)).astype(int)
+    assert dataclasses.replace(plane, labels=rare_class).typical_row(model)[1] == 0
 
 
 @pytest.mark.parametrize(

@@ -117,6 +117,14 @@ def test_a_tiny_table_with_no_numbers(name, page_of):
     assert "tree" in page.sections and "regions" not in page.sections
 
 
+@pytest.mark.parametrize("extreme", [np.inf, 1.7e308])
+def test_extreme_values_are_left_off_the_plot(extreme, page_of):
+    x = noisy_table()["x"].to_numpy()
+    table = noisy_table().with_columns(x=np.where(abs(x) > 1, np.sign(x) * extreme, x))
+    page = page_of(tercet.train(table, "cart"))
+    assert f"The dots are {np.sum(abs(x) <= 1)} rows" in page.sections["regions"]
+
+
 def test_a_single_leaf(page_of):
     page = page_of(tercet.train(noisy_table(), "cart", settings={"ccp_alpha": 1}))
     assert page.tables["rules"][0][1][0] == "always"

@@ -29,6 +29,7 @@ MOST_DOTS, MOST_RINGS, MOST_HELD = 300, 150, 3
 MOST_COLOURS = 7  # further classes are grey
 GRID_CELLS, COARSEST, FINEST = 200_000, 16, 160  # cells count every column of every grid point
 PAIRS_A_CELL = 100
+LARGEST_DRAWN = 1e25  # leaves room for a margin, within what every model takes
 
 
 class Regions(NamedTuple):
@@ -47,13 +48,30 @@ class Plane:
     dots: Floats  # each row's place on the plane
     labels: Ints
 
+    def typical_row(self, model: Model) -> Floats:
+        """Each column's median or commonest category, in the model's own codes.
+
+        Every class counts equally, or the slice would tend to miss the rare ones altogether.
+        """
+        weights = 1 / np.bincount(self.labels)[self.labels]
+        typical = np.full(len(model.schema.columns), np.nan)
+        for place, values in enumerate(encode(model.schema, self.table, Surprises()).T):
+            known = np.abs(values) < LARGEST_DRAWN
+            distinct, which = np.unique(values[known], return_inverse=True)
+            if len(distinct):
+                totals = np.bincount(which, weights[known])
+                median = np.searchsorted(totals.cumsum(), totals.sum() / 2)
+                is_category = model.schema.n_categories[place] > 0
+                typical[place] = distinct[totals.argmax() if is_category else median]
+        return typical
+
     def steps(self, count: int) -> Floats:
         """Evenly spaced values of x, and of y."""
         return np.linspace(self.edges[0], self.edges[1], count).T
 
     def grid(self, model: Model) -> Ints:
         """The predicted class at evenly spaced points, by y and then by x."""
-        typical = _typical_row(model, self.table)
+        typical = self.typical_row(model)
         cells = len(typical)
         if isinstance(model.fitted, KernelMachine):  # it asks every pair of classes
             cells += len(model.fitted.intercept) // PAIRS_A_CELL
@@ -112,7 +130,9 @@ def _plane(subject: Subject, ranked_columns: list[str]) -> Plane | None:
     edges = np.column_stack([_edges(matrix[:, column]) for column in columns])
     dots = matrix[:, columns]
     inside = ((edges[0] <= dots) & (dots <= edges[1])).all(axis=1)
-    return Plane(columns, edges, table, dots[inside], labels[inside])
+    if not inside.any():  # no row has both columns
+        return None
+    return Plane(columns, edges, table.filter(inside), dots[inside], labels[inside])
 
 
 def _some_rows(subject: Subject) -> tuple[pl.DataFrame, Ints]:
@@ -125,13 +145,17 @@ def _some_rows(subject: Subject) -> tuple[pl.DataFrame, Ints]:
     return subject.dataset.features[rows], labels
 
 
+def _drawable(values: Floats) -> Floats:
+    return values[np.abs(values) < LARGEST_DRAWN]
+
+
 def _varies(values: Floats) -> bool:
-    return len(np.unique(values[np.isfinite(values)])) > 1
+    return len(np.unique(_drawable(values))) > 1
 
 
 def _edges(values: Floats) -> Floats:
     """Round the values with a margin, but not out to a lone value that would squeeze the rest."""
-    finite = values[np.isfinite(values)]
+    finite = _drawable(values)
     low, high = np.quantile(finite, [0.02, 0.98])
     near = finite[np.abs(finite - (low + high) / 2) <= high - low] if low < high else finite
     near = near if _varies(near) else finite
@@ -139,23 +163,9 @@ def _edges(values: Floats) -> Floats:
     return np.array([near.min() - margin, near.max() + margin])
 
 
-def _typical_row(model: Model, table: pl.DataFrame) -> Floats:
-    """Each column's median or commonest category. Every fold has its own codes for categories."""
-    typical = np.full(len(model.schema.columns), np.nan)
-    for place, values in enumerate(encode(model.schema, table, Surprises()).T):
-        if len(known := values[np.isfinite(values)]) == 0:
-            continue
-        if model.schema.n_categories[place]:
-            codes, counts = np.unique(known, return_counts=True)
-            typical[place] = codes[counts.argmax()]
-        else:
-            typical[place] = np.median(known)
-    return typical
-
-
 def _held_values(model: Model, plane: Plane, ranked_columns: list[str], say: Words) -> str:
     """The typical values of the columns that matter most, of those that do not vary."""
-    row = _typical_row(model, plane.table)
+    row = plane.typical_row(model)
     words = Wording.for_rows(model.schema, model.classes, row[np.newaxis], say.lang)
     places = map(model.schema.names.index, ranked_columns[: MOST_HELD + 2])
     held = [place for place in places if place not in plane.columns][:MOST_HELD]
@@ -195,9 +205,8 @@ def _paint(
         if area.any():
             axes.contourf(xs, ys, area, levels=[0.5, 1.5], colors=[colour], alpha=0.2)
     fills = [colours.get(label, RULE) for label in plane.labels.tolist()]
-    axes.scatter(
-        plane.dots[:, 0], plane.dots[:, 1], 20, color=fills, edgecolors=PAPER, linewidths=0.4
-    )
+    x, y = plane.dots.T
+    axes.scatter(x, y, s=20, color=fills, edgecolors=PAPER, linewidths=0.4)
     axes.plot(*rings.T, "o", markersize=7, color=INK, fillstyle="none", markeredgewidth=0.6)
     axes.set(xlim=plane.edges[:, 0], ylim=plane.edges[:, 1])
     axes.locator_params(nbins=4)
