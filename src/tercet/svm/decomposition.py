@@ -5,6 +5,7 @@ block, optimises them, and passes the change on to the other rows' gradients. Ro
 settled are *shelved*: their gradients go stale until the rest are solved.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -30,6 +31,11 @@ TASK_PRODUCTS = 2**26  # multiplications that are worth handing to a thread
 ROUND_VISITS = 2**28  # steps times members: keeps a round short enough for Ctrl-C
 SHELF = 0.7
 INNER = 0.1
+CLEARANCE = 0.3
+MOST_CLEARANCE = 0.5
+SAMPLING = 2
+STEPS_A_MEMBER = 8
+BLOCK_ROUNDING = 100
 
 
 @dataclass
@@ -49,6 +55,8 @@ class Decomposition:
         self.lower, self.upper = np.minimum(ends, 0), np.maximum(ends, 0)
         self.steps, self.max_steps = int(pairs.steps[pair]), problem.settings.step_limit(len(ends))
         self.precision, self.gap = problem.precision, np.inf
+        self.level = 0.0  # the last working set's bias: gradients are judged against it
+        self.may_shelve, self.random = False, np.random.default_rng(0)
         self._space: Array = np.empty(0)
 
     def rounds(self) -> Iterator[float]:
@@ -91,7 +99,8 @@ class Decomposition:
 
     def _rounding(self) -> float:
         """About how far float32 has put the gradient out."""
-        errors = self.beta * self.problem.rounding[self.chosen]
+        support = np.flatnonzero(self.beta != 0)
+        errors = self.beta[support] * self.problem.rounding[self.chosen[support]]
         return float(np.square(errors).sum() ** 0.5)
 
     def _slopes(self, members: Longs) -> tuple[Floats, Floats]:
@@ -103,9 +112,11 @@ class Decomposition:
         )
 
     def _shelve(self, rising: Floats, falling: Floats) -> tuple[Floats, Floats]:
-        """Set aside the members that violate nothing, once they are many."""
-        keep = (rising >= falling.min()) | (falling <= rising.max())
-        if np.count_nonzero(keep) > SHELF * len(keep):
+        """Set aside the members that are well clear of violating, once they are many."""
+        clearance = min(CLEARANCE * self.gap, MOST_CLEARANCE)
+        keep = (rising >= self.level - clearance) | (falling <= self.level + clearance)
+        keep[[rising.argmax(), falling.argmin()]] = True
+        if np.count_nonzero(keep) > SHELF * len(keep) or not self.may_shelve:
             return rising, falling
         self.shelves.append(Shelf(self.active[~keep], self.beta.copy()))
         self.active = self.active[keep]
@@ -125,31 +136,50 @@ class Decomposition:
         is_costly = self.problem.values_a_row >= COSTLY_VALUES and len(free) > NEWCOMERS / 2
         if len(rising) <= room and (is_costly or len(rising) <= 1.5 * size):
             return np.arange(len(rising))
-        each_end = min(NEWCOMERS, size // 2 + 1) // 2 if size == room else NEWCOMERS // 2
         is_chosen = np.zeros(len(rising), bool)
-        is_chosen[free[: size - 2 * each_end]] = True
-        for violation in (-rising, falling):
-            candidates = np.flatnonzero(~is_chosen & np.isfinite(violation))
-            if len(candidates) > each_end:
-                candidates = candidates[np.argpartition(violation[candidates], each_end)[:each_end]]
-            is_chosen[candidates] = True
+        each_end = min(NEWCOMERS, room // 2) // 2
+        is_chosen[self._sample(free, size - 2 * each_end)] = True
+        for violation in (rising - self.level, self.level - falling):
+            worst = violation.argmax()
+            violation[is_chosen] = -np.inf
+            candidates = np.flatnonzero(violation > 0)
+            if len(candidates) < SAMPLING * each_end:
+                candidates = np.argpartition(-violation, each_end)[: each_end - 1]
+            is_chosen[self._sample(candidates, each_end - 1)] = is_chosen[worst] = True
         return np.flatnonzero(is_chosen)
 
+    def _sample(self, places: Longs, count: int) -> Longs:
+        return places if len(places) <= count else self.random.choice(places, count, replace=False)
+
     def _optimise(self, places: Longs) -> None:
-        members, others = self.active[places], np.delete(self.active, places)
-        rows, size = self.problem.rows(self.precision), len(members)
+        members, size, tol = self.active[places], len(places), self.problem.settings.tol
+        rows = self.problem.rows(self._block_precision())
         work = self._working_set(rows, self.chosen[members])
         work.beta[:size], work.gradient[:size] = self.beta[members], self.gradient[members]
         work.lower[:size], work.upper[:size] = self.lower[members], self.upper[members]
 
-        tol = self.problem.settings.tol
-        target = max(0.9 * tol, INNER * self.gap) if len(others) else 0.9 * tol
-        steps = min(self.max_steps - self.steps, ROUND_VISITS // size)
-        steps = optimise(self.problem.function, rows, work, size, target, steps).steps
-        self.steps += max(1, steps)
+        target = max(0.9 * tol, INNER * self.gap if size < len(self.active) else 0)
+        allowed = min(
+            size * (STEPS_A_MEMBER + self.problem.values_a_row // 4), ROUND_VISITS // size
+        )
+        allowed = min(max(allowed, 20_000), self.max_steps - self.steps)
+        outcome = optimise(self.problem.function, rows, work, size, target, allowed)
+        self.steps += max(1, outcome.steps)
+        self.level = outcome.bias if math.isfinite(outcome.bias) else self.level
+        self.may_shelve = True
+
         change = work.beta[:size] - self.beta[members]
-        self.beta[members], self.gradient[members] = work.beta[:size], work.gradient[:size]
+        self.beta[members], others = work.beta[:size], self.active
+        if rows.values.dtype == self.precision:
+            self.gradient[members], others = work.gradient[:size], np.delete(others, places)
         self._follow(members, change, others)
+        while outcome.steps == allowed and self.shelves:  # cheap beside such a round
+            self._unshelve()
+
+    def _block_precision(self) -> type:
+        """A round's change is small beside beta, so its block can stay in float32 for longer."""
+        is_safe = self._rounding() < BLOCK_ROUNDING * self.problem.settings.tol
+        return self.problem.precision if is_safe else self.precision
 
     def _working_set(self, rows: Rows, chosen: Longs) -> WorkingSet:
         """A working set with its whole kernel block in the cache."""
@@ -175,7 +205,7 @@ class Decomposition:
 
     def _room(self) -> int:
         """The most members whose block, with its padding, fits the cache."""
-        side = int((self.cache_bytes / np.dtype(self.precision).itemsize) ** 0.5)
+        side = int((self.cache_bytes / np.dtype(self._block_precision()).itemsize) ** 0.5)
         return max(side - side % BLOCK_LINES, 16)
 
     def _task_rows(self, n_members: int) -> int:

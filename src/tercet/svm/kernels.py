@@ -48,6 +48,18 @@ class Kernel(NamedTuple):
         return self.kind in (RBF, LINEAR)
 
 
+def float32_rounding(function: Kernel, norms: Array) -> Floats:
+    """About how far float32 puts out the kernel values of rows with these squared lengths."""
+    kind, gamma, coef0, degree = function
+    size = norms.astype(np.float64)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if kind == POLY:
+            size = degree * (gamma * size + abs(coef0)) ** degree
+        elif kind != LINEAR:
+            size = 1 + 2 * gamma * size
+    return 2.0**-24 * size
+
+
 class Expansion(NamedTuple):
     """Weighted sums of kernel values, taken over runs of a panel's members.
 

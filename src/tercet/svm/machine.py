@@ -1,6 +1,5 @@
 """A fitted support vector machine, as plain arrays, and prediction from it."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -10,15 +9,16 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs, Sparse, require, require_array
 from tercet.errors import ParameterError
-from tercet.numerics.simd import lanes
 from tercet.runtime.threads import run_all
 from tercet.svm import voting
-from tercet.svm.kernels import KERNEL_NAMES, Expansion, Kernel, add_sums
-from tercet.svm.rows import WIDE, Layout, aligned, as_matrix, as_sparse, panel_of
+from tercet.svm.evaluation import Evaluator
+from tercet.svm.kernels import KERNEL_NAMES, Kernel
+from tercet.svm.rows import WIDE, Layout, as_matrix, as_sparse
 
 MAX_DEGREE = 1000
 LARGEST_VALUE = 1e150  # its square is finite
-BLOCK_VALUES = 2**22  # kernel values that one thread computes at a go
+FLOAT32_FROM_VALUES = 2**21
+BLOCK_VALUES = 2**21  # kernel values that one thread computes at a go
 BLOCK_CELLS = 2**18  # inputs and decisions that it holds meanwhile
 
 
@@ -98,53 +98,66 @@ class KernelMachine:
         They are a SciPy sparse array if the inputs are wide and mostly zero.
         """
         # A pair's coefficients sum to zero, so centring the vectors only removes rounding error.
-        vectors = as_matrix(self._layout.rows(self.support_vectors, np.float64))
-        planes = self.pair_coefficients @ vectors
-        is_ready = isinstance(planes, np.ndarray) or self._layout.storage == WIDE
+        layout = Layout.choose(self.support_vectors, centred=True)
+        planes = self.pair_coefficients @ as_matrix(layout.rows(self.support_vectors, np.float64))
+        is_ready = isinstance(planes, np.ndarray) or layout.storage == WIDE
         return planes if is_ready else planes.toarray()
 
     def decisions(self, inputs: Inputs, n_threads: int) -> Floats:
         """(rows, pairs): above 0 where the pair votes for its first class."""
-        return self._by_blocks(lambda decisions, _: decisions, inputs, n_threads)
+        return self._by_blocks(self._decide, inputs, n_threads)
 
     def predict(self, inputs: Inputs, n_threads: int) -> Ints:
-        return self._by_blocks(voting.winners, inputs, n_threads)
+        decide = self._decide_signs if self._repays_float32(len(inputs)) else self._decide
+        return self._by_blocks(
+            lambda block: voting.winners(decide(block), self.n_classes), inputs, n_threads
+        )
 
     def scores(self, inputs: Inputs, n_threads: int) -> Floats:
         """(rows, classes): larger is likelier. They need no calibration."""
-        return self._by_blocks(voting.scores, inputs, n_threads)
+        return self._by_blocks(
+            lambda block: voting.scores(self._decide(block), self.n_classes), inputs, n_threads
+        )
 
     def predict_proba(self, inputs: Inputs, n_threads: int) -> Floats:
         slopes, offsets = self.slopes, self.offsets
         if slopes is None or offsets is None:
             raise ParameterError("This SVM has no probabilities. Fit it with probability=True.")
 
-        def couple(decisions: Floats, n_classes: int) -> Floats:
-            winners = voting.winners(decisions, n_classes)
-            return voting.probabilities(slopes * decisions + offsets, winners, n_classes)
+        def couple(block: Inputs) -> Floats:
+            decisions = self._decide(block)
+            winners = voting.winners(decisions, self.n_classes)
+            return voting.probabilities(slopes * decisions + offsets, winners, self.n_classes)
 
         return self._by_blocks(couple, inputs, n_threads)
 
-    def _by_blocks(
-        self, finish: Callable[[Floats, int], Array], inputs: Inputs, n_threads: int
-    ) -> Array:
-        """`finish(decisions, n_classes)`, a block of rows at a time so that memory is bounded."""
-        block = self._block_rows
-        if len(inputs) <= block:
-            return finish(self._decide(inputs), self.n_classes)
-
-        def finish_block(start: int) -> Array:
-            return finish(self._decide(inputs.take(slice(start, start + block))), self.n_classes)
-
-        return np.concatenate(run_all(finish_block, range(0, len(inputs), block), n_threads))
+    def _by_blocks(self, work: Callable[[Inputs], Array], inputs: Inputs, n_threads: int) -> Array:
+        """`work(inputs)`, a block of rows at a time so that memory is bounded."""
+        size = self._block_rows
+        if len(inputs) <= size:
+            return work(inputs)
+        blocks = [slice(start, start + size) for start in range(0, len(inputs), size)]
+        return np.concatenate(run_all(lambda rows: work(inputs.take(rows)), blocks, n_threads))
 
     def _decide(self, inputs: Inputs) -> Floats:
         if self.kernel == "linear":
             return _products(inputs, self.hyperplanes) + self.intercept
-        decisions = np.empty((len(inputs), len(self.intercept)))
-        decisions[:] = self.intercept
-        rows = self._layout.rows(inputs, np.float64)
-        add_sums(self._function, rows, np.arange(len(inputs)), self._expansion, decisions)
+        return self._exact.decisions(inputs, self.intercept)
+
+    def _repays_float32(self, n_rows: int) -> bool:
+        return (
+            n_rows * len(self.slots) >= FLOAT32_FROM_VALUES
+            and self.kernel == "rbf"
+            and 1e-15 < self.gamma < 1e15
+            and bool(self._rough.doubt.mean() < 0.1)
+        )
+
+    def _decide_signs(self, inputs: Inputs) -> Floats:
+        """Decisions with the exact signs: from float32, except in rows where it leaves doubt."""
+        decisions = self._rough.decisions(inputs, self.intercept)
+        doubtful = np.flatnonzero(~(np.abs(decisions) > self._rough.doubt).all(axis=1))
+        if len(doubtful):
+            decisions[doubtful] = self._decide(inputs.take(doubtful))
         return decisions
 
     @cached_property
@@ -156,30 +169,17 @@ class KernelMachine:
         return max(rows, 1)
 
     @cached_property
-    def _function(self) -> Kernel:
-        return Kernel.named(self.kernel, self.gamma, self.coef0, self.degree)
+    def _exact(self) -> Evaluator:
+        return self._evaluator(np.float64)
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout.choose(self.support_vectors, self._function.allows_centring)
+    def _rough(self) -> Evaluator:
+        with np.errstate(over="ignore", invalid="ignore"):  # the doubt is then too large to use
+            return self._evaluator(np.float32)
 
-    @cached_property
-    def _expansion(self) -> Expansion:
-        """One run of the panel for each class, filled out to whole vectors with weights of 0."""
-        rows = self._layout.rows(self.support_vectors, np.float64)
-        filling = -self.n_support % lanes(rows.values)
-        bounds = np.concatenate([[0], np.cumsum(self.n_support + filling)])
-        vectors = np.arange(len(self.slots))
-        places = vectors + np.repeat(np.cumsum(filling) - filling, self.n_support)
-        chosen = np.zeros(bounds[-1], np.int64)
-        chosen[places] = vectors
-        shape = (self.n_classes - 1, len(chosen))
-        weights = aligned(math.prod(shape), rows.values).reshape(shape)
-        weights[:] = 0
-        weights[:, places] = self.dual_coef
-        return Expansion(
-            panel_of(rows, chosen), weights, bounds, voting.pair_numbers(self.n_classes)
-        )
+    def _evaluator(self, precision: type) -> Evaluator:
+        function = Kernel.named(self.kernel, self.gamma, self.coef0, self.degree)
+        return Evaluator(function, self.support_vectors, self.n_support, self.dual_coef, precision)
 
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: what is derived from them is laid out for this processor."""

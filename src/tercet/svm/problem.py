@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tercet.arrays import Floats, Inputs
+from tercet.arrays import Inputs
 from tercet.errors import DataError
-from tercet.svm.kernels import LINEAR, POLY, RBF, Kernel
+from tercet.svm.kernels import LINEAR, Kernel, float32_rounding
 from tercet.svm.linear import MAX_WIDTH
 from tercet.svm.machine import LARGEST_VALUE
 from tercet.svm.rows import Layout, Rows
 
-FLOAT32_ROUNDING = 2.0**-24
 FLOAT32_FROM_ROWS = 400  # below this, float64 costs no more
 
 
@@ -57,24 +56,28 @@ class Problem:
         self._rows: dict[type, Rows] = {}
         self._lock = threading.Lock()
 
-        self.precision: type = np.float64
-        if (
-            len(inputs) >= FLOAT32_FROM_ROWS
-            and settings.tol >= 1e-4
-            and settings.kernel != "linear"
-        ):
-            self.rounding = self._float32_rounding(np.float32)
-            if self.rounding.mean() < settings.tol / 10 and 1e-15 < settings.gamma < 1e15:
-                self.precision = np.float32
-        if self.precision is np.float64:
-            self.rounding = self._float32_rounding(np.float64)
-            if not self.rounding.max() < LARGEST_VALUE:
-                raise DataError(
-                    f"The {settings.kernel} kernel overflows on values this large. "
-                    "Use scale=True, or a smaller gamma or degree."
-                )
+        self.precision: type = np.float32 if self._suits_float32() else np.float64
         rows = self.rows(self.precision)
+        self.rounding = float32_rounding(self.function, rows.norms)
         self.values_a_row = max(1, int(rows.starts[-1]) // len(inputs))
+        if not self.rounding.max() < LARGEST_VALUE:
+            raise DataError(
+                f"The {settings.kernel} kernel overflows on values this large. "
+                "Use scale=True, or a smaller gamma or degree."
+            )
+
+    def _suits_float32(self) -> bool:
+        """Whether to start in float32. A pair whose multipliers grow large leaves it later."""
+        settings = self.settings
+        return bool(
+            len(self.inputs) >= FLOAT32_FROM_ROWS
+            and self.function.kind != LINEAR
+            and settings.tol >= 1e-4
+            and settings.C <= 1e5
+            and 1e-15 < settings.gamma < 1e15
+            and float32_rounding(self.function, self.rows(np.float32).norms).mean()
+            < settings.tol / 10
+        )
 
     @property
     def suits_newton(self) -> bool:
@@ -85,16 +88,3 @@ class Problem:
             if precision not in self._rows:
                 self._rows[precision] = self.layout.rows(self.inputs, precision)
             return self._rows[precision]
-
-    def _float32_rounding(self, precision: type) -> Floats:
-        """For each row, about how far float32 would put its kernel values out."""
-        kind, gamma, coef0, degree = self.function
-        with np.errstate(over="ignore", invalid="ignore"):
-            norms = self.rows(precision).norms.astype(np.float64)
-            if kind == LINEAR:
-                size = norms
-            elif kind == POLY:
-                size = degree * (gamma * norms + abs(coef0)) ** degree
-            else:
-                size = 1 + gamma * norms * (2 if kind == RBF else 1)
-        return FLOAT32_ROUNDING * size
