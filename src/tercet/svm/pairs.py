@@ -61,12 +61,15 @@ class Pairs(NamedTuple):
 
 @inlined
 def _member(pairs: Pairs, pair: int, member: int) -> tuple[int, int, float]:
-    """One row's part of `Pairs.members`."""
+    """One row's part of `Pairs.members`, counting from the end.
+
+    Ties then go to the last row, as in LIBSVM, so that duplicate rows share their weight alike.
+    """
     first, second = pairs.first[pair], pairs.second[pair]
-    beyond_first = pairs.starts[first] + member - pairs.starts[first + 1]
-    if beyond_first < 0:
-        return second - 1, pairs.starts[first] + member, 1.0
-    return first, pairs.starts[second] + beyond_first, -1.0
+    place = pairs.starts[second + 1] - 1 - member
+    if place >= pairs.starts[second]:
+        return first, place, -1.0
+    return second - 1, place - pairs.starts[second] + pairs.starts[first + 1], 1.0
 
 
 @kernel

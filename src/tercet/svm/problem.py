@@ -28,6 +28,10 @@ class Settings:
     max_iter: int = -1
     cache_size: float = 200.0
 
+    @property
+    def cache_bytes(self) -> int:
+        return int(self.cache_size * 2**20)
+
     def step_limit(self, n_rows: int) -> int:
         """The most steps for a pair of this many rows."""
         return self.max_iter if self.max_iter >= 0 else 1_000_000 + 500 * n_rows

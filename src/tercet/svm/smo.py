@@ -64,6 +64,11 @@ class WorkingSet(NamedTuple):
         cache, lane_numbers = space.reshape(size, size), np.arange(lanes(like), dtype=like.dtype)
         return cls(chosen, beta, lower, upper, gradient, panel, cache, lines, *others, lane_numbers)
 
+    def set_state(self, beta: Floats, lower: Floats, upper: Floats, gradient: Floats) -> None:
+        size = len(beta)
+        self.beta[:size], self.gradient[:size] = beta, gradient
+        self.lower[:size], self.upper[:size] = lower, upper
+
 
 class Outcome(NamedTuple):
     steps: int

@@ -4,17 +4,17 @@ Labels y are +1 and -1, the multipliers alpha lie in [0, C], f(x) = sum(alpha y 
 error is E = f(x) - y. As in scikit-learn's two-class results, the later class of a pair is +1.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from tercet.arrays import Floats, Inputs, Ints
 from tercet.limits import Limit
+from tercet.svm.kernels import LINEAR
 from tercet.svm.pairs import Pairs
 from tercet.svm.problem import Problem, Settings
-from tercet.svm.rows import panel_of
-from tercet.svm.smo import LEAST_CURVATURE, WorkingSet, optimise
-from tercet.svm.training import assemble
+from tercet.svm.rows import as_matrix, panel_of
+from tercet.svm.smo import LEAST_CURVATURE, Outcome, WorkingSet, optimise
 
 PAIR_ROWS = Limit(5_000, "rows", "Show the steps for a sample of the table.")
 
@@ -63,29 +63,31 @@ def trace(
     weights = np.ones(len(labels)) if weights is None else weights
     pairs = Pairs.unsolved(labels, n_classes, settings.C * weights)
     PAIR_ROWS.check(int(pairs.sizes.max()), "The largest pair of classes")
-    present = np.flatnonzero(pairs.sizes).tolist()
-    traces = [_trace_pair(problem, pairs, pair, max_steps) for pair in present]
-    if settings.kernel != "linear":
-        return traces
-    machine = assemble(problem, pairs).machine
-    planes = machine.hyperplanes
-    planes = planes if isinstance(planes, np.ndarray) else planes.toarray()
     return [
-        replace(traced, bias=-float(machine.intercept[pair]), weights=(0 - planes[pair]).tolist())
-        for pair, traced in zip(present, traces, strict=True)
+        _trace_pair(problem, pairs, pair, max_steps)
+        for pair in np.flatnonzero(pairs.sizes).tolist()
     ]
 
 
 def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> PairTrace:
-    lines, places, signs = pairs.members(pair)
+    _, places, signs = pairs.members(pair)
     rows, chosen, size = problem.rows(np.float64), pairs.order[places], len(places)
     signs, bounds = -signs, pairs.bounds[places]
     work = WorkingSet.empty(panel_of(rows, chosen))
-    work.chosen[:size], work.gradient[:size], work.beta[:], work.lines[:] = chosen, signs, 0, -1
-    work.lower[:size] = np.minimum(signs * bounds, 0)
-    work.upper[:size] = np.maximum(signs * bounds, 0)
+    lower, upper = np.minimum(signs * bounds, 0), np.maximum(signs * bounds, 0)
+    work.chosen[:size], work.lines[:size] = chosen, -1
+    work.set_state(np.zeros(size), lower, upper, gradient=signs)
     solver = (problem.function, rows, work, size, float(problem.settings.tol))
 
+    def plane() -> Floats:
+        return np.asarray(work.beta[:size] @ as_matrix(rows)[chosen])
+
+    def bias(outcome: Outcome) -> float:
+        """The solver's rows are centred, which moves a linear kernel's bias."""
+        centre = problem.layout.centre
+        return outcome.bias - (float(plane()[: len(centre)] @ centre) if is_linear else 0)
+
+    is_linear = problem.function.kind == LINEAR
     steps: list[Step] = []
     limit = problem.settings.step_limit(size)
     before = optimise(*solver, 0)
@@ -108,13 +110,12 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
                 old=tuple(np.abs(beta[both]).tolist()),
                 new=tuple(np.abs(work.beta[both]).tolist()),
                 gap=before.gap,
-                bias=after.bias,
+                bias=bias(after),
             )
         )
         before = after
     end = optimise(*solver, limit - len(steps))
 
-    pairs.beta[lines, places], pairs.bias[pair] = -work.beta[:size], -end.bias
     support = np.flatnonzero(work.beta[:size])
     support = support[np.argsort(chosen[support])]
     return PairTrace(
@@ -126,6 +127,6 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
         support=chosen[support].tolist(),
         labels=signs[support].astype(int).tolist(),
         multipliers=np.abs(work.beta[support]).tolist(),
-        bias=end.bias,
-        weights=None,
+        bias=bias(end),
+        weights=plane().tolist() if is_linear else None,
     )

@@ -9,8 +9,9 @@ import numpy as np
 from tercet.arrays import Floats, Inputs, Ints, Longs
 from tercet.runtime.progress import task
 from tercet.runtime.threads import run_all, single_threaded_blas
+from tercet.svm.blocks import BLOCK_LINES
 from tercet.svm.calibration import fit_sigmoids, held_out_folds
-from tercet.svm.decomposition import BLOCK_LINES, Decomposition
+from tercet.svm.decomposition import Decomposition
 from tercet.svm.machine import KernelMachine
 from tercet.svm.pairs import Pairs, solve_whole
 from tercet.svm.problem import Problem, Settings
@@ -63,10 +64,10 @@ def fit(
 
 def _fit(problem: Problem, pairs: Pairs) -> Fit:
     _solve(problem, pairs)
-    return assemble(problem, pairs)
+    return _assemble(problem, pairs)
 
 
-def assemble(problem: Problem, pairs: Pairs) -> Fit:
+def _assemble(problem: Problem, pairs: Pairs) -> Fit:
     """The machine that the solved pairs make."""
     places = np.flatnonzero(pairs.beta.any(axis=0))
     support = pairs.order[places]
@@ -98,16 +99,17 @@ def assemble(problem: Problem, pairs: Pairs) -> Fit:
 
 def _solve(problem: Problem, pairs: Pairs) -> None:
     settings = problem.settings
-    cache_bytes = int(settings.cache_size * 2**20)
-    most_rows = min(WHOLE_ROWS, WHOLE_VALUES // problem.values_a_row, (cache_bytes / 8) ** 0.5)
+    most_rows = min(
+        WHOLE_ROWS, WHOLE_VALUES // problem.values_a_row, (settings.cache_bytes / 8) ** 0.5
+    )
     is_small = (pairs.sizes > 0) & (pairs.sizes <= most_rows)
     _solve_small(problem, pairs, np.flatnonzero(is_small), problem.precision)
     if problem.precision is np.float32:
-        is_rough = is_small & (_rounding(problem, pairs) > settings.tol / 2)
+        is_rough = (pairs.gap < settings.tol) & (_rounding(problem, pairs) > settings.tol / 2)
         _solve_small(problem, pairs, np.flatnonzero(is_rough), np.float64)
-    left = np.flatnonzero(~(pairs.gap < settings.tol))
-    if len(left):
-        _solve_large(problem, pairs, left, cache_bytes)
+    unsolved = np.flatnonzero(~(pairs.gap < settings.tol))
+    if len(unsolved):
+        _solve_large(problem, pairs, unsolved)
 
 
 def _rounding(problem: Problem, pairs: Pairs) -> Floats:
@@ -133,13 +135,14 @@ def _solve_small(problem: Problem, pairs: Pairs, which: Longs, precision: type) 
         some = which[start : start + batch]
         solve_whole(problem.function, rows, pairs, some, work, settings.tol, max_steps)
 
-    caches = int(settings.cache_size * 2**20) // (8 * size * size)
+    caches = settings.cache_bytes // (8 * size * size)
     run_all(solve_batch, range(0, len(which), batch), min(problem.n_threads, caches))
 
 
-def _solve_large(problem: Problem, pairs: Pairs, which: Longs, cache_bytes: int) -> None:
+def _solve_large(problem: Problem, pairs: Pairs, which: Longs) -> None:
+    cache_bytes = problem.settings.cache_bytes
     # A pair's share of the cache shapes its solution, so it must not depend on the threads.
-    block_bytes = 8 * (int(pairs.sizes[which].max()) + BLOCK_LINES) ** 2
+    block_bytes = 8 * (int(pairs.sizes[which].max()) + 2 * BLOCK_LINES) ** 2
     share = min(block_bytes, cache_bytes // min(len(which), CACHE_SHARES))
     done = dict.fromkeys(which.tolist(), 0.0)
     abandoned = threading.Event()

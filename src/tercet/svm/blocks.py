@@ -1,0 +1,63 @@
+"""Large batches of kernel values, shared between threads."""
+
+import numpy as np
+
+from tercet.arrays import Floats, Longs
+from tercet.runtime.threads import run_blocks
+from tercet.svm.kernels import Expansion, add_sums, kernel_values
+from tercet.svm.problem import Problem
+from tercet.svm.rows import DENSE, Rows, aligned, padded, panel_of
+from tercet.svm.smo import WorkingSet
+
+BLOCK_LINES = 96  # whole strips, whatever the vectors' width
+MIRROR_WIDTH = 64  # from here on, copying a kernel value costs less than computing it
+PANEL_MEMBERS = 1536  # few enough to stay in the processor's cache
+TASK_PRODUCTS = 2**25  # multiplications that are worth handing to a thread
+
+
+def fill_cache(problem: Problem, rows: Rows, chosen: Longs, work: WorkingSet) -> None:
+    """Compute the whole kernel block of the working set, whose members are the `chosen` rows."""
+    size, cache = len(chosen), work.cache
+    work.chosen[:size], work.lines[:size] = chosen, np.arange(size)
+    mirrored = rows.storage == DENSE and rows.width >= MIRROR_WIDTH
+
+    def fill(start: int, stop: int) -> None:
+        count = padded(stop if mirrored else size, cache)
+        kernel_values(problem.function, rows, chosen[start:stop], work.panel, count, cache[start:])
+        if mirrored:
+            cache[:start, start:stop] = cache[start:stop, :start].T
+            cache[start:stop, size:] = 0
+
+    run_blocks(
+        fill, size, BLOCK_LINES, problem.n_threads if size > _task_rows(problem, size) else 1
+    )
+
+
+def kernel_sums(
+    problem: Problem, rows: Rows, sources: Longs, weights: Floats, targets: Longs
+) -> Floats:
+    """For each target row, the weighted sum of its kernel values with the source rows."""
+    sums = np.zeros((len(targets), 1))
+
+    def add_part(part: Longs) -> None:
+        panel = panel_of(rows, sources[part])
+        count = len(panel.norms)
+        lined_up = aligned(count, rows.values)
+        lined_up[: len(part)], lined_up[len(part) :] = weights[part], 0
+        expansion = Expansion(
+            panel, lined_up[None], np.array([0, count]), np.zeros((1, 1), np.int64)
+        )
+
+        def add(start: int, stop: int) -> None:
+            add_sums(problem.function, rows, targets[start:stop], expansion, sums[start:stop])
+
+        run_blocks(add, len(targets), _task_rows(problem, count), problem.n_threads)
+
+    for part in np.array_split(np.arange(len(sources)), -(-len(sources) // PANEL_MEMBERS)):
+        add_part(part)
+    return sums[:, 0]
+
+
+def _task_rows(problem: Problem, n_members: int) -> int:
+    products = n_members * (problem.values_a_row + 16)  # the kernel function costs about 16
+    return BLOCK_LINES * (1 + TASK_PRODUCTS // (BLOCK_LINES * products))
