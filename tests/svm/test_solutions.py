@@ -29,7 +29,7 @@ def table(rows, columns=10, classes=2, seed=0):
 def gap_and_objective(model, X, y, weights=None):
     """The largest KKT violation of any pair, and the pairs' dual objectives."""
     bounds = model.C * (np.ones(len(y)) if weights is None else weights)
-    dual = model.dual_coef_.toarray() if sparse.issparse(model.dual_coef_) else model.dual_coef_
+    dual = sparse.csr_array(model.dual_coef_).toarray()
     by_row = np.zeros((len(dual), len(y)))
     by_row[:, model.support_] = -dual if len(dual) == 1 else dual
     kernel = {"gamma": model.gamma, "degree": model.degree, "coef0": model.coef0}
@@ -58,7 +58,9 @@ def assert_matches_libsvm(X, y, weights=None, cache_size=200, **settings):
     if ours.kernel != "sigmoid":  # which is not convex
         # At its default tol, LIBSVM's own error on a linear kernel can flip three labels in 1,000.
         theirs = SVC(tol=1e-4 if ours.kernel == "linear" else 1e-3, **settings).fit(X, y, weights)
-        assert objective == pytest.approx(gap_and_objective(theirs, X, y, weights)[1], rel=1e-4)
+        _, their_objective = gap_and_objective(theirs, X, y, weights)
+        assert objective.sum() == pytest.approx(their_objective.sum(), rel=1e-4)
+        assert (objective > their_objective * (1 - 1e-4)).all()  # a pair may be better solved
         assert np.mean(ours.predict(X) == theirs.predict(X)) >= 0.998
 
 
@@ -152,3 +154,9 @@ def test_three_points_known_answer():
     assert model.intercept_ == pytest.approx([-2])
     assert model.support_.tolist() == [2, 0]
     assert model.dual_coef_[0] == pytest.approx([-0.25, 0.25])
+
+
+def test_duplicate_rows_of_a_small_table_share_their_multiplier():
+    model = SVMClassifier(kernel="linear", C=1e6, scale=False)
+    model.fit([[3, 3], [3, 3], [1, 1]], [1, 1, -1], sample_weight=[1, 4, 1])
+    assert model.dual_coef_[0] == pytest.approx([-0.25, 0.05, 0.2])

@@ -8,7 +8,8 @@ from tercet.arrays import Bools, Floats, Ints, Longs
 from tercet.svm.voting import LARGEST_LOG_ODDS, class_pairs, pair_numbers
 
 FOLDS = 3
-ENOUGH_ROWS = 2000
+ENOUGH_ROWS = 400
+LARGEST_FOLD = 2000
 NEWTON_STEPS = 20
 USUAL_SLOPE = 2.0
 LOOSE, FIRM = 0.1, 8.0  # precisions of the priors on a slope: alone, and relative to the pooled one
@@ -19,7 +20,7 @@ def held_out_folds(labels: Ints, weights: Floats, n_classes: int) -> list[Longs]
     rows = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
     rows = rows[np.bincount(labels[rows], minlength=n_classes)[labels[rows]] > 1]
     rows = rows[np.argsort(labels[rows], kind="stable")]
-    n_folds = max(FOLDS, len(rows) // ENOUGH_ROWS)
+    n_folds = max(FOLDS, len(rows) // LARGEST_FOLD)
     needed = -(-ENOUGH_ROWS * n_folds // max(len(rows), 1))
     return [rows[fold::n_folds] for fold in range(min(needed, n_folds))]
 

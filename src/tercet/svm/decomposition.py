@@ -25,6 +25,7 @@ from tercet.svm.smo import WorkingSet, optimise
 
 COSTLY_VALUES = 256  # in a row
 SETTLED_SHARE = 0.3  # of the active rows, from which shelving them pays
+EARLY_GAP, EARLY_CHECK = 2.0, 0.5
 ROUND_PROGRESS = 0.1  # a round aims for this share of its opening gap
 ROUND_STEPS = 40_000
 ROUND_VISITS = 2**28  # steps times members: keeps a round short enough for Ctrl-C
@@ -34,6 +35,7 @@ BLOCK_ROUNDING = 100  # times tol: see `_block_precision`
 class Shelf(NamedTuple):
     members: Longs
     beta: Floats  # everyone's, when these members' gradients were last right
+    due: float  # the gap at which to look at them again
 
 
 class Decomposition:
@@ -68,7 +70,7 @@ class Decomposition:
             if self.precision is np.float32 and self._rounding > max(self.gap, tol) / 2:
                 self.precision = np.float64
                 self._start_afresh()
-            elif finished and self.shelves:
+            elif self.shelves and (finished or self.gap < self._due()):
                 self._unshelve()
             elif finished:
                 return
@@ -110,9 +112,14 @@ class Decomposition:
         keep = unsettled(slopes)
         if np.count_nonzero(keep) > (1 - SETTLED_SHARE) * len(keep):
             return slopes
-        self.shelves.append(Shelf(self.active[~keep], self.beta.copy()))
+        # While the gap is wide, shelving is a guess, and not worth solving the rest exactly for.
+        due = EARLY_CHECK if slopes.gap > EARLY_GAP else 0.0
+        self.shelves.append(Shelf(self.active[~keep], self.beta.copy(), due))
         self.active = self.active[keep]
         return Slopes(slopes.rising[keep], slopes.falling[keep], slopes.level)
+
+    def _due(self) -> float:
+        return max((shelf.due for shelf in self.shelves), default=0.0)
 
     def _unshelve(self) -> None:
         shelf = self.shelves.pop()
@@ -125,7 +132,9 @@ class Decomposition:
         rows = self.problem.rows(self._block_precision())
         work = self._working_set(rows, members)
         # A little under tol, so that rounding cannot leave the set solved and the pair not.
-        target = max(0.9 * tol, ROUND_PROGRESS * self.gap if size < len(self.active) else 0)
+        target = 0.9 * max(tol, self._due())
+        if size < len(self.active):
+            target = max(target, ROUND_PROGRESS * self.gap)
         allowed = max(ROUND_STEPS, size * self.problem.values_a_row // 4)
         allowed = min(allowed, ROUND_VISITS // size, self.max_steps - self.steps)
         outcome = optimise(self.problem.function, rows, work, size, target, allowed)

@@ -58,12 +58,22 @@ class Pairs(NamedTuple):
         lines = np.repeat([second - 1, first], counts)
         return lines, np.concatenate(places), np.repeat([1.0, -1.0], counts)
 
+    def share_between_duplicates(self, matrix: Floats) -> None:
+        """Give identical rows of a class the same part of their bounds: any split is optimal."""
+        classes = np.repeat(np.arange(len(self.beta) + 1), np.diff(self.starts))
+        cells = np.column_stack([matrix[self.order], classes])
+        distinct, group = np.unique(cells.view(f"V{cells[0].nbytes}").ravel(), return_inverse=True)
+        if len(distinct) < len(cells):
+            room = np.bincount(group, self.bounds)
+            for line in self.beta:
+                line[:] = (np.bincount(group, line) / room)[group] * self.bounds
+
 
 @inlined
 def _member(pairs: Pairs, pair: int, member: int) -> tuple[int, int, float]:
     """One row's part of `Pairs.members`, counting from the end.
 
-    Ties then go to the last row, as in LIBSVM, so that duplicate rows share their weight alike.
+    Ties then go to the last row, as in LIBSVM, and the two solvers take the same steps.
     """
     first, second = pairs.first[pair], pairs.second[pair]
     place = pairs.starts[second + 1] - 1 - member

@@ -36,7 +36,8 @@ def working_set(slopes: Slopes, room: int, is_costly: bool, random: np.random.Ge
     rising, falling, level = slopes
     is_free = np.isfinite(rising) & np.isfinite(falling)
     free = np.flatnonzero(is_free)
-    newcomers, carried = max(NEWCOMERS, len(free) // 2), len(free)
+    waiting = int(np.count_nonzero(((rising > level) | (falling < level)) & ~is_free))
+    newcomers, carried = max(NEWCOMERS, min(len(free) // 2, waiting)), len(free)
     # Where kernel values are costly and many rows are free, compute each value only once.
     wants_all = len(rising) <= 1.5 * (carried + newcomers) or (
         is_costly and carried > NEWCOMERS / 2
@@ -44,7 +45,6 @@ def working_set(slopes: Slopes, room: int, is_costly: bool, random: np.random.Ge
     if wants_all and len(rising) <= room:
         return np.arange(len(rising))
 
-    waiting = np.count_nonzero(((rising > level) | (falling < level)) & ~is_free)
     if len(free) and waiting > max(2 * NEWCOMERS, len(free)):
         newcomers, carried = 2 * NEWCOMERS, NEWCOMERS  # too early to polish the free rows
     each_end = min(newcomers, room // 2, len(rising)) // 2

@@ -3,6 +3,7 @@
 import math
 import threading
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,14 +16,17 @@ from tercet.svm.decomposition import Decomposition
 from tercet.svm.machine import KernelMachine
 from tercet.svm.pairs import Pairs, solve_whole
 from tercet.svm.problem import Problem, Settings
-from tercet.svm.rows import empty_panel
+from tercet.svm.rows import DENSE, as_matrix, empty_panel
 from tercet.svm.smo import WorkingSet
 
+TEXTBOOK_ROWS = (
+    200  # in larger tables, making every duplicate a support vector would slow prediction
+)
 WHOLE_ROWS = 2400  # beyond this, a step costs less in a smaller working set
 WHOLE_VALUES = 120_000  # beyond this the panel leaves the processor's cache
 WHOLE_STEPS_A_ROW = 50  # a pair that needs more goes on by decomposition, which shrinks it
 STEPS_BEFORE_NEWTON = 3
-CACHE_SHARES = 2
+CACHE_SHARES = 2  # large pairs that can each have a full-sized share of the cache at once
 BATCH_VISITS = 2**30  # steps times rows in one compiled call, at worst: Ctrl-C must wait for it
 
 
@@ -46,7 +50,10 @@ def fit(
 ) -> Fit:
     problem = Problem(inputs, settings, n_threads)
     weights = np.ones(len(labels)) if weights is None else weights
-    whole = _fit(problem, Pairs.unsolved(labels, n_classes, settings.C * weights))
+    pairs = _solve(problem, Pairs.unsolved(labels, n_classes, settings.C * weights))
+    if len(labels) <= TEXTBOOK_ROWS and problem.layout.storage == DENSE:
+        pairs.share_between_duplicates(as_matrix(problem.rows(np.float64)))
+    whole = _assemble(problem, pairs)
     if not probability:
         return whole
 
@@ -54,7 +61,8 @@ def fit(
     for fold in folds:
         bounds = settings.C * weights
         bounds[fold] = 0
-        machine = _fit(problem, Pairs.unsolved(labels, n_classes, bounds)).machine
+        pairs = _solve(problem, Pairs.unsolved(labels, n_classes, bounds))
+        machine = _assemble(problem, pairs).machine
         decisions.append(machine.decisions(inputs.take(fold), n_threads))
     held = np.concatenate(folds)
     totals = np.bincount(labels, weights, n_classes)
@@ -62,17 +70,13 @@ def fit(
     return replace(whole, machine=replace(whole.machine, slopes=slopes, offsets=offsets))
 
 
-def _fit(problem: Problem, pairs: Pairs) -> Fit:
-    _solve(problem, pairs)
-    return _assemble(problem, pairs)
-
-
 def _assemble(problem: Problem, pairs: Pairs) -> Fit:
     """The machine that the solved pairs make."""
     places = np.flatnonzero(pairs.beta.any(axis=0))
     support = pairs.order[places]
     vectors, settings = problem.inputs.take(support), problem.settings
-    numbers, sparse = vectors.numbers, {}
+    numbers = vectors.numbers
+    sparse: dict[str, Any] = {}
     if not isinstance(numbers, np.ndarray):
         sparse = {
             "sparse_columns": numbers.indices.astype(np.int64),
@@ -97,7 +101,7 @@ def _assemble(problem: Problem, pairs: Pairs) -> Fit:
     return Fit(machine, support, pairs.steps, float(pairs.gap.max()))
 
 
-def _solve(problem: Problem, pairs: Pairs) -> None:
+def _solve(problem: Problem, pairs: Pairs) -> Pairs:
     settings = problem.settings
     most_rows = min(
         WHOLE_ROWS, WHOLE_VALUES // problem.values_a_row, (settings.cache_bytes / 8) ** 0.5
@@ -110,6 +114,7 @@ def _solve(problem: Problem, pairs: Pairs) -> None:
     unsolved = np.flatnonzero(~(pairs.gap < settings.tol))
     if len(unsolved):
         _solve_large(problem, pairs, unsolved)
+    return pairs
 
 
 def _rounding(problem: Problem, pairs: Pairs) -> Floats:
