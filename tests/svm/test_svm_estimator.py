@@ -96,9 +96,10 @@ def test_support_indexes_the_original_rows():
 
 
 @pytest.mark.parametrize("absent", [0, 1, 2])
-def test_a_class_without_weight_is_never_predicted(absent):
-    X, y = IRIS
-    model = SVMClassifier(probability=True).fit(X, y, sample_weight=y != absent)
+@pytest.mark.parametrize("C", [1, 1e4])
+def test_a_class_without_weight_is_never_predicted(absent, C):
+    X, y = make_classification(450, 5, n_informative=3, n_classes=3, flip_y=0.2, random_state=0)
+    model = SVMClassifier(C=C, probability=True).fit(X, y, sample_weight=y != absent)
     assert absent not in model.predict(X)
     assert model.predict_proba(X)[:, absent].max() < 1e-6
 
@@ -112,9 +113,13 @@ def test_a_hopeless_problem_ends_and_says_so(kernel):
     assert np.isfinite(model.decision_function(X)).all()
 
 
-def test_max_iter_bounds_the_steps():
-    with pytest.warns(ConvergenceWarning, match="after 3 steps"):
-        assert SVMClassifier(max_iter=3).fit(*IRIS).n_iter_.tolist() == [3, 3, 3]
+@pytest.mark.parametrize("steps", [0, 2])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_max_iter_bounds_the_steps(steps, kernel):
+    with pytest.warns(ConvergenceWarning, match=f"after {steps} steps"):
+        model = SVMClassifier(kernel=kernel, max_iter=steps).fit(*IRIS)
+    assert model.n_iter_.max() == steps
+    assert np.isfinite(model.decision_function(IRIS[0])).all()
 
 
 def test_overflow_is_refused():
@@ -229,7 +234,7 @@ def test_steps_of_the_three_point_example():
     (pair,) = SVMClassifier(kernel="linear", C=100, scale=False).trace(data)
     (step,) = pair.steps
     assert (step.rows, step.curvature, step.low, step.high) == ((0, 2), 8, 0, 100)
-    assert (step.new, step.errors, step.bias) == ((0.25, 0.25), (-1, 1), -2)
+    assert (step.new, step.errors) == ((0.25, 0.25), (-1, 1))
     assert (pair.support, pair.weights, pair.bias) == ([0, 2], [0.5, 0.5], -2)
 
 
@@ -239,17 +244,17 @@ def test_steps_follow_platts_formulas_to_the_fitted_solution(kernel):
     model = SVMClassifier(kernel=kernel, gamma=0.5, scale=False, tol=1e-8)
     (pair,) = model.trace(TrainingSet.learn(X, y), max_steps=30)
     K = X @ X.T if kernel == "linear" else np.exp(-0.5 * ((X[:, None] - X) ** 2).sum(axis=2))
-    signs, alpha, bias = np.where(y == 2, 1, -1), np.zeros(100), 0
+    signs, alpha = np.where(y == 2, 1, -1), np.zeros(100)
     for step in pair.steps:
         i, j = both = list(step.rows)
-        errors = K[both] @ (alpha * signs) + bias - signs[both]
+        errors = K[both] @ (alpha * signs) - signs[both]
         eta = K[i, i] + K[j, j] - 2 * K[i, j]
         low = alpha[j] - alpha[i] if signs[i] != signs[j] else alpha[i] + alpha[j] - 1
         low, high = max(0, low), min(1, low + 1)
-        assert (*step.errors, step.low, step.high) == pytest.approx((*errors, low, high), abs=1e-9)
+        assert np.diff(step.errors) == pytest.approx(np.diff(errors), abs=1e-9)
+        assert (step.low, step.high) == pytest.approx((low, high), abs=1e-9)
         moved = np.clip(alpha[j] + signs[j] * (errors[0] - errors[1]) / eta, low, high) - alpha[j]
         alpha[both] += -signs[i] * signs[j] * moved, moved
         assert step.new == pytest.approx(alpha[both], abs=1e-9)
-        bias = step.bias
     assert len(pair.steps) == 30
     assert pair.bias == pytest.approx(model.fit(X, y).intercept_[0], abs=1e-5)

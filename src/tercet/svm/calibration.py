@@ -70,7 +70,7 @@ def _logistic(cases: _Cases, n_pairs: int, prior: float, firmness: float) -> tup
     pair, decision, is_first, weight = cases
 
     def total(terms: Floats) -> Floats:
-        return np.bincount(pair, terms, n_pairs)
+        return np.asarray(np.bincount(pair, terms, n_pairs), np.float64)
 
     # A small C squeezes the decisions together, and large coefficients are then no surprise.
     count = total(weight) + 1

@@ -25,8 +25,8 @@ from tercet.svm.smo import WorkingSet, optimise
 
 COSTLY_VALUES = 256  # in a row
 SETTLED_SHARE = 0.3  # of the active rows, from which shelving them pays
-EARLY_GAP, EARLY_CHECK = 2.0, 0.5
-ROUND_PROGRESS = 0.1  # a round aims for this share of its opening gap
+EARLY_GAP, EARLY_CHECK = 2.0, 1.5  # rows shelved above the one gap come back at the other
+ROUND_PROGRESS = 0.2  # a round aims for this share of its opening gap
 ROUND_STEPS = 40_000
 ROUND_VISITS = 2**28  # steps times members: keeps a round short enough for Ctrl-C
 BLOCK_ROUNDING = 100  # times tol: see `_block_precision`
@@ -56,7 +56,7 @@ class Decomposition:
     def rounds(self) -> Iterator[float]:
         """Solve the pair, yielding the gap after each short spell of work."""
         tol = self.problem.settings.tol
-        if self.problem.suits_newton and self.steps < self.max_steps:
+        if len(self.beta) >= self.problem.newton_rows and self.steps < self.max_steps:
             newton = ProximalNewton(self._matrix, self.labels, self.lower, self.upper)
             for gap in islice(newton.steps(tol), self.max_steps - self.steps):
                 self.steps += 1

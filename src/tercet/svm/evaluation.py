@@ -48,4 +48,4 @@ class Evaluator:
         with np.errstate(invalid="ignore"):
             errors = 8 * np.abs(weights) * float32_rounding(self.function, panel.norms)
         by_class = [errors[:, start:stop].sum(axis=1) for start, stop in pairwise(bounds)]
-        return np.bincount(targets.ravel(), np.concatenate(by_class))
+        return np.bincount(targets.ravel(), np.concatenate(by_class)).astype(np.float64)

@@ -61,7 +61,7 @@ class Pairs(NamedTuple):
     def share_between_duplicates(self, matrix: Floats) -> None:
         """Give identical rows of a class the same part of their bounds: any split is optimal."""
         classes = np.repeat(np.arange(len(self.beta) + 1), np.diff(self.starts))
-        cells = np.column_stack([matrix[self.order], classes])
+        cells = np.ascontiguousarray(np.column_stack([matrix[self.order], classes]))
         distinct, group = np.unique(cells.view(f"V{cells[0].nbytes}").ravel(), return_inverse=True)
         if len(distinct) < len(cells):
             room = np.bincount(group, self.bounds)

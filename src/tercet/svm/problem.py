@@ -84,8 +84,10 @@ class Problem:
         )
 
     @property
-    def suits_newton(self) -> bool:
-        return self.function.kind == LINEAR and self.inputs.width <= MAX_WIDTH
+    def newton_rows(self) -> float:
+        """The size of pair from which Newton's method, cubic in the width, is worth trying."""
+        width = self.inputs.width
+        return 2 * width if self.function.kind == LINEAR and width <= MAX_WIDTH else np.inf
 
     def rows(self, precision: type) -> Rows:
         with self._lock:

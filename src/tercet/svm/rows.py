@@ -58,7 +58,7 @@ class Layout:
         """Centre on a median, which turns a column's usual value into a zero that costs nothing."""
         numbers = inputs.numbers
         centre = np.zeros(numbers.shape[1])
-        sample = numbers[:: 1 + len(inputs) // SAMPLE_ROWS]
+        sample: Sparse = numbers[:: 1 + len(inputs) // SAMPLE_ROWS]
         if not len(inputs):
             return cls(centre, WIDE)
         if isinstance(numbers, np.ndarray):
@@ -71,7 +71,10 @@ class Layout:
                 centre[full] = _median(sample[:, full].toarray())
             stored = numbers.nnz / len(inputs)
         share = (stored + inputs.slots.shape[1]) / max(inputs.width, 1)
-        return cls(centre, DENSE if share > 0.4 else SPARSE if share > 0.04 else WIDE)
+        if share > 0.4:
+            return cls(centre, DENSE)
+        # A full panel is faster, but takes 1 / share times the memory.
+        return cls(centre, SPARSE if share > (0.04 if inputs.width <= 512 else 0.15) else WIDE)
 
     def rows(self, inputs: Inputs, dtype: type) -> Rows:
         numbers, count = inputs.numbers, len(inputs)
@@ -101,7 +104,7 @@ class Layout:
 
 
 def _median(sample: Floats) -> Floats:
-    return np.sort(sample, axis=0)[len(sample) // 2].copy()
+    return np.array(np.sort(sample, axis=0)[len(sample) // 2])
 
 
 def as_sparse(inputs: Inputs, centre: Floats) -> Sparse:

@@ -59,10 +59,11 @@ class WorkingSet(NamedTuple):
         size = padded(len(like), like)
         chosen, lines = np.empty((2, size), np.int64)
         beta, lower, upper = np.empty((3, size))
-        gradient, *others = aligned(4 * size, like).reshape(4, size)
+        gradient, diagonal, no_rise, no_fall = aligned(4 * size, like).reshape(4, size)
         space = aligned(size * size, like) if space is None else space[: size * size]
         cache, lane_numbers = space.reshape(size, size), np.arange(lanes(like), dtype=like.dtype)
-        return cls(chosen, beta, lower, upper, gradient, panel, cache, lines, *others, lane_numbers)
+        state = (chosen, beta, lower, upper, gradient)
+        return cls(*state, panel, cache, lines, diagonal, no_rise, no_fall, lane_numbers)
 
     def set_state(self, beta: Floats, lower: Floats, upper: Floats, gradient: Floats) -> None:
         size = len(beta)
@@ -187,7 +188,7 @@ def optimise(
     """Take steps on the first `size` members until their gap is below `tol`."""
     compile_as_written()
     count = size + -size % (STRIP_VECTORS * lanes(work.gradient))
-    used = np.int64(0)  # a plain 0 would compile its callees a second time
+    used = zero = size * 0  # a literal 0 would compile its callees a second time
     for member in range(count):
         if member >= size:  # padding, which can neither rise nor fall
             work.beta[member] = work.lower[member] = work.upper[member] = 0
@@ -198,7 +199,7 @@ def optimise(
     if function.kind != RBF:
         apply_kernel(function, work.diagonal, work.diagonal[0], work.diagonal, count)
 
-    used = _cache_line(function, rows, work, np.int64(0), count, used)
+    used = _cache_line(function, rows, work, zero, count, used)
     steps = raised = lowered = 0
     step = curvature = 0.0
     while True:

@@ -14,7 +14,7 @@ from tercet.svm.kernels import LINEAR
 from tercet.svm.pairs import Pairs
 from tercet.svm.problem import Problem, Settings
 from tercet.svm.rows import as_matrix, panel_of
-from tercet.svm.smo import LEAST_CURVATURE, Outcome, WorkingSet, optimise
+from tercet.svm.smo import LEAST_CURVATURE, WorkingSet, optimise
 
 PAIR_ROWS = Limit(5_000, "rows", "Show the steps for a sample of the table.")
 
@@ -33,7 +33,6 @@ class Step:
     old: tuple[float, float]
     new: tuple[float, float]
     gap: float  # the largest violation of the KKT conditions, before the step
-    bias: float  # after the step
 
 
 @dataclass(frozen=True)
@@ -79,15 +78,6 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
     work.set_state(np.zeros(size), lower, upper, gradient=signs)
     solver = (problem.function, rows, work, size, float(problem.settings.tol))
 
-    def plane() -> Floats:
-        return np.asarray(work.beta[:size] @ as_matrix(rows)[chosen])
-
-    def bias(outcome: Outcome) -> float:
-        """The solver's rows are centred, which moves a linear kernel's bias."""
-        centre = problem.layout.centre
-        return outcome.bias - (float(plane()[: len(centre)] @ centre) if is_linear else 0)
-
-    is_linear = problem.function.kind == LINEAR
     steps: list[Step] = []
     limit = problem.settings.step_limit(size)
     before = optimise(*solver, 0)
@@ -110,12 +100,15 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
                 old=tuple(np.abs(beta[both]).tolist()),
                 new=tuple(np.abs(work.beta[both]).tolist()),
                 gap=before.gap,
-                bias=bias(after),
             )
         )
         before = after
     end = optimise(*solver, limit - len(steps))
 
+    bias, weights = end.bias, None
+    if problem.function.kind == LINEAR:  # the solver's rows are centred, which moves the bias
+        plane, centre = work.beta[:size] @ as_matrix(rows)[chosen], problem.layout.centre
+        bias, weights = bias - float(plane[: len(centre)] @ centre), plane.tolist()
     support = np.flatnonzero(work.beta[:size])
     support = support[np.argsort(chosen[support])]
     return PairTrace(
@@ -127,6 +120,6 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
         support=chosen[support].tolist(),
         labels=signs[support].astype(int).tolist(),
         multipliers=np.abs(work.beta[support]).tolist(),
-        bias=bias(end),
-        weights=plane().tolist() if is_linear else None,
+        bias=bias,
+        weights=weights,
     )

@@ -16,7 +16,7 @@ from tercet.svm.decomposition import Decomposition
 from tercet.svm.machine import KernelMachine
 from tercet.svm.pairs import Pairs, solve_whole
 from tercet.svm.problem import Problem, Settings
-from tercet.svm.rows import DENSE, as_matrix, empty_panel
+from tercet.svm.rows import empty_panel
 from tercet.svm.smo import WorkingSet
 
 TEXTBOOK_ROWS = (
@@ -51,8 +51,8 @@ def fit(
     problem = Problem(inputs, settings, n_threads)
     weights = np.ones(len(labels)) if weights is None else weights
     pairs = _solve(problem, Pairs.unsolved(labels, n_classes, settings.C * weights))
-    if len(labels) <= TEXTBOOK_ROWS and problem.layout.storage == DENSE:
-        pairs.share_between_duplicates(as_matrix(problem.rows(np.float64)))
+    if len(labels) <= TEXTBOOK_ROWS and isinstance(inputs.numbers, np.ndarray):
+        pairs.share_between_duplicates(np.hstack([inputs.numbers, inputs.slots]))
     whole = _assemble(problem, pairs)
     if not probability:
         return whole
@@ -65,7 +65,7 @@ def fit(
         machine = _assemble(problem, pairs).machine
         decisions.append(machine.decisions(inputs.take(fold), n_threads))
     held = np.concatenate(folds)
-    totals = np.bincount(labels, weights, n_classes)
+    totals = np.bincount(labels, weights, n_classes).astype(np.float64)
     slopes, offsets = fit_sigmoids(np.concatenate(decisions), labels[held], weights[held], totals)
     return replace(whole, machine=replace(whole.machine, slopes=slopes, offsets=offsets))
 
@@ -110,7 +110,7 @@ def _solve(problem: Problem, pairs: Pairs) -> Pairs:
     _solve_small(problem, pairs, np.flatnonzero(is_small), problem.precision)
     if problem.precision is np.float32:
         is_rough = (pairs.gap < settings.tol) & (_rounding(problem, pairs) > settings.tol / 2)
-        _solve_small(problem, pairs, np.flatnonzero(is_rough), np.float64)
+        _solve_small(problem, pairs, np.flatnonzero(is_small & is_rough), np.float64)
     unsolved = np.flatnonzero(~(pairs.gap < settings.tol))
     if len(unsolved):
         _solve_large(problem, pairs, unsolved)
@@ -121,15 +121,18 @@ def _rounding(problem: Problem, pairs: Pairs) -> Floats:
     """For each pair, about how far float32 has put its gradient out."""
     squares = np.zeros((len(pairs.beta), len(pairs.order) + 1))
     np.square(pairs.beta * problem.rounding[pairs.order], out=squares[:, :-1])
-    by_class = np.add.reduceat(squares, pairs.starts[:-1], axis=1)
-    return np.sqrt(by_class[pairs.second - 1, pairs.first] + by_class[pairs.first, pairs.second])
+    by_class: Floats = np.add.reduceat(squares, pairs.starts[:-1], axis=1)
+    by_pair: Floats = by_class[pairs.second - 1, pairs.first] + by_class[pairs.first, pairs.second]
+    return np.sqrt(by_pair)
 
 
 def _solve_small(problem: Problem, pairs: Pairs, which: Longs, precision: type) -> None:
     if not len(which):
         return
     rows, settings = problem.rows(precision), problem.settings
-    steps_a_row = STEPS_BEFORE_NEWTON if problem.suits_newton else WHOLE_STEPS_A_ROW
+    steps_a_row = np.where(
+        pairs.sizes >= problem.newton_rows, STEPS_BEFORE_NEWTON, WHOLE_STEPS_A_ROW
+    )
     max_steps = np.minimum(5000 + steps_a_row * pairs.sizes, settings.step_limit(0))
     size = int(pairs.sizes[which].max())
     n_values = min(size * rows.width, int(rows.starts[-1]))

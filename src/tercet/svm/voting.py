@@ -63,7 +63,8 @@ def scores(decisions: Floats, n_classes: int) -> Floats:
     margins: Floats = _by_class(decisions, n_classes).sum(axis=2)
     if n_classes == 2:
         return margins
-    return votes(decisions, n_classes) + margins / (3 * (np.abs(margins) + 1))
+    margins /= 3 * (np.abs(margins) + 1)
+    return margins + votes(decisions, n_classes)
 
 
 def probabilities(log_odds: Floats, winner: Ints, n_classes: int) -> Floats:
