@@ -87,3 +87,17 @@ def test_a_model_too_wide_is_refused():
     model = tercet.SVMClassifier().fit(np.arange(3400.0).reshape(2, -1), [0, 1]).model_
     with pytest.raises(ExportError, match=r"too large for PostgreSQL.*1,600"):
         export_model(model, "sql", dialect="postgres")
+
+
+def test_the_check_supplies_math_functions_that_sqlite_lacks(monkeypatch):
+    connect = sqlite3.connect
+
+    def connect_without_math(name):
+        database = connect(name)
+        for function in ("exp", "ln", "power", "sign", "tanh"):
+            database.create_function(function, -1, lambda *_: 1 / 0)
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", connect_without_math)
+    network = tercet.BPNNClassifier(activation="tanh", output="sigmoid")
+    assert "tanh(" in export_model(network.fit(TABLE, list("aabbb")).model_, "sql")
