@@ -1,7 +1,8 @@
 """A model as SQL, ONNX or plain Python. Each export is run and compared before it is handed over.
 
 A target is a subpackage with one function, `draft`, and one handler for each fitted shape. What
-the targets share is here: `values` (the schema's side), `forks` (the tree's), `probes`, `check`.
+the targets share is here: the schema's side in `values`, the tree's in `forks`, the SVM's in
+`machines`, and the comparison in `probes` and `check`.
 """
 
 import os
