@@ -1,3 +1,5 @@
+import sys
+from contextlib import redirect_stdout
 from typing import Annotated
 
 from typer import Option
@@ -34,24 +36,25 @@ def train(
     check_outputs([output, report], [data, test])
     import tercet
 
-    result = tercet.train(
-        data,
-        model,
-        reading.target,
-        settings=options.parse_settings(settings),
-        test_size=test_size,
-        refit=refit,
-        tune=tune,
-        metric=metric,
-        effort=effort,
-        test=test,
-        group=group,
-        time=time,
-        ignore=reading.ignored,
-        seed=seed,
-        n_jobs=jobs,
-        **reading.file_options,
-    )
+    with redirect_stdout(sys.stderr):  # what `verbose` prints is progress, not a result
+        result = tercet.train(
+            data,
+            model,
+            reading.target,
+            settings=options.parse_settings(settings),
+            test_size=test_size,
+            refit=refit,
+            tune=tune,
+            metric=metric,
+            effort=effort,
+            test=test,
+            group=group,
+            time=time,
+            ignore=reading.ignored,
+            seed=seed,
+            n_jobs=jobs,
+            **reading.file_options,
+        )
     if output:
         result.model.save(output)
     if report:

@@ -62,9 +62,9 @@ def _log_if_it_matters(data: TrainingSet) -> bool | str:
     return "log" if data.scaling("log").spread.any() else True
 
 
-def _hidden_layer(multiple: float, data: TrainingSet) -> tuple[int]:
+def _hidden_layers(multiples: tuple[float, ...], data: TrainingSet) -> tuple[int, ...]:
     usual = min(max(len(data.labels) / 2, 48), 192)
-    return (16 * math.ceil(multiple * usual / 16),)
+    return tuple(16 * math.ceil(multiple * usual / 16) for multiple in multiples)
 
 
 def _less_for_more_rows(penalty: float, data: TrainingSet) -> float:
@@ -121,7 +121,10 @@ _SVM_KERNEL = [
     for multiple in multiples
 ]
 _NETWORK_PENALTY = [{"alpha": partial(_less_for_more_rows, a)} for a in (0.03, 0.3, 2, 0.003)]
-_NETWORK_SIZE = [{"hidden_layer_sizes": partial(_hidden_layer, m)} for m in (1, 0.25, 2.5)]
+_NETWORK_SIZE = [
+    {"hidden_layer_sizes": partial(_hidden_layers, multiples)}
+    for multiples in ((1,), (0.25,), (0.66, 0.66))
+]
 
 # In order of how easily people read them.
 LEARNERS = {

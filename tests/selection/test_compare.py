@@ -1,0 +1,177 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import tercet
+from tercet.estimators.base import TercetClassifier
+from tercet.selection import learners
+from tercet.selection.metrics import METRICS
+
+LEARNERS = {"id3", "c45", "cart", "svm", "bpnn"}
+
+
+def noise(rows, seed=0, **columns):
+    random = np.random.default_rng(seed)
+    table = pl.DataFrame(random.normal(size=(rows, 4)), schema=list("abcd"))
+    return table.with_columns(**{"y": random.integers(0, 2, rows)} | columns)
+
+
+def scores(result, metric="accuracy"):
+    return dict(result.leaderboard.select("model", metric).iter_rows())
+
+
+@pytest.fixture(scope="module")
+def iris():
+    return tercet.compare("iris")
+
+
+def test_the_leaderboard_ranks_five_learners_and_the_baseline(iris):
+    board = iris.leaderboard
+    assert set(board["model"]) == LEARNERS | {"baseline"}
+    assert board["accuracy"].is_sorted(descending=True)
+    assert scores(iris)["baseline"] == pytest.approx(1 / 3)
+    assert board["accuracy"][:5].min() > 0.9
+    assert ((board["low"] < board["accuracy"]) & (board["accuracy"] < board["high"])).all()
+    assert iris.best.learner == board["model"][0]
+
+
+def test_a_tie_is_said_and_names_the_smallest_tree(iris):
+    assert iris.most_readable.leaves == min(s.leaves for s in iris.tied if s.leaves)
+    assert f"most readable of them is {iris.most_readable.name}" in iris.notes[-1]
+
+
+def test_any_learner_is_refitted_on_all_rows_with_probabilities(iris):
+    assert iris.model("cart").fitted.weights[0] == 150
+    assert iris.model("svm").predict_proba(tercet.read_table("iris")).shape == (150, 3)
+
+
+def test_the_result_depends_on_the_seed_and_not_on_the_cores(iris):
+    board = iris.leaderboard.drop("fit_seconds")
+    assert tercet.compare("iris", n_jobs=1).leaderboard.drop("fit_seconds").equals(board)
+    assert not tercet.compare("iris", seed=1).leaderboard.drop("fit_seconds").equals(board)
+
+
+def test_on_random_labels_every_learner_averages_chance():
+    results = [tercet.compare(noise(60, seed), effort="quick", seed=seed) for seed in range(30)]
+    for name in LEARNERS:
+        assert np.mean([scores(r)[name] for r in results]) == pytest.approx(0.5, abs=0.04)
+    assert sum("not beat the baseline" in " ".join(r.notes) for r in results) >= 28
+
+
+def test_no_scored_row_reaches_a_fit_of_its_fold(monkeypatch):
+    table, seen = noise(100), []
+    fit = TercetClassifier.fit_encoded
+    monkeypatch.setattr(
+        TercetClassifier,
+        "fit_encoded",
+        lambda self, data: seen.append(set(data.matrix[:, 0])) or fit(self, data),
+    )
+    evaluation = tercet.compare(table, models="svm", n_jobs=1).leader.evaluation
+    folds = [set(matrix[:, 0]) for _, matrix, _ in evaluation.held_out()]
+    fold = 0
+    for rows in seen[:-1]:  # each fold's search, then its own fit; last of all the refit
+        assert not rows & folds[fold]
+        fold += len(rows) == 80
+    assert (fold, len(seen[-1])) == (5, 100)
+    assert len(seen) > 30
+
+
+def test_groups_take_away_the_flattery_of_repeated_rows():
+    table = pl.concat([noise(60, patient=np.arange(60) * 7 % 60 + 0.5)] * 5)
+    assert scores(tercet.compare(table, "y", models="id3", ignore="patient"))["id3"] > 0.95
+    grouped = tercet.compare(table, "y", models="id3", group="patient")
+    assert scores(grouped)["id3"] < 0.7
+    assert "patient" not in grouped.best.schema.names
+    low, high = grouped.leader.interval
+    assert high - low > 0.2  # as for 60 rows, not 300
+
+
+def test_time_scores_only_on_later_rows():
+    days = pl.date_range(pl.date(2024, 1, 1), pl.date(2024, 10, 26), eager=True).shuffle(0)
+    table = noise(300, day=days)
+    result = tercet.compare(table, "y", models="cart", time="day")
+    scored = result.leader.evaluation.scored.table["day"]
+    assert sorted(scored) == sorted(days)[50:]
+    assert "day" not in result.best.schema.names
+
+
+def test_a_test_table_is_scored_and_never_learned_from():
+    train = noise(200, y=pl.col("a") > 0)
+    opposite = noise(80, seed=1, y=pl.col("a") < 0).select("y", "d", "c", "b", "a")
+    result = tercet.compare(train, models="cart", test=opposite)
+    assert scores(result)["cart"] < 0.05
+    assert result.best.fitted.weights[0] == 200
+    assert result.scheme.scored_rows == 80
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_every_metric_ranks_its_best_first(metric):
+    result = tercet.compare("iris", metric=metric, effort="quick")
+    assert result.clearly_beats(result.leader, result.baseline)
+    assert result.leaderboard[metric].is_sorted(descending=metric != "log_loss")
+
+
+def test_a_balanced_metric_tunes_class_weights_and_a_missed_class_is_said():
+    random = np.random.default_rng(0)
+    rare = random.random(1500) < 0.04
+    table = pl.DataFrame(
+        {"x": random.normal(size=1500) + 1.2 * rare, "y": np.where(rare, "r", "c")}
+    )
+    plain = tercet.compare(table, models="c45")
+    assert "c45 never predicts 'r'." in plain.notes
+    balanced = tercet.compare(table, models="c45", metric="balanced_accuracy")
+    assert balanced.leader.settings["class_weight"] is not None
+    assert balanced.leader.score > plain.leader.evaluation.balanced_accuracy + 0.1
+
+
+def test_one_learners_failure_is_shown_and_stops_no_other(monkeypatch):
+    def fail(*_):
+        raise MemoryError("no room")
+
+    monkeypatch.setattr(tercet.SVMClassifier, "_learn", fail)
+    result = tercet.compare("iris", models=["svm", "cart"])
+    assert result.best.learner == "cart"
+    assert "svm failed: MemoryError: no room" in result.notes
+    assert scores(result)["svm"] is None
+    with pytest.raises(tercet.TercetError, match="no room"):
+        tercet.compare("iris", models="svm")
+
+
+def test_a_sample_is_stated(monkeypatch):
+    capped = learners.Learner(tercet.CARTClassifier, (), 100, lambda data: 90)
+    monkeypatch.setitem(learners.LEARNERS, "cart", capped)
+    result = tercet.compare("iris", models="cart")
+    assert result.best.fitted.weights[0] == 90
+    assert any("sample of about 90 rows" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("labels", ["aab", "aaaaaaab", "aabbc", "a" * 40 + "bbc"])
+def test_tiny_classes_are_compared_without_a_failure(labels):
+    result = tercet.compare(noise(len(labels), y=pl.Series(list(labels))))
+    assert not result.failures
+    assert result.best.classes.tolist() == sorted(set(labels))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"models": "forest"}, "no model 'forest'"),
+        ({"metric": "speed"}, "no metric 'speed'"),
+        ({"effort": "max"}, "no effort 'max'"),
+        ({"seed": -1}, "seed"),
+        ({"group": "nope"}, "nope"),
+    ],
+)
+def test_a_wrong_option_is_named(options, cause):
+    with pytest.raises(tercet.TercetError, match=cause):
+        tercet.compare("iris", **options)
+
+
+def test_every_public_table_is_compared_and_beats_its_baseline(shared):
+    paths = sorted((shared / "data" / "real").glob("*.csv*"))
+    assert len(paths) == 14
+    for path in paths:
+        table = tercet.read_table(path)
+        result = tercet.compare(table.sample(min(len(table), 600), seed=0), effort="quick")
+        assert not result.failures, path.name
+        assert result.leader.score > result.baseline.score, path.name

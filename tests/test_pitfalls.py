@@ -1,0 +1,64 @@
+"""Small tables on which other tools go wrong, held for all five learners alike."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tercet
+
+
+@pytest.fixture(params=["ID3", "C45", "CART", "BPNN", "SVM"])
+def learner(request):
+    settings = {"probability": True} if request.param == "SVM" else {}
+    return getattr(tercet, f"{request.param}Classifier")(**settings)
+
+
+@pytest.mark.parametrize("values", [(20240100, 20240101), (2e-8, 6e-8), (0, 10)])
+def test_close_values_are_separated(learner, values):
+    x = np.array(values * 4).reshape(-1, 1)
+    assert learner.fit(x, ["a", "b"] * 4).predict(x[:2]).tolist() == ["a", "b"]
+    assert learner.predict_proba(x[:2]).argmax(axis=1).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("labels", [[7, -1, 0], ["b", "a", "c"], [True, False, True]])
+@pytest.mark.parametrize("holder", [list, np.array, pd.Series])
+def test_labels_come_back_in_their_own_type(learner, labels, holder):
+    x = [["p"], ["q"], ["r"]]
+    learner.fit(x * 5, holder(labels * 5))
+    assert repr(learner.predict(x).tolist()) == repr(labels)
+    assert learner.predict_proba(x).shape == (3, len(set(labels)))
+
+
+def test_unseen_values_are_counted_in_one_note(learner):
+    learner.fit([["red"], ["red"], ["blue"]] * 3, ["A", "A", "B"] * 3)
+    with pytest.warns(tercet.TercetWarning, match="2 unseen values") as notes:
+        assert learner.predict([["green"], ["pink"], ["red"]])[2] == "A"
+    assert len(notes) == 1
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "cause"),
+    [
+        ([[1], [2]], ["a", "a"], "only one class, 'a'"),
+        (pd.DataFrame({"x": []}), [], "empty"),
+        ([[1], [2], [3], [4]], [0.3, 1.7, 2.2, 1.7], "continuous"),
+    ],
+)
+def test_a_table_with_nothing_to_learn_names_the_cause(learner, x, y, cause):
+    with pytest.raises(tercet.DataError, match=cause):
+        learner.fit(x, y)
+
+
+def test_blank_and_constant_columns_are_left_out_and_named(learner):
+    table = pd.DataFrame({"blank": None, "same": 3.0, "word": "w", "x": [0, 0, 0, 1, 1, 1, 5, 5]})
+    with pytest.warns(tercet.TercetWarning, match="'blank', 'same', 'word'"):
+        learner.fit(table, list("aaabbbcc"))
+    assert learner.predict(table.assign(blank=9, same=-50))[[0, 3, 7]].tolist() == list("abc")
+
+
+def test_columns_are_matched_by_name(learner):
+    table = pd.DataFrame({"a": [0, 1] * 5, "b": [1, 0] * 5})
+    learner.fit(table, table["a"])
+    assert learner.predict(table[["b", "a"]]).tolist() == table["a"].tolist()
+    with pytest.raises(tercet.DataError, match="missing column 'b'"):
+        learner.model_.predict(table[["a"]])
