@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from tercet.estimators.network import BPNNClassifier
     from tercet.estimators.svm import SVMClassifier
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
+    from tercet.explain.steps import steps
     from tercet.model import Model, load
     from tercet.selection.comparing import compare
     from tercet.selection.comparison import Comparison
@@ -25,8 +26,8 @@ if TYPE_CHECKING:
     from tercet.selection.training import train
     from tercet.tables import read_table
 
-# Imported on first use, so that `tercet --help` loads nothing heavy and using a saved model
-# never loads scikit-learn.
+# Imported on first use, so that `tercet --help` loads nothing heavy and only the estimators
+# load scikit-learn.
 _HOMES = {
     "BPNNClassifier": "estimators.network",
     "C45Classifier": "estimators.trees",
@@ -39,6 +40,7 @@ _HOMES = {
     "evaluate": "selection.evaluation",
     "load": "model",
     "read_table": "tables",
+    "steps": "explain.steps",
     "train": "selection.training",
 }
 
@@ -62,6 +64,7 @@ __all__ = [
     "evaluate",
     "load",
     "read_table",
+    "steps",
     "train",
 ]
 

@@ -3,9 +3,10 @@ import polars as pl
 import pytest
 
 import tercet
-from tercet.estimators.base import TercetClassifier
 from tercet.selection import learners
 from tercet.selection.metrics import METRICS
+from tercet.trainers.base import Trainer
+from tercet.trainers.svm import SVMTrainer
 
 LEARNERS = {"id3", "c45", "cart", "svm", "bpnn"}
 
@@ -60,9 +61,9 @@ def test_on_random_labels_every_learner_averages_chance():
 
 def test_no_scored_row_reaches_a_fit_of_its_fold(monkeypatch):
     table, seen = noise(100), []
-    fit = TercetClassifier.fit_encoded
+    fit = Trainer.fit_encoded
     monkeypatch.setattr(
-        TercetClassifier,
+        Trainer,
         "fit_encoded",
         lambda self, data: seen.append(set(data.matrix[:, 0])) or fit(self, data),
     )
@@ -128,7 +129,7 @@ def test_one_learners_failure_is_shown_and_stops_no_other(monkeypatch):
     def fail(*_):
         raise MemoryError("no room")
 
-    monkeypatch.setattr(tercet.SVMClassifier, "_learn", fail)
+    monkeypatch.setattr(SVMTrainer, "_learn", fail)
     result = tercet.compare("iris", models=["svm", "cart"])
     assert result.best.learner == "cart"
     assert "svm failed: MemoryError: no room" in result.notes

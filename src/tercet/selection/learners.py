@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tercet.errors import ParameterError
-from tercet.estimators.base import TercetClassifier
-from tercet.estimators.network import BPNNClassifier
-from tercet.estimators.svm import SVMClassifier
-from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
 from tercet.network.settings import SMALL_TABLE
 from tercet.schema import TrainingSet
+from tercet.trainers.base import Trainer
+from tercet.trainers.network import BPNNTrainer
+from tercet.trainers.svm import SVMTrainer
+from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer
 
 Settings: TypeAlias = dict[str, Any]
 
@@ -26,7 +26,7 @@ Question: TypeAlias = Sequence[Settings]
 
 @dataclass(frozen=True)
 class Learner:
-    estimator: type[TercetClassifier]
+    trainer: type[Trainer]
     questions: tuple[
         Question, ...
     ]  # settled in turn, the later ones standing at their first option
@@ -36,17 +36,17 @@ class Learner:
 
     @property
     def name(self) -> str:
-        return self.estimator.learner
+        return self.trainer.learner
 
-    def build(self, settings: Mapping[str, Any], seed: int, n_threads: int) -> TercetClassifier:
-        estimator = self.estimator(n_jobs=n_threads)  # type: ignore[call-arg]
-        known = vars(estimator)
+    def build(self, settings: Mapping[str, Any], seed: int, n_threads: int) -> Trainer:
+        trainer = self.trainer(n_jobs=n_threads)
+        known = vars(trainer)
         if unknown := sorted(settings.keys() - known.keys()):
             raise ParameterError(
                 f"{self.name} has no setting {unknown[0]!r}. It has {', '.join(sorted(known))}."
             )
         known.update({"random_state": seed} if "random_state" in known else {}, **settings)
-        return estimator
+        return trainer
 
 
 def _per_row(cost: float, data: TrainingSet) -> float:
@@ -130,12 +130,12 @@ _NETWORK_SIZE = [
 LEARNERS = {
     learner.name: learner
     for learner in (
-        Learner(C45Classifier, (_C45_PRUNING,), 100_000, _rows_within_memory),
-        Learner(CARTClassifier, (_CART_PRUNING,), 100_000, _rows_within_memory),
-        Learner(ID3Classifier, (_ID3_DEPTH,), 100_000, _rows_within_memory),
-        Learner(SVMClassifier, (_SVM_KERNEL, _SCALE), 5_000, _rows_for_kernel, {"tol": 0.05}),
+        Learner(C45Trainer, (_C45_PRUNING,), 100_000, _rows_within_memory),
+        Learner(CARTTrainer, (_CART_PRUNING,), 100_000, _rows_within_memory),
+        Learner(ID3Trainer, (_ID3_DEPTH,), 100_000, _rows_within_memory),
+        Learner(SVMTrainer, (_SVM_KERNEL, _SCALE), 5_000, _rows_for_kernel, {"tol": 0.05}),
         Learner(
-            BPNNClassifier, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000, _rows_within_memory
+            BPNNTrainer, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000, _rows_within_memory
         ),
     )
 }

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tercet.estimators.parameters import check_number
 from tercet.model import Model
 from tercet.runtime.threads import thread_count
 from tercet.selection.comparison import describe_settings
@@ -17,6 +16,7 @@ from tercet.selection.preparation import ColumnName, prepare, warnings_as_notes
 from tercet.selection.search import Choice, Problem, choose, effort_named, fit_choice
 from tercet.selection.search import tune as search
 from tercet.tables import Dataset, ReadOptions
+from tercet.trainers.parameters import check_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -43,13 +43,13 @@ def steps(
     """
     if most is not None and most < 1:
         raise ParameterError("The number of steps to show must be at least 1.")
-    estimator = learner_named(model).build(settings or {}, seed, thread_count(n_jobs))
+    trainer = learner_named(model).build(settings or {}, seed, thread_count(n_jobs))
     material = prepare(
         table, target, ignore, ReadOptions(**options), seed=seed, test=None, group=None, time=None
     )
     data, rows = material.data, material.dataset.rows
     n_rows, n_columns = len(rows), len(data.schema.columns)
-    size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(estimator.learner, n_rows)), FEWEST_ROWS)
+    size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(trainer.learner, n_rows)), FEWEST_ROWS)
     if n_rows > size:
         kept = np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False))
         data, rows = data.split(kept, kept[:0])[0], rows[kept]
@@ -59,13 +59,13 @@ def steps(
     if n_rows > size:
         sheet.write("sheet.sample", rows=size)
     with warnings_as_notes(material.notes):
-        _write(estimator, sheet, most)
-    title = sheet.say("sheet.title", learner=sheet.words.say(f"learner.{estimator.learner}"))
+        _write(trainer, sheet, most)
+    title = sheet.say("sheet.title", learner=sheet.words.say(f"learner.{trainer.learner}"))
     return Steps(title, sheet.blocks, lang, material.notes)
 
 
 @singledispatch
-def _write(estimator: object, sheet: Sheet, most: int | None) -> None:
+def _write(trainer: object, sheet: Sheet, most: int | None) -> None:
     raise NotImplementedError
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from tercet.arrays import Array
-from tercet.estimators.network import BPNNClassifier
 from tercet.explain.steps.sheet import MOST_TERMS, Sheet, factor, figure, summed
 from tercet.network.settings import Settings
 from tercet.network.trace import LayerStep, Update
+from tercet.trainers.network import BPNNTrainer
 
 USUAL_UPDATES = 2
 MOST_ROWS, MOST_UNITS = 5, 10  # of any table
@@ -22,8 +22,8 @@ LOSSES_AND_DELTAS = {
 }
 
 
-def network_steps(estimator: BPNNClassifier, sheet: Sheet, most: int | None) -> None:
-    scaling, trace = estimator.trace(sheet.data, most or USUAL_UPDATES)
+def network_steps(trainer: BPNNTrainer, sheet: Sheet, most: int | None) -> None:
+    scaling, trace = trainer.trace(sheet.data, most or USUAL_UPDATES)
     sizes = [scaling.width, *trace.settings.hidden_layer_sizes, sheet.data.n_classes]
     sheet.write("network.shape", sizes="-".join(map(str, sizes)))
     sheet.describe_inputs(scaling, MOST_UNITS)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tercet.estimators.svm import SVMClassifier
 from tercet.explain.steps.sheet import Sheet, factor, figure
 from tercet.svm.trace import PairTrace, Step
+from tercet.trainers.svm import SVMTrainer
 
 USUAL_STEPS = 10
 MOST_MACHINES = 3  # all those of three classes
@@ -19,11 +19,11 @@ FORMULAS = {
 }
 
 
-def svm_steps(estimator: SVMClassifier, sheet: Sheet, most: int | None) -> None:
-    machines = estimator.trace(sheet.data, most or USUAL_STEPS)
-    scaling, _ = sheet.data.scaled(estimator.scale, np.float64)
+def svm_steps(trainer: SVMTrainer, sheet: Sheet, most: int | None) -> None:
+    machines = trainer.trace(sheet.data, most or USUAL_STEPS)
+    scaling, _ = sheet.data.scaled(trainer.scale, np.float64)
     sheet.describe_inputs(scaling, MOST_LINES)
-    sheet.write("svm.method", kernel=estimator.kernel, C=estimator.C, tol=estimator.tol)
+    sheet.write("svm.method", kernel=trainer.kernel, C=trainer.C, tol=trainer.tol)
     rows = [[sheet.say(f"svm.{name}"), formula] for name, formula in FORMULAS.items()]
     sheet.table(sheet.headers("quantity", "formula"), rows, "<")
     if len(machines) > 1:
@@ -35,7 +35,7 @@ def svm_steps(estimator: SVMClassifier, sheet: Sheet, most: int | None) -> None:
         )
         for number, step in enumerate(machine.steps, 1):
             _write_step(sheet, number, step)
-        _write_solution(sheet, machine, estimator.tol)
+        _write_solution(sheet, machine, trainer.tol)
 
 
 def _write_step(sheet: Sheet, number: int, step: Step) -> None:

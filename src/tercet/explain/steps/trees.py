@@ -5,13 +5,13 @@ from itertools import groupby
 import numpy as np
 
 from tercet.arrays import Floats
-from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
 from tercet.explain.conditions import Condition, branch_conditions, split_conditions
 from tercet.explain.outline import Paths
 from tercet.explain.steps.sheet import Sheet, summed
 from tercet.explain.text import tree_text
 from tercet.explain.wording import amount
 from tercet.model import Model
+from tercet.trainers.trees import TreeTrainer
 from tercet.tree.trace import Candidate, NodeStep, PruningStep, Trace
 
 SMALL_TABLE = 1_000  # rows; a larger table's nodes each take pages
@@ -22,14 +22,12 @@ MOST_CLASSES = 8
 MOST_LINES = 40  # of any table
 
 
-def tree_steps(
-    estimator: ID3Classifier | C45Classifier | CARTClassifier, sheet: Sheet, most: int | None
-) -> None:
+def tree_steps(trainer: TreeTrainer, sheet: Sheet, most: int | None) -> None:
     data = sheet.data
     usual = NODES_OF_SMALL_TABLE if len(data.labels) <= SMALL_TABLE else NODES_OF_LARGE_TABLE
-    trace = estimator.trace(data, most or usual)
+    trace = trainer.trace(data, most or usual)
     method = "gini" if trace.grown.criterion == "gini" else "gain"
-    method = "ratio" if estimator.learner == "c45" else method
+    method = "ratio" if trainer.learner == "c45" else method
 
     sheet.write(f"method.{method}")
     sheet.work(*sheet.say(f"method.{method}_formulas").splitlines())
@@ -43,7 +41,7 @@ def tree_steps(
         _write_pruning(sheet, trace, pruning, list(decisions))
 
     sheet.heading(2, "tree.result")
-    model = Model(estimator.learner, data.schema, data.classes, trace.tree)
+    model = Model(trainer.learner, data.schema, data.classes, trace.tree)
     lines = tree_text(trace.tree, model, sheet.say.lang).split("\n")
     sheet.work(*lines[:MOST_LINES])
     sheet.note_omitted(MOST_LINES, len(lines))

@@ -1,4 +1,4 @@
-"""Checks on an estimator's parameters, whose messages say what would be right."""
+"""Checks on a learner's parameters, whose messages say what would be right."""
 
 import math
 from numbers import Integral, Real
@@ -47,3 +47,11 @@ def check_number(
         *(f"or {word!r}" for word in also),
     ]
     raise ParameterError(f"{name} must be {', '.join(wanted)}; not {value!r}.")
+
+
+def random_generator(random_state: Any, stream: int = 0) -> np.random.Generator:
+    """`random_state` as scikit-learn takes it: a seed, a generator or None."""
+    if isinstance(random_state, np.random.RandomState | np.random.Generator):
+        random_state = int.from_bytes(random_state.bytes(8))
+    check_number("random_state", random_state, least=0, whole=True, also=(None,))
+    return np.random.default_rng(None if random_state is None else [random_state, stream])
