@@ -1,6 +1,5 @@
 """A network as steps of a query, two layers at a time."""
 
-
 from tercet.arrays import Floats32
 from tercet.export.sql.cells import add_inputs
 from tercet.export.sql.formulas import add_shares, first_best, products, safe_exp, same
