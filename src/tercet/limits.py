@@ -27,6 +27,7 @@ DENSE_CELLS = Limit(
     "cells when made dense",
     "Keep fewer rows or columns, or give SVMClassifier a SciPy sparse matrix.",
 )
+WEIGHTS = Limit(250_000_000, "weights", "Use smaller hidden layers, or fewer categories.")
 MODEL_BYTES = Limit(2 * 2**30, "bytes when unpacked", "Train a smaller model.")
 WORKBOOK_BYTES = Limit(2 * 2**30, "bytes when unpacked", "Save the sheet as CSV or Parquet.")
 SHEET_CELLS = Limit(

@@ -99,7 +99,7 @@ def test_text_is_numeric_only_when_it_plainly_holds_measurements(table, kind):
 
 def test_text_in_a_numeric_column_is_parsed_at_prediction():
     schema, _ = learn_schema({"pay": [1.0, 2.0]})
-    with pytest.warns(TercetWarning, match="1 cell with no readable number"):
+    with pytest.warns(TercetWarning, match="no readable number.*1 in 'pay'"):
         coded = encode(schema, {"pay": ["$45,000.50", 7, "ask Bob", "NA"]})
     np.testing.assert_array_equal(coded.ravel(), [45000.5, 7, nan, nan])
     with pytest.raises(DataError, match="most of it is now text"):

@@ -24,11 +24,11 @@ def test_figures_equal_scikit_learns(iris):
 
 def test_unlabelled_rows_are_skipped_and_new_labels_are_mistakes():
     model = tercet.CARTClassifier().fit({"x": [0, 9]}, pl.Series("y", ["low", "high"])).model_
-    table = pl.DataFrame({"y": ["Low ", None, "middle", "high"], "x": [0, 0, 4, 9]})
+    table = pl.DataFrame({"y": ["Low ", "?", "middle", "high"], "x": [0, 0, 4, 9]})
     evaluation = tercet.evaluate(model, table)
     assert (evaluation.accuracy, evaluation.misclassified) == (2 / 3, [3])
     assert evaluation.scored.classes.tolist() == ["high", "low", "middle"]
-    assert "not scored: 1" in evaluation.notes[0]
+    assert "1 row without a label" in evaluation.notes[0]
     assert "'middle'" in evaluation.notes[1]
     with pytest.raises(tercet.DataError, match="None of the labels"):
         tercet.evaluate(model, table, "x")

@@ -3,6 +3,7 @@
 A command imports the library inside its function, so that `tercet --help` loads nothing heavy.
 """
 
+import gc
 import os
 import sys
 
@@ -56,6 +57,9 @@ def _start(
 
 
 def main() -> None:
+    # Importing and compiling make many objects and little garbage: collecting often would take a
+    # fifth of a short run.
+    gc.set_threshold(200_000)
     connect_streams()
     try:
         app(prog_name="tercet")
@@ -70,3 +74,5 @@ def main() -> None:
             sys.stderr.flush()
             os._exit(INTERRUPTED)  # an ordinary exit would wait for kernels on other threads
         raise
+    finally:
+        gc.freeze()  # nor is there any point in a last collection

@@ -33,7 +33,8 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
         classes, labels = match_labels(as_column(y), model.classes)
         if len(classes) > len(model.classes) or (labels < 0).any():
             raise DataError(f"y has blanks, or labels other than {model.classes.tolist()}.")
-        data = TrainingSet(model.schema, self._coded(X), classes, labels, target=model.target)
+        matrix = self._coded(X, widen=True)
+        data = TrainingSet(model.schema, matrix, classes, labels, target=model.target)
         return self.prepare(data.checked(sample_weight))
 
     def _fitted_model(self) -> Model:
@@ -44,9 +45,9 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
                 f"This {type(self).__name__} is not fitted yet. Call fit first."
             ) from None
 
-    def _coded(self, X: Any) -> Floats | Sparse:
+    def _coded(self, X: Any, widen: bool = False) -> Floats | Sparse:
         try:
-            return encode(self._fitted_model().schema, X)
+            return encode(self._fitted_model().schema, X, widen=widen)
         except DataError as error:  # scikit-learn's own wording names the estimator
             wording = str(error).replace("but the model is", f"but {type(self).__name__} is")
             raise DataError(wording) from None

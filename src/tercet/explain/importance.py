@@ -18,7 +18,7 @@ from tercet.tree import Tree
 SHUFFLES = 5
 FEWEST_ROWS, MOST_ROWS = 100, 5_000  # in one shuffle
 FEWEST_COLUMNS, SCREENING_ROWS = 20, 500
-BUDGET = 4e10  # multiply-adds in all. Work is counted, not timed, so that results repeat.
+BUDGET = 2e10  # multiply-adds in all. Work is counted, not timed, so that results repeat.
 CELL_COST = 150  # of copying and scaling one cell, in multiply-adds
 KERNEL_COST = 20  # of one kernel value, besides its inner product
 

@@ -14,6 +14,7 @@ from tercet.explain.language import Phrases
 from tercet.runtime.terminal import printable
 from tercet.schema import Schema
 
+LAST_DAY = 100_000_000  # about as far as a date can be counted
 MILLISECONDS_A_DAY = 86_400_000
 
 # Inside a sentence, a name or value that holds one of the sentence's own joints is quoted.
@@ -73,7 +74,7 @@ class Wording:
         if kind == "categorical":
             unseen = coded == UNSEEN
             return self.say("value.unseen") if unseen else printable(str(categories[int(coded)]))
-        if kind == "numeric" or math.isinf(coded):
+        if kind == "numeric" or abs(coded) > LAST_DAY:
             return number(coded)
         if column not in self.timed:
             return str(np.datetime64(math.floor(coded), "D"))

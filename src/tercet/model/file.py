@@ -161,7 +161,7 @@ def _unpack_model(description: dict[str, Any], members: dict[str, bytes]) -> dic
 
 
 def _unpack_column(fields: dict[str, Any]) -> Column:
-    column = Column(**fields | {"categories": tuple(fields["categories"])})
+    column = dataclasses.replace(Column(**fields), categories=tuple(fields["categories"]))
     require(isinstance(column.name, str) and column.kind in get_args(Kind), "a column")
     require(isinstance(column.notation, str | None), "a column's notation")
     require(isinstance(column.timed, bool), "a column's times")

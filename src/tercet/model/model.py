@@ -41,11 +41,11 @@ class Model:
 
     def predict(self, table: Any, *, n_jobs: int | None = None) -> Array:
         """Each row's class. Columns are matched by name, and extra ones are passed over."""
-        return self.classes[self.predict_coded(encode(self.schema, table), n_jobs)]
+        return self.classes[self.predict_coded(encode(self.schema, table, widen=False), n_jobs)]
 
     def predict_proba(self, table: Any, *, n_jobs: int | None = None) -> Floats:
         """Each row's probability of each class, in the order of `classes`."""
-        return self.predict_proba_coded(encode(self.schema, table), n_jobs)
+        return self.predict_proba_coded(encode(self.schema, table, widen=False), n_jobs)
 
     @property
     def has_probabilities(self) -> bool:
@@ -68,7 +68,8 @@ class Model:
     ) -> Array:
         """Make and use the inputs a block of rows at a time, while they are still in the cache."""
         n_rows, n_columns = matrix.shape
-        if n_rows < 2 * BLOCK_ROWS or (self.scaling is None and isinstance(matrix, np.ndarray)):
+        ready = self.scaling is None and type(matrix) is np.ndarray and matrix.dtype == np.float64
+        if ready or n_rows < 2 * BLOCK_ROWS:
             return answer(self.inputs(matrix), threads)
         n_blocks = n_rows // max(BLOCK_ROWS, BLOCK_CELLS // n_columns) + 1
         bounds = np.linspace(0, n_rows, n_blocks + -n_blocks % threads + 1, dtype=int)
@@ -79,7 +80,7 @@ class Model:
     def inputs(self, matrix: Floats | Sparse) -> Any:
         """A coded matrix as the fitted shape reads it."""
         if self.scaling is None:
-            return dense(matrix)
+            return dense(matrix).astype(np.float64, copy=False)
         if not (self.learner == "svm" and self.scaling.keeps_zeros):
             matrix = dense(matrix)
         return self.scaling.apply(matrix, getattr(self.fitted, "input_dtype", np.float64))

@@ -15,9 +15,9 @@ from tercet.runtime import progress
 from tercet.runtime.jobs import run_jobs
 from tercet.schema import Schema, Surprises, encode
 from tercet.schema.columns import Column
-from tercet.schema.encoding import list_names
 from tercet.tables import ReadOptions, find_column, open_table, write_batches
 from tercet.tables.formats.raw import batch_rows
+from tercet.tables.notes import list_names
 from tercet.tables.numbers import EITHER_MARK
 
 PART_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq", ".xlsx")

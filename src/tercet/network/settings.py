@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from tercet import limits
 from tercet.arrays import Floats, Inputs
 from tercet.errors import ParameterError
-from tercet.limits import Limit
 from tercet.network.layers import Network
 
 LOSSES = ("cross_entropy", "squared_error")
@@ -18,7 +18,6 @@ SOLVERS = ("adam", "sgd", "gd", "lbfgs")
 SCHEDULES = ("constant", "cosine")
 INITS = ("glorot", "he")
 
-WEIGHTS = Limit(250_000_000, "weights", "Use smaller hidden layers, or fewer categories.")
 
 SMALL_TABLE = 4000
 FEWEST_STEPS = 150
@@ -117,7 +116,7 @@ def starting_network(
 ) -> Network:
     sizes = [width, *settings.hidden_layer_sizes, n_classes]
     shapes = list(pairwise(sizes))
-    WEIGHTS.check(sum(int(m) * int(n) for m, n in shapes), "This network")
+    limits.WEIGHTS.check(sum(int(m) * int(n) for m, n in shapes), "This network")
     if isinstance(settings.init, str | int | float | np.number):
         weights = [_random_weights(settings.init, shape, random) for shape in shapes]
         biases = [np.zeros(units) for units in sizes[1:]]

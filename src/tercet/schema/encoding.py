@@ -13,12 +13,11 @@ from tercet.schema.columns import Column, Schema
 from tercet.schema.sources import Cells, Distinct, Source, distinct
 from tercet.schema.values import day_of, days, is_blank, is_date, is_number, plain
 from tercet.tables.names import name_key
+from tercet.tables.notes import list_names, note
 from tercet.tables.spelling import means_blank
 
 if TYPE_CHECKING:
     import polars as pl
-
-COLUMNS_NAMED = 5  # in one note or message
 
 
 @dataclass
@@ -46,28 +45,24 @@ class Surprises:
                     f"Column {name!r} held numbers or dates in training, but most of it is now "
                     f"text such as {self.examples[name]!r}. Check that it is the same column."
                 )
-        kinds = [
-            (self.unseen, "unseen value{s}, in no category that the model was trained on"),
-            (self.unreadable, "cell{s} with no readable number or date, taken as blank"),
-        ]
         return [
-            f"{counts.total():,} {what.format(s='s' * (counts.total() > 1))}: "
-            + ", ".join(
-                f"{count:,} in {name!r} (such as {self.examples[name]!r})"
-                for name, count in counts.most_common(COLUMNS_NAMED)
-            )
-            + "."
-            for counts, what in kinds
+            note(kind, columns=[(name, n, self.examples[name]) for name, n in counts.most_common()])
+            for kind, counts in (("unseen", self.unseen), ("strays", self.unreadable))
             if counts
         ]
 
 
-def encode(schema: Schema, table: Any, surprises: Surprises | None = None) -> Floats | Sparse:
-    """`table` as a coded matrix. Surprises become warnings, unless the caller collects them."""
+def encode(
+    schema: Schema, table: Any, surprises: Surprises | None = None, widen: bool = True
+) -> Floats | Sparse:
+    """`table` as a coded matrix. Surprises become warnings, unless the caller collects them.
+
+    Without `widen`, float32 stays as it is, for a `Model` to convert a block at a time.
+    """
     if (  # already coded; for one row, looking any further would cost more than the prediction
         type(table) is np.ndarray
         and schema.all_numeric
-        and table.dtype == np.float64
+        and (table.dtype == np.float64 or (table.dtype == np.float32 and not widen))
         and table.shape[1:] == (len(schema.columns),)
         and table.flags.forc
     ):
@@ -85,8 +80,8 @@ def encode(schema: Schema, table: Any, surprises: Surprises | None = None) -> Fl
     for index, (column, cells) in enumerate(columns):
         matrix[:, index] = encode_column(column, cells, found)
     if surprises is None:
-        for note in found.notes():
-            warnings.warn(note, TercetWarning, stacklevel=4)
+        for sentence in found.notes():
+            warnings.warn(sentence, TercetWarning, stacklevel=4)
     return matrix
 
 
@@ -147,11 +142,6 @@ def _texts(cells: "pl.Series | Distinct") -> "pl.Series | list[str]":
     if isinstance(cells, Distinct):
         return [value for value in cells.values if isinstance(value, str)]
     return cells
-
-
-def list_names(names: list[Any], most: int = COLUMNS_NAMED) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(repr, names[:most])) + more
 
 
 def encode_column(column: Column, cells: Cells, surprises: Surprises) -> Floats:

@@ -11,6 +11,7 @@ from tercet.errors import DataError, ParameterError
 from tercet.schema.columns import Vocabulary
 from tercet.schema.sources import column_cells, distinct
 from tercet.schema.values import is_blank, is_number, plain
+from tercet.tables.spelling import BLANK_MARKS, spelling_key
 
 
 def learn_classes(target: Any) -> tuple[Array, Ints]:
@@ -52,6 +53,8 @@ def match_labels(target: Any, classes: Array) -> tuple[Array, Ints]:
     codes = []
     for value in cells.values:
         code = -1 if is_blank(value) else vocabulary.find(plain(value))
+        if code is None and spelling_key(str(value)) in BLANK_MARKS:
+            code = -1
         if code is None:
             code = len(classes) + len(others)
             others.append(value)

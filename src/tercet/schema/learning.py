@@ -56,7 +56,9 @@ def _declared_positions(categorical: Any, names: list[str]) -> set[int]:
         return set()
     if isinstance(categorical, str) and categorical == "all":
         return set(range(len(names)))
-    entries = [categorical] if isinstance(categorical, str | Integral) else list(categorical)
+    entries: list[Any] = (
+        [categorical] if isinstance(categorical, str | Integral) else list(categorical)
+    )
     if len(entries) == len(names) and all(isinstance(e, bool | np.bool_) for e in entries):
         return set(np.flatnonzero(entries).tolist())
     position_of: dict[object, int] = {name: position for position, name in enumerate(names)}
@@ -120,4 +122,5 @@ def _learn_categories(name: str, cells: Distinct) -> tuple[Column, Floats]:
         values = [value if value is None else spelling[str(value)] for value in values]
     categories = tuple(sorted({value for value in values if value is not None}))
     column = Column(name, "categorical", categories)
-    return column, cells.spread([column.vocabulary.exact.get(value, np.nan) for value in values])
+    codes = column.vocabulary.exact
+    return column, cells.spread([np.nan if value is None else codes[value] for value in values])

@@ -10,11 +10,11 @@ import numpy as np
 from tercet.arrays import UNSEEN, Array, Floats, Inputs, Ints, Sparse
 from tercet.errors import DataError
 from tercet.schema.columns import Schema
-from tercet.schema.encoding import list_names
 from tercet.schema.labels import class_weights, learn_classes
 from tercet.schema.learning import learn_schema
 from tercet.schema.scaling import Scaling
 from tercet.schema.standardising import learn_scaling
+from tercet.tables.notes import list_names
 
 Work = TypeVar("Work")
 

@@ -38,7 +38,8 @@ def plain(value: Any) -> Any:
 
 def days(dates: Array) -> Floats:
     """datetime64 values as days since 1970-01-01; NaN for NaT."""
-    return (dates.astype("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+    elapsed = dates.astype("datetime64[us]") - np.datetime64(0, "us")
+    return np.asarray(elapsed / np.timedelta64(1, "D"))
 
 
 def day_of(date: Any) -> float:

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Array
 from tercet.errors import DataError, ParameterError
 from tercet.model import Model
 from tercet.runtime.jobs import run_jobs
@@ -61,12 +60,10 @@ def compare(
 
     positions = np.concatenate([split.test for split in splits])
     scored = material.labelled(positions)
-    grouped = material.splitter.groups is not None and test is None
-    groups = material.splitter.groups[positions] if grouped else None  # type: ignore[index]
     choices = {name: choose([trial.findings for trial in found]) for name, found in trials.items()}
     trials[BASELINE] = [majority_trial(problem, split) for split in splits]
     standings = [
-        _standing(name, found, choices.get(name), material, problem, scored, groups)
+        _standing(name, found, choices.get(name), material, problem, scored)
         for name, found in trials.items()
     ]
     sign = 1 if measure.is_loss else -1
@@ -75,9 +72,7 @@ def compare(
     scheme = Scheme(kind, len(splits), len(positions), material.group, material.time)
     refit = partial(_refit, material, problem, choices, n_threads)
     notes = list(material.notes)
-    result = Comparison(
-        material.dataset, measure, scheme, standings, failures, groups, refit, notes
-    )
+    result = Comparison(material.dataset, measure, scheme, standings, failures, refit, notes)
     with warnings_as_notes(notes):
         result.model(result.leader.name)
     notes += result.verdict_notes()
@@ -136,7 +131,6 @@ def _standing(
     material: Material,
     problem: Problem,
     scored: LabelledRows,
-    groups: Array | None,
 ) -> Standing:
     ends = np.cumsum([len(trial.predicted) for trial in trials]).tolist()
     parts = list(map(slice, [0, *ends], ends))
@@ -154,7 +148,7 @@ def _standing(
     return Standing(
         evaluation,
         values,
-        problem.metric.interval(values, groups),
+        problem.metric.interval(values, scored.groups),
         spread=float(np.std(by_fold, ddof=1)) if len(by_fold) > 1 else None,
         fit_seconds=float(np.median([trial.fit_seconds for trial in trials])),
         settings=settings,

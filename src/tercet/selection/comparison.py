@@ -1,19 +1,19 @@
 """The result of a comparison: each learner's standing, the verdict, and the models."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
-from tercet.arrays import Array, Floats
+from tercet.arrays import Floats
 from tercet.errors import ParameterError
 from tercet.model import Model
 from tercet.runtime.terminal import printable, text_table
 from tercet.selection.evaluation import Evaluation
 from tercet.selection.learners import LEARNERS, Settings
 from tercet.selection.metrics import Metric, Z, standard_error
+from tercet.selection.reportable import Reportable
 from tercet.tables import Dataset
 
 BASELINE = "baseline"
@@ -64,13 +64,12 @@ class Scheme:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Reportable):
     dataset: Dataset
     metric: Metric
     scheme: Scheme
     standings: list[Standing]  # best first, with the baseline among them
     failures: dict[str, str]  # why, by learner
-    groups: Array | None  # of the scored rows
     refit: Callable[[str], Model]
     notes: list[str]
     _models: dict[str, Model] = field(default_factory=dict)
@@ -103,7 +102,8 @@ class Comparison:
     def clearly_beats(self, first: Standing, second: Standing) -> bool:
         """Whether the lead, row by row, is more than chance would give one time in twenty."""
         lead = (first.row_values - second.row_values) * (-1 if self.metric.is_loss else 1)
-        return bool(lead.mean() > Z * standard_error(lead, self.groups) + 1e-12)
+        groups = first.evaluation.scored.groups
+        return bool(lead.mean() > Z * standard_error(lead, groups) + 1e-12)
 
     @property
     def tied(self) -> list[Standing]:
@@ -158,7 +158,7 @@ class Comparison:
             }
             for standing in self.standings
         ]
-        failed = dict.fromkeys(rows[0]) | {"settings": {}}
+        failed: dict[str, Any] = dict.fromkeys(rows[0]) | {"settings": {}}
         return rows + [failed | {"model": n, "error": why} for n, why in self.failures.items()]
 
     @property
@@ -202,17 +202,6 @@ class Comparison:
         board = text_table(titles, rows, "<" + ">" * len(header) + "<")
         heading = f"Predicting {self.dataset.labels.name!r}, scored on {self.scheme}"
         return f"{heading}\n\n{board}\n\nBest: {self.leader.name}"
-
-    def report(self, path: str | os.PathLike[str], lang: str = "en", command: str = "") -> None:
-        """Write one offline HTML file. `command` is shown as the way to reproduce it."""
-        from tercet.report import write_report
-
-        write_report(self, path, lang, command)
-
-    def _repr_html_(self) -> str:
-        from tercet.report import notebook_html
-
-        return notebook_html(self)
 
     def __repr__(self) -> str:
         return "\n".join([self.to_text(), *(f"Note: {printable(note)}" for note in self.notes)])

@@ -1,6 +1,5 @@
 """How a model did on labelled rows."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,10 +14,11 @@ from tercet.model import Model
 from tercet.model.scoring import Tally, coded_batches
 from tercet.runtime.terminal import text_table
 from tercet.schema import Schema, Surprises, encode
-from tercet.schema.encoding import list_names
 from tercet.schema.labels import match_labels
 from tercet.selection.metrics import METRICS
+from tercet.selection.reportable import Reportable
 from tercet.tables import ReadOptions, find_column
+from tercet.tables.notes import list_names, note
 
 ROWS_LISTED = 20  # misclassified ones, in the text
 CLASSES_TABULATED = 30  # a larger confusion matrix is left to JSON
@@ -32,11 +32,12 @@ class LabelledRows:
     classes: Array  # the model's, then any others that these rows have
     labels: Ints  # positions in `classes`
     rows: Longs  # 1-based, among the data rows of their file
+    groups: Array | None = None  # rows that share a number are not independent
 
     def take(self, positions: Array) -> "LabelledRows":
-        return LabelledRows(
-            self.table[positions], self.classes, self.labels[positions], self.rows[positions]
-        )
+        labels, rows = self.labels[positions], self.rows[positions]
+        groups = None if self.groups is None else self.groups[positions]
+        return LabelledRows(self.table[positions], self.classes, labels, rows, groups)
 
 
 class ClassFigures(NamedTuple):
@@ -48,7 +49,7 @@ class ClassFigures(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(Reportable):
     """Predictions beside the truth, on rows that the predicting models did not learn from."""
 
     learner: str
@@ -73,7 +74,8 @@ class Evaluation:
     def interval(self) -> tuple[float, float]:
         """The 95% interval of the accuracy."""
         metric = METRICS["accuracy"]
-        return metric.interval(metric.row_values(self.scored.labels, self.predicted))
+        values = metric.row_values(self.scored.labels, self.predicted)
+        return metric.interval(values, self.scored.groups)
 
     @cached_property
     def confusion(self) -> Longs:
@@ -135,12 +137,6 @@ class Evaluation:
             "notes": self.notes,
         }
 
-    def report(self, path: str | os.PathLike[str], lang: str = "en", command: str = "") -> None:
-        """Write one offline HTML file. `command` is shown as the way to reproduce it."""
-        from tercet.report import write_report
-
-        write_report(self, path, lang, command)
-
     def __repr__(self) -> str:
         total, wrong = len(self.predicted), len(self.mistakes)
         low, high = self.interval
@@ -189,10 +185,10 @@ def read_labelled_rows(
         )
     scored = LabelledRows(table, classes_found, labels, np.arange(1, len(table) + 1)).take(labelled)
     matrix, notes = np.concatenate(matrices)[labelled], tally.notes()
-    if len(labelled) < len(table):
-        notes.append(f"Rows without a label, and so not scored: {len(table) - len(labelled):,}.")
+    if unlabelled := (np.flatnonzero(labels < 0) + 1).tolist():
+        notes.append(note("unlabelled", count=len(unlabelled), rows=unlabelled))
     if others:
-        notes.append(f"Labels that the model never saw count as mistakes: {list_names(others)}.")
+        notes.append(note("new_labels", labels=others))
     return scored, matrix, notes
 
 

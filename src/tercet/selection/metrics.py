@@ -39,7 +39,7 @@ def _f1_macro(labels: Ints, predicted: Ints) -> Floats:
     return np.asarray((f1.sum() + influence * len(labels)) / np.count_nonzero(mentions))
 
 
-def _probability_of(labels: Ints, probabilities: Floats) -> Floats:
+def _probability_of(labels: Ints | int, probabilities: Floats) -> Floats:
     """Each row's probability of a label. A class that the model never saw has none."""
     n_rows, n_classes = probabilities.shape
     given = probabilities[np.arange(n_rows), np.minimum(labels, n_classes - 1)]
@@ -52,7 +52,7 @@ def _roc_auc(labels: Ints, probabilities: Floats) -> Floats:
     if len(present) < 2:
         return np.full(len(labels), 0.5)
     values = np.zeros(len(labels))
-    for label in present:
+    for label in present.tolist():
         scores, members = _probability_of(label, probabilities), labels == label
         outranks = _share_below(scores[members], scores[~members])
         outranked = 1 - _share_below(scores[~members], scores[members])

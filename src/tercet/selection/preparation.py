@@ -53,9 +53,8 @@ class Material:
     def labelled(self, positions: Array) -> LabelledRows:
         if self.test is not None:
             return self.test.take(positions - len(self.dataset.rows))
-        own = LabelledRows(
-            self.dataset.table, self.data.classes, self.data.labels, self.dataset.rows
-        )
+        table, rows, groups = self.dataset.table, self.dataset.rows, self.splitter.groups
+        own = LabelledRows(table, self.data.classes, self.data.labels, rows, groups)
         return own.take(positions)
 
     def refit(

@@ -1,6 +1,5 @@
 """Training one learner: score it on held-out rows, then refit it on all of them."""
 
-import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from tercet.selection.evaluation import Evaluation
 from tercet.selection.learners import learner_named
 from tercet.selection.metrics import metric_named
 from tercet.selection.preparation import ColumnName, prepare, warnings_as_notes
+from tercet.selection.reportable import Reportable
 from tercet.selection.search import Choice, Problem, choose, effort_named, fit_choice
 from tercet.selection.search import tune as search
 from tercet.tables import Dataset, ReadOptions
@@ -20,7 +20,7 @@ from tercet.trainers.parameters import check_number
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Training:
+class Training(Reportable):
     dataset: Dataset
     model: Model
     evaluation: Evaluation | None  # None if no rows were held out
@@ -29,7 +29,7 @@ class Training:
     notes: list[str]
 
     def to_dict(self) -> dict[str, Any]:
-        unscored = {
+        unscored: dict[str, Any] = {
             "accuracy": None,
             "balanced_accuracy": None,
             "confusion": [],
@@ -41,12 +41,6 @@ class Training:
             "trained_rows": self.trained_rows,
             "notes": self.notes,
         }
-
-    def report(self, path: str | os.PathLike[str], lang: str = "en", command: str = "") -> None:
-        """Write one offline HTML file. `command` is shown as the way to reproduce it."""
-        from tercet.report import write_report
-
-        write_report(self, path, lang, command)
 
     def __repr__(self) -> str:
         how = f" with {describe_settings(self.settings)}" if self.settings else ""

@@ -34,6 +34,10 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     return ", ".join(words[:most]) + more
 
 
+def list_names(names: Iterable[object], most: int = 5) -> str:
+    return listed(map(repr, names), most)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
@@ -60,6 +64,13 @@ _WORDING: dict[str, Callable[..., str]] = {
         "Cells with no readable number or date were taken as blank: "
         f"{listed(f'{n:,} in {name!r} (such as {cell!r})' for name, n, cell in columns)}."
     ),
+    "unseen": lambda columns: (
+        f"{counted(sum(n for _, n, _ in columns), 'unseen value')}, in no category that the model "
+        f"was trained on: {listed(f'{n:,} in {name!r} (such as {c!r})' for name, n, c in columns)}."
+    ),
+    "new_labels": lambda labels: (
+        f"Labels that the model never saw count as mistakes: {list_names(labels)}."
+    ),
     "spellings": lambda merged: (
         "Spellings were merged: "
         f"{listed((f'{old!r} as {new!r} in {name!r}' for name, old, new in merged), 3)}."
@@ -84,7 +95,7 @@ _WORDING: dict[str, Callable[..., str]] = {
         + " Copies on both sides of a split flatter a score." * (share > 0.05)
     ),
     "leak": lambda columns, target: (
-        f"{listed(map(repr, columns))} {'each give' if columns[1:] else 'gives'} the target away: "
+        f"{list_names(columns)} {'each give' if columns[1:] else 'gives'} the target away: "
         f"alone it predicts {target!r} almost perfectly. If it is a copy of the target, or is "
         "known only afterwards, leave it out with --ignore."
     ),
