@@ -86,6 +86,11 @@ def readable_time(seconds):
     return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
 
 
+def versus(ours, theirs):
+    """Tercet's time, and how many times faster that is than the peer's, if there is one."""
+    return readable_time(ours) + (f" ({theirs / ours:.1f}x)" if theirs else "")
+
+
 def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 

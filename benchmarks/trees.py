@@ -31,6 +31,7 @@ from benchmarks.harness import (
 from tercet import C45Classifier, CARTClassifier, ID3Classifier, TercetWarning
 
 WEKA = Path("/usr/share/java/weka.jar")
+MOST_ROWS_FOR_SCIKIT_LEARN = 1_000_000  # on 2,000,000 it takes longer than the rest of this suite
 SAME_INPUT, READY_NUMBERS = "scikit-learn, same input", "scikit-learn, one-hot beforehand"
 
 
@@ -105,7 +106,8 @@ def ydf_fitter(case):
 
     def fit():
         model = learner.train(columns)
-        return lambda rows: model.predict_class(ydf_columns(rows)).astype(int)
+        # Its quick engine refuses a very large tree; this prediction is not timed.
+        return lambda rows: model.predict_class(ydf_columns(rows), use_slow_engine=True).astype(int)
 
     return fit
 
@@ -177,10 +179,12 @@ def run_cart(names):
         case = CART_CASES[name]()
         fits, predictors = {}, {}
         for learner in FITTERS:
-            fits[learner], predictors[learner] = measure(learner, case)
-        fitting.add(name, fits["Tercet"], {peer: fits[peer] for peer in peers})
-        times = prediction_times(case, predictors["Tercet"], predictors["scikit-learn"])
-        predictions.append((name, *times))
+            if learner != "scikit-learn" or len(case.y) <= MOST_ROWS_FOR_SCIKIT_LEARN:
+                fits[learner], predictors[learner] = measure(learner, case)
+        fitting.add(name, fits["Tercet"], {peer: fits[peer] for peer in peers if peer in fits})
+        if "scikit-learn" in predictors:
+            times = prediction_times(case, predictors["Tercet"], predictors["scikit-learn"])
+            predictions.append((name, *times))
         (entropy, accuracy), (gini, _) = fits["entropy"], fits["Tercet"]
         others.append((name, entropy, entropy / gini, accuracy, extra_memory(case)))
     fitting.summarise("scikit-learn")

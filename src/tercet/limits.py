@@ -37,3 +37,6 @@ SHEET_CELLS = Limit(
 )
 SHEET_ROWS = Limit(1_048_576, "rows for one sheet", "Write CSV or Parquet instead.")
 LINE_LENGTH = Limit(20_000_000, "characters", "Check that the file is a table.")
+NUMBERS_AS_TEXT = Limit(
+    5_000_000, "numbers to write out as SQL or Python", "Export it to ONNX, or train a smaller one."
+)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from typing import TypeAlias
 
-from tercet.limits import Limit
 from tercet.model import Model
 from tercet.schema import Category, Column
 from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS
@@ -14,9 +13,6 @@ from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS
 Columns: TypeAlias = list[list[float | str | None]]
 
 BLANKS = sorted(BLANK_MARKS | BLANK_WORDS)  # in lower case; a known category comes before them
-NUMBERS_AS_TEXT = Limit(
-    5_000_000, "numbers to write out as SQL or Python", "Export it to ONNX, or train a smaller one."
-)
 EPOCH = datetime.datetime(1970, 1, 1)
 
 # CSV readers turn a column of such words into booleans, which SQLite then stores as 0 and 1.

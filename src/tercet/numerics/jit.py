@@ -38,6 +38,12 @@ def _cache_folder(package: Path) -> Path:
     return root / f"{package.name}-{digest.hexdigest()[:16]}"
 
 
+def cache_is_empty(package: Path) -> bool:
+    """Whether the kernels of an imported package can be kept on disk, and none has been yet."""
+    folder = _cache_folder(package)
+    return folder.is_dir() and not any(folder.rglob("*.nbc"))
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the result on disk."""
     compiled = numba.njit(**_OPTIONS)(function)

@@ -13,6 +13,7 @@ from tercet.runtime.jobs import run_jobs
 from tercet.runtime.threads import thread_count
 from tercet.selection.comparison import BASELINE, Comparison, Scheme, Standing, readability
 from tercet.selection.evaluation import Evaluation, LabelledRows
+from tercet.selection.first_run import trees_compiling_meanwhile
 from tercet.selection.learners import LEARNERS, Learner, learner_named
 from tercet.selection.metrics import metric_named
 from tercet.selection.preparation import ColumnName, Material, prepare, warnings_as_notes
@@ -109,7 +110,11 @@ def _run_trials(
 ) -> tuple[dict[str, list[Trial]], dict[str, str]]:
     """Each learner's trials, a split each; or, if any of them failed, why."""
     jobs = [(learner, split) for learner in learners for split in splits]
-    with warnings.catch_warnings():
+    has_spare_core = n_threads > 1 and not scheduler
+    with (
+        trees_compiling_meanwhile(has_spare_core and len(learners) == len(LEARNERS)),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore", UserWarning)  # of candidates; the kept model's are noted
         outcomes = run_jobs("Comparing", run_trial, problem, jobs, n_threads, scheduler)
     trials: dict[str, list[Trial]] = {}

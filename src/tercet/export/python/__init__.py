@@ -15,12 +15,12 @@ from tercet.export.forks import ROOT, Forks, Test
 from tercet.export.machines import Expansion
 from tercet.export.values import (
     BLANKS,
-    NUMBERS_AS_TEXT,
     Columns,
     boolean_spellings,
     iso_date,
     labels_of,
 )
+from tercet.limits import NUMBERS_AS_TEXT
 from tercet.model import Model
 from tercet.network import Network
 from tercet.runtime.terminal import printable

@@ -13,7 +13,8 @@ import numpy as np
 
 from tercet.errors import ExportError
 from tercet.export.sql.dialects import Dialect
-from tercet.export.values import NUMBERS_AS_TEXT, unused
+from tercet.export.values import unused
+from tercet.limits import NUMBERS_AS_TEXT
 
 GROUP = 100  # SQLite allows 127 arguments to a function, and 1,000 terms to a sum
 
