@@ -176,3 +176,9 @@ def test_every_public_table_is_compared_and_beats_its_baseline(shared):
         result = tercet.compare(table.sample(min(len(table), 600), seed=0), effort="quick")
         assert not result.failures, path.name
         assert result.leader.score > result.baseline.score, path.name
+
+
+def test_a_handful_of_rows_tells_no_learners_apart_and_a_stump_is_not_recommended():
+    result = tercet.compare("fish")
+    assert len(result.tied) == 5
+    assert result.most_readable.score > result.baseline.score

@@ -10,7 +10,8 @@ import pytest
 import xlsxwriter
 
 from tercet import DataError, LimitError, limits, read_table
-from tercet.tables import ReadOptions, load_dataset, read_batches
+from tercet.tables import ReadOptions, load_dataset
+from tests.tables.batches import read_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
 

@@ -10,8 +10,9 @@ import polars as pl
 import pytest
 
 from tercet import DataError, ParameterError, TercetWarning, read_table
-from tercet.tables import ReadOptions, read_batches
+from tercet.tables import ReadOptions
 from tercet.tables.formats import text
+from tests.tables.batches import read_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
 

@@ -8,9 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tercet import C45Classifier, CARTClassifier, ID3Classifier
 from tercet.schema import TrainingSet
-from tercet.tree.learners import CART, ID3, grow
-from tercet.tree.pruning import cut_to_depth
-from tests.tree.oracle import assert_same_tree, random_examples
+from tests.tree.oracle import assert_same_tree
 
 
 @pytest.fixture(scope="module")
@@ -82,15 +80,6 @@ def test_fits_that_share_a_grown_tree_equal_separate_ones(table):
             C45Classifier(**settings).fit(*table),
         )
         assert_same_tree(shared.tree_, alone.tree_)
-
-
-@pytest.mark.parametrize("Learner", [ID3, CART])
-@pytest.mark.parametrize("seed", range(5))
-def test_cutting_equals_a_depth_limit(Learner, seed):
-    examples = random_examples(seed, n_rows=100)
-    assert_same_tree(
-        cut_to_depth(grow(Learner(), examples), 3), grow(Learner(max_depth=3), examples)
-    )
 
 
 def test_watermelon_hold_out(shared):

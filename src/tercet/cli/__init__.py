@@ -4,17 +4,14 @@ A command imports the library inside its function, so that `tercet --help` loads
 """
 
 import gc
-import os
-import sys
 
 import typer
 
 from tercet.cli import compare, evaluate, export, inspect, predict, show, steps, train
+from tercet.cli.interrupts import INTERRUPTED, stop_now, watch_for_interrupts
 from tercet.cli.output import connect_streams, fail
 from tercet.errors import TercetError
 from tercet.runtime import progress
-
-INTERRUPTED = 130  # the status with which Typer answers Ctrl-C
 
 app = typer.Typer(
     help="From a table to a classifier you can read, trust and deploy.\n\n"
@@ -60,6 +57,7 @@ def main() -> None:
     # Importing and compiling make many objects and little garbage: collecting often would take a
     # fifth of a short run.
     gc.set_threshold(200_000)
+    watch_for_interrupts()
     connect_streams()
     try:
         app(prog_name="tercet")
@@ -71,8 +69,7 @@ def main() -> None:
         fail("There is not enough memory. Use fewer rows or columns, or fewer --jobs.")
     except SystemExit as stop:
         if stop.code == INTERRUPTED:
-            sys.stderr.flush()
-            os._exit(INTERRUPTED)  # an ordinary exit would wait for kernels on other threads
+            stop_now()
         raise
     finally:
         gc.freeze()  # nor is there any point in a last collection

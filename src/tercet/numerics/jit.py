@@ -8,6 +8,7 @@ threads share arrays without contending for a counter. The caller allocates, in 
 
 import hashlib
 import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -25,12 +26,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_n
 
 @cache
 def _cache_folder(package: Path) -> Path:
-    """A folder named after every source file that the kernels of `package` can call.
+    """A folder named after this install, and every source file that `package`'s kernels can call.
 
     Numba notices a change only in a kernel's own file, so it would reuse a caller whose callee
     has changed.
     """
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(f"{package} {sys.version} {numba.__version__}".encode(errors="replace"))
     for folder in (Path(__file__).parent, package):
         for source in sorted(folder.glob("*.py")):
             digest.update(source.read_bytes())

@@ -50,11 +50,6 @@ class Scaling:
     def width(self) -> int:
         return len(self.numeric) + len(self.indicator_column)
 
-    @property
-    def input_columns(self) -> Ints:
-        """The table column behind each input."""
-        return np.concatenate([self.numeric, self.indicator_column])
-
     def apply(self, matrix: Floats | Sparse, dtype: type) -> Inputs:
         if not isinstance(matrix, np.ndarray):
             return self._apply_sparse(matrix)

@@ -103,7 +103,8 @@ class Comparison(Reportable):
         """Whether the lead, row by row, is more than chance would give one time in twenty."""
         lead = (first.row_values - second.row_values) * (-1 if self.metric.is_loss else 1)
         groups = first.evaluation.scored.groups
-        return bool(lead.mean() > Z * standard_error(lead, groups) + 1e-12)
+        # Less one row's worth, so that a handful of rows cannot settle it: McNemar's correction.
+        return bool(lead.mean() - 1 / len(lead) > Z * standard_error(lead, groups))
 
     @property
     def tied(self) -> list[Standing]:
@@ -112,8 +113,10 @@ class Comparison(Reportable):
 
     @property
     def most_readable(self) -> Standing:
-        """Of those tied: the smallest tree, if there is one."""
-        return min(self.tied, key=readability)
+        """Of those tied and above the baseline: the smallest tree, if there is one."""
+        above = self.standings[: self.standings.index(self.baseline)]
+        useful = [s for s in self.tied if s in above and s.score != self.baseline.score]
+        return min(useful or self.tied, key=readability)
 
     @property
     def no_better_than_baseline(self) -> list[Standing]:

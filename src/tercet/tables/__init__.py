@@ -8,7 +8,7 @@ from tercet.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from tercet.tables.dataset import Dataset, load_dataset, read_table
-    from tercet.tables.sources import open_table, read_batches
+    from tercet.tables.sources import open_table
     from tercet.tables.writing import write_batches
 
 # Imported on first use, so that predicting from an array never loads Polars.
@@ -16,7 +16,6 @@ _HOMES = {
     "Dataset": "dataset",
     "load_dataset": "dataset",
     "open_table": "sources",
-    "read_batches": "sources",
     "read_table": "dataset",
     "write_batches": "writing",
 }
@@ -27,7 +26,6 @@ __all__ = [
     "find_column",
     "load_dataset",
     "open_table",
-    "read_batches",
     "read_table",
     "write_batches",
 ]

@@ -14,8 +14,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import polars as pl
-
 from tercet.errors import DataError, TercetWarning
 from tercet.tables.builtin import BUILT_IN
 from tercet.tables.formats.arff import is_arff, read_arff
@@ -34,19 +32,6 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OTHER_FORMATS = re.compile(r'(?i)\s*(?:(?:\[\s*)?\{\s*"|<(?:\?xml|!doctype|html|table)|%PDF-)')
 
 
-def read_batches(
-    source: Any, options: ReadOptions, expected: Sequence[str] = ()
-) -> Iterator[pl.DataFrame]:
-    """A table's rows, some at a time, with text exactly as it was typed.
-
-    `expected` is a model's columns and then its target. They help to find the sheet and the header,
-    and stand in for a header that is not there.
-    """
-    with open_table(source, options, expected) as raw:
-        yield from raw.batches()
-        warn(raw.notes)
-
-
 def warn(notes: Sequence[str]) -> None:
     for note in notes:
         warnings.warn(note, TercetWarning, stacklevel=3)
@@ -56,6 +41,10 @@ def warn(notes: Sequence[str]) -> None:
 def open_table(
     source: Any, options: ReadOptions, expected: Sequence[str] = ()
 ) -> Iterator[RawTable]:
+    """`expected` is a model's columns and then its target.
+
+    They help to find the sheet and the header, and stand in for a header that is not there.
+    """
     if not isinstance(source, str | os.PathLike):
         yield _renamed(in_memory(as_polars(source)), options)
         return

@@ -47,11 +47,6 @@ def kept_nodes(tree: Tree, leaves: Bools) -> Ints:
     return breadth_first(_steps_with_leaves(tree, leaves))
 
 
-def cut_to_depth(tree: Tree, max_depth: int | None) -> Tree:
-    """For ID3 and CART, the tree that growing with `max_depth` gives."""
-    return tree if max_depth is None else with_leaves(tree, tree.depths >= max_depth)
-
-
 def best_first(tree: Tree, max_leaves: int) -> Costs:
     """What best-first growth keeps of a binary tree: at each turn, the most useful split."""
     decreases, leaves = tree.decreases.round(12), np.ones(len(tree), np.bool_)

@@ -14,10 +14,10 @@ from tercet.tree import pessimistic, pruning
 from tercet.tree.examples import Examples
 from tercet.tree.grower import Frontier, Room
 from tercet.tree.history import midpoints
-from tercet.tree.learners import C45, CART, Learner, averaged_columns, grow_whole
+from tercet.tree.learners import C45, CART, Learner, grow_whole
 from tercet.tree.routing import LEAF
 from tercet.tree.search import NO_SPLIT, Search
-from tercet.tree.splits import DROPPED, ELIGIBLE, LISTED, apply_categories
+from tercet.tree.splits import ELIGIBLE, LISTED, apply_categories
 from tercet.tree.structure import Tree, impurities_of
 
 
@@ -53,7 +53,6 @@ class Candidate:
     charge: float = 0.0  # log2(len(cuts)) over the node's weight
     split_information: float | None = None
     gain_ratio: float | None = None
-    in_average: bool = False  # not if the charge took all its gain, or it has very many categories
     eligible: bool = True  # whether its gain reaches the average
 
 
@@ -165,7 +164,7 @@ def _prune_pessimistic(result: Trace, ids: Ints, examples: Examples, confidence:
 class _Recorder:
     def __init__(self, learner: Learner, examples: Examples, max_nodes: int) -> None:
         self.learner, self.examples, self.max_nodes = learner, examples, max_nodes
-        self.rule, self.averaged = learner.rule(examples), averaged_columns(examples)
+        self.rule = learner.rule(examples)
         self.searched: dict[int, NodeStep] = {}
 
     def watch(self, frontier: Frontier, search: Search) -> None:
@@ -267,7 +266,6 @@ class _Recorder:
             charge=float(found["charge"]) / weight,
             split_information=information,
             gain_ratio=gain / information,
-            in_average=bool(self.averaged[column] and found["standing"] != DROPPED),
             eligible=bool(found["standing"] == ELIGIBLE),
         )
 
