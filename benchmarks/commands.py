@@ -110,16 +110,16 @@ def time_starts(folder):
 
 
 def time_reading(folder):
-    ratios = Ratios("Reading and typing a CSV of 1,000,000 rows", ["pandas.read_csv"], "columns")
+    ratios = Ratios("Reading and typing a CSV of 1,000,000 rows", ["pandas.read_csv"])
     adult = folder / "adult.csv"
     rows = pl.read_csv(shared_file("adult")).sample(1_000_000, with_replacement=True, seed=0)
     rows.write_csv(adult)
     paths = {shape: write_table(shape, 1_000_000, folder) for shape in ("tall", "text")}
     for name, path in (paths | {"adult, resampled": adult}).items():
-        (ours, table), (theirs, _) = (
+        (ours, _), (theirs, _) = (
             best_time(partial(read, path), 3) for read in (tercet.read_table, pd.read_csv)
         )
-        ratios.add(name, (ours, str(table.width)), {"pandas.read_csv": (theirs, "")})
+        ratios.add(name, (ours, ""), {"pandas.read_csv": (theirs, "")})
     ratios.summarise("pandas.read_csv")
 
 

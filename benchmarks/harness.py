@@ -107,11 +107,12 @@ class Ratios:
 
     title: str
     peers: list[str]
-    quality: str
+    quality: str | None = None
     ratios: list[dict[str, float]] = field(default_factory=list)
 
     def __post_init__(self):
-        print_heading(self.title, "case", "Tercet", *self.peers, f"{self.quality}, in that order")
+        quality = [f"{self.quality}, in that order"] if self.quality else []
+        print_heading(self.title, "case", "Tercet", *self.peers, *quality)
 
     def add(self, case, ours, theirs):
         """`ours` and each value of `theirs`, by peer, are `(seconds, quality as text)`."""
@@ -123,7 +124,8 @@ class Ratios:
             for peer in self.peers
         ]
         qualities = [ours[1], *(theirs[peer][1] for peer in self.peers if peer in theirs)]
-        print_row(case, readable_time(ours[0]), *times, " / ".join(filter(None, qualities)))
+        quality = [" / ".join(qualities)] if self.quality else []
+        print_row(case, readable_time(ours[0]), *times, *quality)
 
     def summarise(self, *peers):
         """Print the geometric mean and worst ratio against the fastest of `peers` on each case."""

@@ -3,6 +3,7 @@
 All three get the same standardised numbers, C, gamma and tol.
 """
 
+import warnings
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,7 +21,7 @@ from benchmarks.harness import (
     real_table,
     synthetic_table,
 )
-from tercet import SVMClassifier
+from tercet import SVMClassifier, TercetWarning
 
 PEERS = ["scikit-learn", "oneDAL"]
 TEST_ROWS = 4000
@@ -131,6 +132,7 @@ def time_large_linear(name):
 
 
 def run(wanted):
+    warnings.simplefilter("ignore", TercetWarning)
     if cases := {name: case for name, case in CASES.items() if wanted(name)}:
         compare_with_peers(cases)
         time_probabilities(cases)

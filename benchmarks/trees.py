@@ -197,7 +197,7 @@ def run_cart(names):
     mean = statistics.geometric_mean(row[2] for row in others)
     print(f"\nEntropy over Gini: geometric mean **{mean:.2f}x**.")
 
-    predicting = Ratios("Tree prediction, whole table", [SAME_INPUT, READY_NUMBERS], "notes")
+    predicting = Ratios("Tree prediction, whole table", [SAME_INPUT, READY_NUMBERS])
     for row in predictions:
         predicting.add(*row)
     predicting.summarise(SAME_INPUT)

@@ -182,3 +182,13 @@ def test_a_handful_of_rows_tells_no_learners_apart_and_a_stump_is_not_recommende
     result = tercet.compare("fish")
     assert len(result.tied) == 5
     assert result.most_readable.score > result.baseline.score
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_a_test_table_may_have_a_class_that_training_lacks(metric):
+    train = noise(120, y=pl.when(pl.col("a") > 0.5).then(1).otherwise(0))
+    test = noise(40, seed=1, y=pl.when(pl.col("b") > 0).then(2).otherwise(0))
+    result = tercet.compare(train, models="cart", test=test, metric=metric)
+    assert result.best.classes.tolist() == [0, 1]
+    assert result.leader.evaluation.confusion[2].sum() == (test["y"] == 2).sum()
+    assert result.leader.evaluation.never_predicted == [2]

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import column_or_1d
+from sklearn.utils.metaestimators import available_if
 
 from tercet.arrays import Array, Floats, Sparse
 from tercet.errors import DataError, TercetWarning
@@ -60,6 +61,11 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each class, in the order of `classes_`."""
         return self._fitted_model().predict_proba_coded(self._coded(X), self.n_jobs)
+
+    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
 
     @property
     def classes_(self) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from tercet.tree.routing import TIE
 from tercet.tree.structure import Node
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(NamedTuple):
     """A coded value is among `categories` or, if there are none, `low < value <= high`."""
 
     column: int
@@ -54,15 +53,15 @@ def split_conditions(
     mention_blanks: bool,
 ) -> list[Condition]:
     """The conditions of a test: at `threshold` or, if that is None, by each branch's categories."""
+    tests: list[tuple[float, float, frozenset[int] | None]]
     if threshold is None:
-        conditions = [Condition(column, categories=frozenset(codes)) for codes in categories]
+        tests = [(-math.inf, math.inf, frozenset(codes)) for codes in categories]
     else:
-        conditions = [Condition(column, high=threshold), Condition(column, low=threshold)]
-    if blank_branch is not None:
-        conditions[blank_branch] = replace(
-            conditions[blank_branch], takes_blanks=True, mentions_blanks=mention_blanks
-        )
-    return conditions
+        tests = [(-math.inf, threshold, None), (threshold, math.inf, None)]
+    return [
+        Condition(column, *test, branch == blank_branch, branch == blank_branch and mention_blanks)
+        for branch, test in enumerate(tests)
+    ]
 
 
 def branch_conditions(node: Node) -> list[Condition]:

@@ -1,6 +1,5 @@
 """Why this row: its path down a tree, or what each column adds in a network or an SVM."""
 
-from dataclasses import replace
 from functools import cache, singledispatch
 
 import numpy as np
@@ -59,7 +58,7 @@ def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
     @cache
     def path_to(node: int, blanks: tuple[int, ...]) -> str:
         return words.conjunction(
-            replace(condition, mentions_blanks=True) if column in blanks else condition
+            condition._replace(mentions_blanks=True) if column in blanks else condition
             for column, condition in paths[node].items()
         )
 

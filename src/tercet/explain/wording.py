@@ -50,6 +50,7 @@ class Wording:
         self.columns = schema.columns
         self.labels = [printable(str(label)) for label in classes.tolist()]
         self.timed = {place for place, column in enumerate(schema.columns) if column.timed}
+        self.name = cache(self._name)
         self._known_clause = cache(self._clause)  # paths share most of their conditions
 
     @classmethod
@@ -63,7 +64,7 @@ class Wording:
     def rows(self, weight: float) -> str:
         return self.say("tree.rows", count=round(weight, 2), rows=amount(weight))
 
-    def name(self, column: int) -> str:
+    def _name(self, column: int) -> str:
         return printable(self.columns[column].name)
 
     def value(self, column: int, coded: float) -> str:

@@ -39,14 +39,23 @@ class Tally:
 
 
 def coded_batches(
-    source: Any, schema: Schema, target: str | None, options: ReadOptions, tally: Tally
+    source: Any,
+    schema: Schema,
+    target: str | None,
+    options: ReadOptions,
+    tally: Tally,
+    whole: bool = False,
 ) -> Iterator[tuple[pl.DataFrame, Floats]]:
-    """A table's rows as they were typed, some at a time, each batch with its coded matrix."""
+    """A table's rows as they were typed, some at a time, each batch with its coded matrix.
+
+    With `whole` there is one batch, which is quicker, and its numbers may arrive parsed.
+    """
     expected = [*schema.names, target or ""]
     with open_table(source, options, expected) as raw:
         schema = _with_decimal_mark(schema, raw.decimal)
         tally.surprises.notation = {"numeric": options.decimal, "date": options.date_order}
-        for batch in raw.batches():
+        numeric = {column.name for column in schema.columns if column.kind == "numeric"}
+        for batch in [raw.whole(set(raw.names) - numeric)] if whole else raw.batches():
             matrix = encode(schema, batch, tally.surprises)
             tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
             if any(note.kind == "no_header" for note in raw.notes):

@@ -147,7 +147,7 @@ def _standing(
     leaves = [model.fitted.n_leaves for model, _ in fitted if isinstance(model.fitted, Tree)]
     settings, sample = {}, None
     if choice is not None:
-        settings = problem.settings(LEARNERS[name], choice, problem.data)
+        settings = problem.settings(LEARNERS[name], choice, material.own)
         most = LEARNERS[name].most_rows(problem.data)
         sample = most if most < len(material.own_rows) else None
     return Standing(

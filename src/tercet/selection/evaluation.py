@@ -171,8 +171,7 @@ def read_labelled_rows(
     """The labelled rows of a file or frame, the same rows coded by `schema`, and notes."""
     tally = Tally()
     named = None if target is None else str(target)
-    batches, matrices = zip(*coded_batches(source, schema, named, options, tally), strict=True)
-    table = pl.concat(batches, how="vertical_relaxed")
+    ((table, matrix),) = coded_batches(source, schema, named, options, tally, whole=True)
     classes_found, labels = match_labels(table[_target_column(table, schema, target)], classes)
     labelled = np.flatnonzero(labels >= 0)
     if len(labelled) == 0:
@@ -183,9 +182,10 @@ def read_labelled_rows(
             f"None of the labels ({list_names(others)}) is among the model's classes "
             f"({list_names(classes.tolist())}). Name the right column with --target."
         )
-    scored = LabelledRows(table, classes_found, labels, np.arange(1, len(table) + 1)).take(labelled)
-    matrix, notes = np.concatenate(matrices)[labelled], tally.notes()
+    scored = LabelledRows(table, classes_found, labels, np.arange(1, len(table) + 1))
+    notes = tally.notes()
     if unlabelled := (np.flatnonzero(labels < 0) + 1).tolist():
+        scored, matrix = scored.take(labelled), matrix[labelled]
         notes.append(note("unlabelled", count=len(unlabelled), rows=unlabelled))
     if others:
         notes.append(note("new_labels", labels=others))

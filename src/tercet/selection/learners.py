@@ -84,8 +84,8 @@ def _rows_within_memory(data: TrainingSet) -> int:
 
 
 def _rows_for_kernel(data: TrainingSet) -> int:
-    """A kernel machine's time grows with the square of the rows, times the inputs' width."""
-    width = int(np.clip(data.schema.n_categories, 1, 100).sum())
+    """A kernel machine's time grows with the square of the rows, times inputs and classes."""
+    width = int(np.clip(data.schema.n_categories, 1, 100).sum()) + data.n_classes
     return int(round(50_000 * math.sqrt(min(1, 128 / width)), -3))
 
 

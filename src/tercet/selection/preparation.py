@@ -25,10 +25,11 @@ ColumnName = str | int  # or a number from 1
 
 @dataclass(frozen=True)
 class Material:
-    """A table ready to learn from. The rows of a test file, if any, follow its own in `data`."""
+    """A table ready to learn from."""
 
     dataset: Dataset
-    data: TrainingSet
+    own: TrainingSet
+    data: TrainingSet  # `own`, and then the rows of a test file, if there is one
     splitter: Splitter
     group: str | None
     time: str | None
@@ -61,8 +62,7 @@ class Material:
         self, problem: Problem, learner: Learner, choice: Choice, rows: Array, n_threads: int
     ) -> Model:
         """The model to keep, fitted on `rows`."""
-        everything = len(rows) == len(self.data.labels)
-        data = self.data if everything else self.data.split(rows, rows[:0])[0]
+        data = self.own if len(rows) == len(self.own.labels) else self.own.split(rows, rows[:0])[0]
         return fit_choice(problem, learner, choice, data, n_threads, to_keep=True)
 
 
@@ -95,17 +95,16 @@ def prepare(
     )
     notes = list(dataset.notes)
     if test is None:
-        return Material(dataset, data, splitter, group, time, notes)
+        return Material(dataset, data, data, splitter, group, time, notes)
     scored, matrix, found = read_labelled_rows(
         test, data.schema, data.classes, data.target, options
     )
-    data = replace(
-        data,
-        matrix=np.concatenate([data.matrix, matrix]),
-        labels=np.concatenate([data.labels, scored.labels]),
+    labels = np.concatenate([data.labels, scored.labels])
+    both = TrainingSet(
+        data.schema, np.concatenate([data.matrix, matrix]), data.classes, labels, target=data.target
     )
     notes += [f"In the test rows: {note}" for note in found]
-    return Material(dataset, data, splitter, group, time, notes, scored)
+    return Material(dataset, data, both, splitter, group, time, notes, scored)
 
 
 def _groups(column: pl.Series) -> Array:

@@ -16,7 +16,7 @@ from tercet.selection.splitting import Split, Splitter
 
 Choice: TypeAlias = tuple[int, ...]  # an option of each question; empty for the defaults
 
-FEWEST_ROWS = 30  # below this, a search would only follow noise
+FEWEST_ROWS, FEWEST_A_CLASS = 30, 3  # below either, a search would only follow noise
 # In standard errors of a shortfall:
 CLEARLY_BEHIND = 2.0
 NEAR_ENOUGH = 0.25
@@ -93,10 +93,11 @@ class Finding(NamedTuple):
 
 def tune(problem: Problem, learner: Learner, rows: Array, n_threads: int) -> list[Finding]:
     """A finding for each question, from no row but `rows`; none if they are too few."""
-    rows = problem.splitter.sample(rows, int(learner.tuning_rows * problem.effort.row_factor))
+    usual = min(learner.tuning_rows, learner.most_rows(problem.data) // 10)
+    rows = problem.splitter.sample(rows, int(usual * problem.effort.row_factor))
     splits = problem.splitter.folds(rows, 4)[: problem.effort.inner_splits]
     splits = [split for split in splits if np.ptp(problem.data.labels[split.train])]
-    if len(rows) < FEWEST_ROWS or not splits:
+    if len(rows) < max(FEWEST_ROWS, FEWEST_A_CLASS * problem.data.n_classes) or not splits:
         return []
     judge, questions = _Judge(problem, learner, splits, n_threads), problem.questions(learner)
     findings: list[Finding] = []

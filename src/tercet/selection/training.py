@@ -102,5 +102,5 @@ def train(
             if keep:
                 kept, rows = fitted, split.train
         kept = kept or material.refit(problem, learner, choice, rows, n_threads)
-    used = problem.settings(learner, choice, material.data)
+    used = problem.settings(learner, choice, material.own)
     return Training(material.dataset, kept, evaluation, used, len(rows), notes)

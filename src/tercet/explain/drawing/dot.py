@@ -1,5 +1,6 @@
 """Cards in Graphviz's language. Labels are its HTML-like ones, in which a bar can be drawn."""
 
+from functools import lru_cache
 from html import escape
 
 from tercet.explain.drawing.folding import Card
@@ -35,6 +36,7 @@ def dot_text(cards: list[Card]) -> str:
     return "\n".join([*lines, "}"])
 
 
+@lru_cache(maxsize=4096)  # names, classes and notes recur
 def _text(text: str) -> str:
     # Graphviz reads \N and its like even here, and after it has decoded entities.
     lines = wrapped(text, WIDEST_TEXT, 13)

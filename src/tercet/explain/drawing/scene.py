@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from tercet.arrays import Floats
@@ -52,6 +53,7 @@ def class_colour(label: int) -> str:
     return CLASS_COLOURS[label % len(CLASS_COLOURS)]
 
 
+@cache
 def tint(colour: str) -> str:
     """A pale form of a colour, to write on."""
     return "#" + bytes(round(255 - (255 - part) * 0.14) for part in bytes.fromhex(colour[1:])).hex()
@@ -68,6 +70,7 @@ def text_width(text: str, size: int, bold: bool = False) -> float:
     return sum(map(_ems, text)) * size * (1.12 if bold else 1.0)
 
 
+@cache
 def _ems(character: str) -> float:
     if character in " ijlI.,:;'|/":
         return 0.33

@@ -47,7 +47,7 @@ def steps(
     material = prepare(
         table, target, ignore, ReadOptions(**options), seed=seed, test=None, group=None, time=None
     )
-    data, rows = material.data, material.dataset.rows
+    data, rows = material.own, material.dataset.rows
     n_rows, n_columns = len(rows), len(data.schema.columns)
     size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(trainer.learner, n_rows)), FEWEST_ROWS)
     if n_rows > size:

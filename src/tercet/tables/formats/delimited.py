@@ -97,7 +97,7 @@ class _File:
             if not (self.encoding or file.encoding.startswith("utf")):
                 notes.append(note("encoding", encoding=file.encoding))
             n_lines = len(list(islice(lines(file), self.skipped_lines)))
-            for block in blocks(file):
+            for block in blocks(file, len(self.names)):
                 is_regular = self._suits_polars(block) and block.count(self.dialect.quote) % 2 == 0
                 batch = self._by_polars(block.encode()) if is_regular else None
                 if batch is None:

@@ -84,6 +84,7 @@ def lines(file: TextIO) -> Iterator[str]:
     return iter(lambda: read_line(file), "")
 
 
-def blocks(file: TextIO) -> Iterator[str]:
-    """The rest of the file, in runs of whole lines."""
-    return iter(lambda: file.read(BLOCK) + read_line(file), "")
+def blocks(file: TextIO, n_columns: int = 1) -> Iterator[str]:
+    """The rest of the file, in runs of whole lines. Each costs some time for every column."""
+    size = BLOCK * min(1 + n_columns // 25, 12)
+    return iter(lambda: file.read(size) + read_line(file), "")
