@@ -1,5 +1,6 @@
 """Tuning: the options of each question race over a few splits, and clear losers drop out."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple, TypeAlias
@@ -17,6 +18,7 @@ from tercet.selection.splitting import Split, Splitter
 Choice: TypeAlias = tuple[int, ...]  # an option of each question; empty for the defaults
 
 FEWEST_ROWS, FEWEST_A_CLASS = 30, 3  # below either, a search would only follow noise
+USUAL_BREADTH = 200  # columns and classes; past it, a search takes fewer rows and splits
 # In standard errors of a shortfall:
 CLEARLY_BEHIND = 2.0
 NEAR_ENOUGH = 0.25
@@ -93,9 +95,10 @@ class Finding(NamedTuple):
 
 def tune(problem: Problem, learner: Learner, rows: Array, n_threads: int) -> list[Finding]:
     """A finding for each question, from no row but `rows`; none if they are too few."""
-    usual = min(learner.tuning_rows, learner.most_rows(problem.data) // 10)
+    excess = max(1, (len(problem.data.schema.columns) + problem.data.n_classes) / USUAL_BREADTH)
+    usual = min(learner.tuning_rows / excess, learner.most_rows(problem.data) / 10)
     rows = problem.splitter.sample(rows, int(usual * problem.effort.row_factor))
-    splits = problem.splitter.folds(rows, 4)[: problem.effort.inner_splits]
+    splits = problem.splitter.folds(rows, 4)[: math.ceil(problem.effort.inner_splits / excess)]
     splits = [split for split in splits if np.ptp(problem.data.labels[split.train])]
     if len(rows) < max(FEWEST_ROWS, FEWEST_A_CLASS * problem.data.n_classes) or not splits:
         return []

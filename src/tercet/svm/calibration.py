@@ -39,6 +39,8 @@ def fit_sigmoids(
 ) -> tuple[Floats, Floats]:
     """Each pair's slope and offset: its log odds are slope * decision + offset.
 
+    `decisions` has, for each held-out row, those of the pairs that its class is in.
+
     A pair that is seldom wrong says little about its own slope, so the slopes are drawn towards
     the one that suits all pairs together.
     """
@@ -47,7 +49,7 @@ def fit_sigmoids(
     pair = pair_numbers(n_classes)[labels]
     cases = _Cases(
         pair.ravel(),
-        np.take_along_axis(decisions, pair, axis=1).ravel(),
+        decisions.ravel(),
         (first[pair] == labels[:, None]).ravel(),
         np.repeat(weights * len(weights) / (weights.sum() or 1), n_classes - 1),
     )
