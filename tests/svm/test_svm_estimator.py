@@ -133,13 +133,15 @@ def test_bad_settings_are_named(setting):
         SVMClassifier(**setting).fit(*IRIS)
 
 
+@pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
 def test_ctrl_c_stops_a_fit_that_would_take_hours():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(9000, 2)), random.integers(3, size=9000)
-    timer = threading.Timer(0.5, _thread.interrupt_main)
-    with pytest.raises(KeyboardInterrupt):
-        timer.start()
-        SVMClassifier(C=1e12, max_iter=10**10).fit(X, y)
+    SVMClassifier(C=1e12, max_iter=50_000).fit(X, y)  # compiles
+    for delay in np.linspace(0.05, 0.4, 8):  # so that it arrives in every part of a round
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(delay, _thread.interrupt_main).start()
+            SVMClassifier(C=1e12, max_iter=10**10).fit(X, y)
 
 
 def test_memory_is_the_cache_and_a_few_copies_of_the_input():

@@ -9,7 +9,7 @@ from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.svm.kernels import Kernel
 from tercet.svm.rows import Rows, pack
-from tercet.svm.smo import WorkingSet, optimise
+from tercet.svm.smo import WorkingSet, take_steps
 from tercet.svm.voting import class_pairs
 
 
@@ -104,9 +104,8 @@ def solve_whole(
             work.gradient[member], work.lines[member] = label, -1
         pack(rows, work.chosen[:size], work.panel)
 
-        outcome = optimise(function, rows, work, size, tol, max_steps[pair])
-        pairs.bias[pair], pairs.gap[pair] = outcome.bias, outcome.gap
-        pairs.steps[pair] = outcome.steps
+        steps, gap, bias, _, _, _ = take_steps(function, rows, work, size, tol, max_steps[pair])
+        pairs.steps[pair], pairs.gap[pair], pairs.bias[pair] = steps, gap, bias
         for member in range(size):
             line, place, _ = _member(pairs, pair, member)
             pairs.beta[line, place] = work.beta[member]

@@ -181,11 +181,17 @@ def _bias(work: WorkingSet, size: int) -> float:
     return free_sum / free if free else (top + bottom) / 2
 
 
-@kernel
 def optimise(
     function: Kernel, rows: Rows, work: WorkingSet, size: int, tol: float, max_steps: int
 ) -> Outcome:
-    """Take steps on the first `size` members until their gap is below `tol`."""
+    return Outcome(*take_steps(function, rows, work, size, tol, max_steps))
+
+
+@kernel
+def take_steps(
+    function: Kernel, rows: Rows, work: WorkingSet, size: int, tol: float, max_steps: int
+) -> tuple[int, float, float, int, int, float]:
+    """Step the first `size` members until their gap is below `tol`. Gives `Outcome`'s fields."""
     compile_as_written()
     count = size + -size % (STRIP_VECTORS * lanes(work.gradient))
     used = zero = size * 0  # a literal 0 would compile its callees a second time
@@ -207,7 +213,7 @@ def optimise(
         used = _cache_line(function, rows, work, i, count, used)
         j, gap = _best_partner(work, count, i)
         if gap < tol or steps >= max_steps:
-            return Outcome(steps, np.float64(gap), _bias(work, size), raised, lowered, curvature)
+            return steps, np.float64(gap), _bias(work, size), raised, lowered, curvature
         used = _cache_line(function, rows, work, j, count, used)
         step, curvature = _step(work, i, j)
         steps, raised, lowered = steps + 1, i, j
