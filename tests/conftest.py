@@ -15,3 +15,14 @@ def shared():
     if not folder or not Path(folder).is_dir():
         pytest.skip("TERCET_SHARED does not name a folder")
     return Path(folder).resolve()
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Name a file's content by its argument, not by itself.
+
+    Parallel workers must collect the same names, and gzip and zip files hold the time of writing.
+    Windows also cannot hold a long name in the environment, where pytest puts it.
+    """
+    if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 80):
+        return argname
+    return None
