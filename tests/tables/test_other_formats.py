@@ -1,3 +1,4 @@
+import gzip
 import zipfile
 from dataclasses import replace
 from datetime import date, datetime
@@ -143,6 +144,13 @@ def test_a_pandas_frame_is_typed_like_a_file():
 def test_input_past_a_limit_is_refused(saved, content):
     with pytest.raises(LimitError):
         read_table(saved(content))
+
+
+def test_a_huge_gzip_file_is_refused_unparsed(saved, monkeypatch):
+    monkeypatch.setattr(limits, "DENSE_CELLS", replace(limits.DENSE_CELLS, most=3000))
+    monkeypatch.delattr(pl, "read_csv")
+    with pytest.raises(LimitError, match="4,002 cells"):
+        read_table(saved(gzip.compress(b"x,y\n" + b"1,a\n2,b\n" * 1000)))
 
 
 def test_workbooks_past_a_limit_are_refused(workbook, tmp_path, monkeypatch):

@@ -96,10 +96,46 @@ def test_encodings(saved, encoding, words):
     assert read_table(saved(content.encode(encoding))).equals(read_table(saved(content)))
 
 
+@pytest.mark.parametrize(
+    ("encoding", "header", "cell"),
+    [
+        ("cp1252", "price", "£{}"),
+        ("cp1252", "price (£)", "{}"),
+        ("cp1252", "price", "{} €"),
+        ("cp1252", "Größe", "{}"),
+        ("gbk", "年龄", "{}"),
+        ("gb18030", "面积(m²)", "{}"),
+        ("shift_jis", "年齢", "{}"),
+    ],
+)
+def test_an_encoding_that_shows_only_among_digits(saved, encoding, header, cell):
+    rows = [f"{cell.format(7 * n)},{n / 4}\n" for n in range(500)]
+    table = read_table(saved("".join([f"{header},y\n", *rows]).encode(encoding)))
+    assert table[header].to_list() == list(range(0, 3500, 7))
+
+
 def test_an_encoding_that_shows_only_late(saved, monkeypatch):
     monkeypatch.setattr(text, "BLOCK", 4000)
     content = "x,y\n" + "1,plain\n" * 2000 + "2,青绿色的好瓜\n3,乌黑色的坏瓜\n" * 20
     assert read_table(saved(content.encode("gbk")))["y"][-1] == "乌黑色的坏瓜"
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "last"),
+    [
+        (["7", "12"], ["007"] * 3000, "007"),
+        (["7", "12"], [' "007"'] * 3000, "007"),
+        (["10115", "80331"], ["01067"], "01067"),
+        (["7", "12"], ["1.5"], 1.5),
+        (["7", "12"], ["NA"], None),
+        (["7", "12"], ["07"], 7),
+        (["7.5", "12"], ["$3"], 3),
+    ],
+    ids=["codes", "quoted codes", "postcodes", "fraction", "blank", "slip", "money"],
+)
+def test_the_end_of_a_column_counts_as_much_as_its_start(saved, early, late, last):
+    rows = [f"a,{cell}" for cell in early * 15_000 + late]
+    assert read_table(saved("\n".join(["y,x", *rows])))["x"][-1] == last
 
 
 def test_any_file_name(saved):

@@ -7,11 +7,12 @@ numbers, so such a stretch goes to the `csv` module, which reads it or says wher
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeAlias
 
 import polars as pl
 
@@ -19,12 +20,17 @@ from tercet.errors import DataError
 from tercet.tables.formats.dialect import Dialect, find_dialect
 from tercet.tables.formats.layout import Row, find_layout
 from tercet.tables.formats.raw import RawTable
-from tercet.tables.formats.text import blocks, is_packed, lines, open_text
+from tercet.tables.formats.text import blocks, check_unpacked_size, is_packed, lines, open_text
 from tercet.tables.formats.trimming import data_rows
 from tercet.tables.notes import Note, note
 from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
 
+Types: TypeAlias = Mapping[str, type[pl.DataType]]  # of the columns that are not left as text
+
+SAMPLED_LINES = 600
+
+_WHOLE_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})?")
 _BARE_NUMBER = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)?")
 _SURE_FRACTION = re.compile(r"^-?0\.|\.(?:[0-9]{1,2}$|[0-9]{4})")
 
@@ -44,14 +50,16 @@ def read_delimited(
     body = rows[layout.start :]
     n_fields = max([len(layout.names), *map(len, body[:1])])
     file = _File(path, options.encoding, dialect, ends[layout.start], layout.names, n_fields)
-    fractions = _fraction_columns(layout.names, body)
+    numbers = _number_columns(layout.names, body)
 
     def at_once(as_typed: Collection[str]) -> pl.DataFrame | None:
-        frame = file.at_once(head, fractions.difference(as_typed))
+        check_unpacked_size(path, len(layout.names))
+        frame = file.at_once(head, {n: dtype for n, dtype in numbers.items() if n not in as_typed})
         return None if frame is None else next(data_rows([frame], layout.notes))
 
     # Commas between fields go with decimal points; semicolons, as often, with decimal commas.
-    decimal = "." if fractions else {",": ".", ";": EITHER_MARK}.get(dialect.separator)
+    usual_mark = {",": ".", ";": EITHER_MARK}.get(dialect.separator)
+    decimal = "." if pl.Float64 in numbers.values() else usual_mark
     return RawTable(
         layout.names,
         lambda: data_rows(file.batches(layout.notes), layout.notes),
@@ -61,14 +69,36 @@ def read_delimited(
     )
 
 
-def _fraction_columns(names: list[str], body: list[Row]) -> set[str]:
-    """The columns that start as bare numbers with a decimal point, and so cannot be codes."""
+def _number_columns(names: list[str], body: list[Row]) -> Types:
+    """The columns that start as bare numbers: whole ones, or surely with a decimal point."""
     columns = zip(*(row for row in body if len(row) >= len(names)), strict=False)
-    return {
-        name
-        for name, cells in zip(names, columns, strict=False)
-        if any(map(_SURE_FRACTION.search, cells)) and all(map(_BARE_NUMBER.fullmatch, cells))
-    }
+    types: dict[str, type[pl.DataType]] = {}
+    for name, cells in zip(names, columns, strict=False):
+        if all(map(_WHOLE_NUMBER.fullmatch, cells)):
+            # Where all are as wide as a postcode, even one padded cell would make them codes.
+            widths = set(map(len, cells)) - {0}
+            if len(widths) > 1 or min(widths, default=3) < 3:
+                types[name] = pl.Int64
+        elif all(map(_BARE_NUMBER.fullmatch, cells)) and any(map(_SURE_FRACTION.search, cells)):
+            types[name] = pl.Float64
+    return types
+
+
+def _has_padded_fields(path: Path, separator: str) -> bool:
+    """Whether fields start as 007 does, in lines from all along the file.
+
+    A column holds codes only if one cell in twenty is padded, which so many lines would show.
+    """
+    padded = re.compile(rf'0(?<![^\s"{re.escape(separator)}]0)[0-9]'.encode())
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        for place in range(0, size, size // SAMPLED_LINES + 1):
+            if place > file.tell():
+                file.seek(place)
+                file.readline()
+            if padded.search(file.readline()):
+                return True
+    return False
 
 
 @dataclass(frozen=True)
@@ -80,8 +110,8 @@ class _File:
     names: list[str]
     n_fields: int  # more than the names, where lines end in a separator
 
-    def at_once(self, head: list[str], fractions: Collection[str]) -> pl.DataFrame | None:
-        """A regular UTF-8 file in one pass by Polars, which parses `fractions` as it goes."""
+    def at_once(self, head: list[str], numbers: Types) -> pl.DataFrame | None:
+        """A regular UTF-8 file in one pass by Polars, which parses `numbers` as it goes."""
         text = "".join(head)
         if self.encoding or is_packed(self.path) or not self._suits_polars(text):
             return None
@@ -89,7 +119,20 @@ class _File:
             start = file.read(4 * len(text) + 3).decode("utf-8-sig", "replace")
         if not start.replace("\r\n", "\n").startswith(text):
             return None
-        return self._by_polars(self.path.resolve(), self.skipped_lines, fractions)
+        if pl.Int64 in numbers.values() and _has_padded_fields(self.path, self.dialect.separator):
+            numbers = {name: dtype for name, dtype in numbers.items() if dtype != pl.Int64}
+        frame = self._by_polars(self.path.resolve(), self.skipped_lines, numbers)
+        if frame is None and numbers:  # further down, some cell is not such a number
+            frame = self._by_polars(self.path.resolve(), self.skipped_lines, {})
+        return None if frame is None or self._kept_quotes(frame) else frame
+
+    def _kept_quotes(self, frame: pl.DataFrame) -> bool:
+        """Polars takes a quote that follows a space for part of the cell."""
+        with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+            if content.find(self.dialect.quote.encode()) < 0:
+                return False
+        kept = pl.col(pl.String).str.starts_with(f" {self.dialect.quote}")
+        return any(column.any() for column in frame.select(kept))
 
     def batches(self, notes: list[Note]) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
@@ -99,7 +142,7 @@ class _File:
             n_lines = len(list(islice(lines(file), self.skipped_lines)))
             for block in blocks(file, len(self.names)):
                 is_regular = self._suits_polars(block) and block.count(self.dialect.quote) % 2 == 0
-                batch = self._by_polars(block.encode()) if is_regular else None
+                batch = self._by_polars(block.encode(), 0, {}) if is_regular else None
                 if batch is None:
                     batch, n_read = self._by_csv(block, file, n_lines)
                 else:
@@ -111,10 +154,8 @@ class _File:
         separator, quote = self.dialect.separator, self.dialect.quote
         return not self.dialect.gap and separator.isascii() and f"{separator} {quote}" not in text
 
-    def _by_polars(
-        self, source: Path | bytes, skip: int = 0, fractions: Collection[str] = ()
-    ) -> pl.DataFrame | None:
-        types = [pl.Float64 if name in fractions else pl.String for name in self.names]
+    def _by_polars(self, source: Path | bytes, skip: int, numbers: Types) -> pl.DataFrame | None:
+        types = [numbers.get(name, pl.String) for name in self.names]
         types += [pl.String] * (self.n_fields - len(types))
         try:
             frame = pl.read_csv(

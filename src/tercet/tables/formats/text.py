@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -16,7 +16,8 @@ from tercet.errors import DataError, ParameterError
 
 BLOCK = 2**21  # bytes or characters
 EVIDENCE_LINES = 2_000
-_CELL_END = re.compile(rb"[\0\t\n\r,;]")  # none is ever part of a longer character
+# Bytes below @ are part of a longer character only in GB18030's four-byte form.
+_WORD = re.compile(rb"(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[@-\xff])+")
 
 
 def is_packed(path: Path) -> bool:
@@ -26,6 +27,19 @@ def is_packed(path: Path) -> bool:
 
 def open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if is_packed(path) else path.open("rb")
+
+
+def check_unpacked_size(path: Path, n_columns: int) -> None:
+    """Count a large gzip file's lines, so that one with too many is refused before it is parsed."""
+    if not is_packed(path):
+        return
+    with path.open("rb") as file:
+        file.seek(-4, io.SEEK_END)
+        size = int.from_bytes(file.read(), "little")  # unpacked, modulo 4 GiB
+    if size > limits.DENSE_CELLS.most:
+        with open_bytes(path) as file:
+            for count in accumulate(b.count(b"\n") for b in iter(lambda: file.read(BLOCK), b"")):
+                limits.DENSE_CELLS.check(count * n_columns, "The part of the table read so far")
 
 
 def open_text(path: Path, encoding: str | None, head_only: bool = False) -> TextIO:
@@ -63,15 +77,15 @@ def _detect(path: Path, head_only: bool = False) -> str:
 
 
 def _evidence(block: bytes) -> bytes:
-    """The cells that are not ASCII: among a table's many digits, chardet would overlook them."""
+    """The words that are not ASCII. chardet scores prose, and a table's digits mislead it."""
     controls = sum(byte < ord("\t") for byte in block[:400])
     if block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or controls > 8:
-        return block  # UTF-16, UTF-32 or no text at all, so it has no cells to pick
+        return block  # UTF-16, UTF-32 or no text at all, so it has no words to pick
     if block.isascii():
         return b""
     lines = (line for line in io.BytesIO(block) if not line.isascii())
-    cells = dict.fromkeys(_CELL_END.split(b"".join(islice(lines, EVIDENCE_LINES))))
-    return b", ".join(cell for cell in cells if not cell.isascii()) + b"\n"
+    words = dict.fromkeys(_WORD.findall(b"".join(islice(lines, EVIDENCE_LINES))))
+    return b"".join(word + b"\n" for word in words if not word.isascii())
 
 
 def read_line(file: TextIO) -> str:
