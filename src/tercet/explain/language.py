@@ -27,7 +27,7 @@ class Phrases:
         template = self.templates[key]
         if isinstance(template, list):
             template = template[0 if values["count"] == 1 else 1]
-        return template.format(**values)
+        return template.format_map(values)
 
 
 @cache

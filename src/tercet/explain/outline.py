@@ -31,13 +31,17 @@ def children(tree: Tree, parent: Entry, with_empty: bool) -> list[Entry]:
     node = parent.node
     if node.column is None:
         return []
-    nodes = [tree.node(branch.child) for branch in node.branches]
-    branches = list(zip(branch_conditions(node), nodes, strict=True))
-    if with_empty and (codes := tree.empty_branches(node.id)):
+    depth, branches = parent.depth + 1, zip(node.branches, branch_conditions(node), strict=True)
+    entries = [Entry(tree.node(branch.child), depth, test) for branch, test in branches]
+    if with_empty and node.threshold is None and (codes := tree.empty_branches(node.id)):
         empty = Node(NO_NODE, None, None, (), None, 0.0, node.label)
-        branches += [(Condition(node.column, categories=frozenset([c])), empty) for c in codes]
-        branches.sort(key=lambda branch: sorted(branch[0].categories or ()))
-    return [Entry(child, parent.depth + 1, condition) for condition, child in branches]
+        by_code = {b.categories: entry for b, entry in zip(node.branches, entries, strict=True)}
+        for code in codes:
+            by_code[code,] = Entry(
+                empty, depth, Condition(node.column, categories=frozenset([code]))
+            )
+        entries = [by_code[listed] for listed in sorted(by_code)]
+    return entries
 
 
 def outline(tree: Tree, with_empty: bool = True) -> Iterator[Entry]:
@@ -46,14 +50,13 @@ def outline(tree: Tree, with_empty: bool = True) -> Iterator[Entry]:
     while waiting:
         entry = waiting.pop()
         yield entry
-        waiting.extend(reversed(children(tree, entry, with_empty)))
+        if entry.node.branches:
+            waiting += reversed(children(tree, entry, with_empty))
 
 
 def wrong_weight(tree: Tree, node: Node) -> float:
     """The training weight at a node that is not of its class."""
-    if node.id == NO_NODE:
-        return 0.0
-    return max(node.weight - float(tree.distribution(node.id)[node.label]), 0.0)
+    return 0.0 if node.id == NO_NODE else tree.errors.item(node.id)
 
 
 class Paths:

@@ -29,9 +29,12 @@ def tree_text(tree: Tree, model: Model, lang: str) -> str:
 
 
 def _rows_and_errors(tree: Tree, leaf: Node) -> str:
-    wrong = wrong_weight(tree, leaf)
-    weights = (leaf.weight, wrong) if wrong > NO_ERRORS else (leaf.weight,)
-    return "/".join(str(math.floor(weight * 100 + 0.5) / 100) for weight in weights)
+    rows, wrong = _to_hundredths(leaf.weight), wrong_weight(tree, leaf)
+    return f"{rows}/{_to_hundredths(wrong)}" if wrong > NO_ERRORS else str(rows)
+
+
+def _to_hundredths(weight: float) -> float:
+    return math.floor(weight * 100 + 0.5) / 100
 
 
 def tree_dict(tree: Tree, model: Model) -> Any:

@@ -51,6 +51,8 @@ class Wording:
         self.labels = [printable(str(label)) for label in classes.tolist()]
         self.timed = {place for place, column in enumerate(schema.columns) if column.timed}
         self.name = cache(self._name)
+        self.rows = cache(self._rows)
+        self._bound = cache(self.value)  # both branches of a test have it
         self._known_clause = cache(self._clause)  # paths share most of their conditions
 
     @classmethod
@@ -61,7 +63,7 @@ class Wording:
         words.timed.update(place for place in dates if (matrix[:, place] % 1 > 0).any())
         return words
 
-    def rows(self, weight: float) -> str:
+    def _rows(self, weight: float) -> str:
         return self.say("tree.rows", count=round(weight, 2), rows=amount(weight))
 
     def _name(self, column: int) -> str:
@@ -128,12 +130,12 @@ class Wording:
         return words
 
     def _interval(self, condition: Condition, name: str) -> str:
-        bounds = {
-            side: self.value(condition.column, bound)
-            for side, bound in (("low", condition.low), ("high", condition.high))
-            if math.isfinite(bound)
-        }
-        if not bounds:
+        column, low, high = condition[:3]
+        phrase, lower, upper = f"condition.{self.columns[column].kind}", "", ""
+        if math.isfinite(low):
+            phrase, lower = f"{phrase}_low", self._bound(column, low)
+        if math.isfinite(high):
+            phrase, upper = f"{phrase}_high", self._bound(column, high)
+        if not (lower or upper):
             return self.say("condition.not_blank", column=name)
-        kind = self.columns[condition.column].kind
-        return self.say(f"condition.{kind}_{'_'.join(bounds)}", column=name, **bounds)
+        return self.say(phrase, column=name, low=lower, high=upper)

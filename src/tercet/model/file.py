@@ -4,7 +4,6 @@ import dataclasses
 import hashlib
 import io
 import json
-import math
 import os
 import zipfile
 import zlib
@@ -62,8 +61,9 @@ def write_model_file(model: "Model", path: str | os.PathLike[str]) -> None:
     limits.MODEL_BYTES.check(sum(map(len, members.values())), "The model")
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in sorted(members.items()):
-            # A ZipInfo has a fixed date, so the same model gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+            # A ZipInfo has a fixed date, so the same model gives the same bytes. Nothing is
+            # compressed: weights hardly shrink, and trying would be most of a save's time.
+            archive.writestr(zipfile.ZipInfo(name), content)
 
 
 def _pack(part: Any, folder: str, members: dict[str, bytes]) -> dict[str, Any]:
@@ -189,8 +189,9 @@ def _unpack_arrays(folder: str, members: dict[str, bytes]) -> dict[str, Array]:
         if name.startswith(f"{folder}/"):
             stream = io.BytesIO(content)
             require(np.lib.format.read_magic(stream) == (1, 0), name)
-            shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
-            # NumPy would allocate whatever size the header claims.
-            require(math.prod(shape) * dtype.itemsize == len(content) - stream.tell(), name)
-            arrays[Path(name).stem] = np.load(io.BytesIO(content), allow_pickle=False)
+            shape, is_fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+            require(not is_fortran, name)
+            # Unlike `np.load`, this allocates what is there and not what the header claims.
+            cells = np.frombuffer(content, dtype, offset=stream.tell())
+            arrays[Path(name).stem] = cells.reshape(shape).copy()
     return arrays

@@ -88,7 +88,7 @@ def _leaves_unless_worse(as_leaf: Floats, as_subtree: Floats, slack: float | Flo
 
 def training_errors(tree: Tree) -> Costs:
     """C4.5's collapsing."""
-    errors = tree.weights - np.maximum.reduceat(tree.class_weights, tree.class_offsets[:-1])
+    errors = tree.errors
     return _leaves_unless_worse(errors, subtree_costs(tree, errors, pruning=False), COLLAPSE_SLACK)
 
 

@@ -81,21 +81,24 @@ class Tree:
         return len(self.column)
 
     def node(self, node: int) -> Node:
-        weight, label = float(self.weights[node]), int(self.labels[node])
-        column, blank_branch = int(self.column[node]), int(self.blank_branch[node])
+        weight, label = self.weights.item(node), self.labels.item(node)
+        column = self.column.item(node)
         if column == LEAF:
             return Node(node, None, None, (), None, weight, label)
-        children = range(self.child_offsets[node], self.child_offsets[node + 1])
-        listed: list[list[int]] = [[] for _ in children]
-        for place in range(self.category_offsets[node], self.category_offsets[node + 1]):
-            listed[self.category_branches[place]].append(int(self.categories[place]))
-        branches = tuple(
-            Branch(child, float(self.shares[child]), tuple(categories))
-            for child, categories in zip(children, listed, strict=True)
+        first, stop = self.child_offsets[node : node + 2].tolist()
+        threshold = None if self.n_categories.item(column) else self.threshold.item(node)
+        listed = self._listed_categories(node, stop - first) if threshold is None else [(), ()]
+        branches = tuple(map(Branch, range(first, stop), self.shares[first:stop].tolist(), listed))
+        blank = self.blank_branch.item(node)
+        return Node(
+            node, column, threshold, branches, None if blank == BLEND else blank, weight, label
         )
-        threshold = None if self.n_categories[column] else float(self.threshold[node])
-        blank = None if blank_branch == BLEND else blank_branch
-        return Node(node, column, threshold, branches, blank, weight, label)
+
+    def _listed_categories(self, node: int, n_branches: int) -> list[tuple[int, ...]]:
+        listed: list[list[int]] = [[] for _ in range(n_branches)]
+        for place in range(self.category_offsets[node], self.category_offsets[node + 1]):
+            listed[self.category_branches[place]].append(self.categories.item(place))
+        return list(map(tuple, listed))
 
     def walk(self, start: int = 0) -> Iterator[tuple[Node, int]]:
         """Each node from `start` down, with its depth below `start`, in printing order."""
@@ -108,9 +111,9 @@ class Tree:
 
     def distribution(self, node: int) -> Floats:
         """The training weight of every class at a node."""
-        places = slice(self.class_offsets[node], self.class_offsets[node + 1])
+        places = slice(self.class_offsets.item(node), self.class_offsets.item(node + 1))
         weights = np.zeros(self.n_classes)
-        weights[self.classes[places]] = self.class_weights[places]
+        weights.put(self.classes[places], self.class_weights[places])
         return weights
 
     def empty_branches(self, node: int) -> list[int]:
@@ -154,6 +157,11 @@ class Tree:
     @cached_property
     def weights(self) -> Floats:
         return np.add.reduceat(self.class_weights, self.class_offsets[:-1])
+
+    @cached_property
+    def errors(self) -> Floats:
+        """The training weight that is not of the node's commonest class."""
+        return self.weights - np.maximum.reduceat(self.class_weights, self.class_offsets[:-1])
 
     @cached_property
     def shares(self) -> Floats:

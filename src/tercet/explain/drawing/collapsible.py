@@ -16,7 +16,9 @@ INDENT = f"margin-left:.3em;padding-left:1em;border-left:1px solid {RULE}"
 def collapsible_tree(tree: Tree, model: Model, lang: str) -> str:
     words = Wording(model.schema, model.classes, lang)
     pieces, depth_open = [], 0
-    waiting = [(fold(tree, words, MAX_LEAVES)[0], 0)]
+    root = fold(tree, words, MAX_LEAVES, name_columns=True)[0]
+    root.branch = words.say("tree.all_rows")
+    waiting = [(root, 0)]
     while waiting:
         card, depth = waiting.pop()
         pieces.append("</details>" * (depth_open - depth))
@@ -40,7 +42,7 @@ def _line(card: Card, label: str) -> str:
     )
     outcome = f" → <b>{escape(label)}</b>" if label else ""
     return (
-        f"{escape(card.test)}{outcome} "
+        f"{escape(card.branch)}{outcome} "
         f'<span style="display:inline-flex;width:4em;height:.55em;margin:0 .4em">{segments}</span> '
         f'<small style="opacity:.75">{escape(" · ".join(card.notes))}</small>'
     )

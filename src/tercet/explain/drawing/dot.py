@@ -30,7 +30,7 @@ def dot_text(cards: list[Card]) -> str:
     for card, number in numbers.items():
         lines.append(f"  {number} [{_look(card)}, label=<{_label(card)}>];")
         lines += [
-            f"  {number} -> {numbers[child]} [label=< {_text(child.answer)} >];"
+            f"  {number} -> {numbers[child]} [label=< {_text(child.branch)} >];"
             for child in card.children
         ]
     return "\n".join([*lines, "}"])

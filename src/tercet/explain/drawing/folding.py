@@ -16,8 +16,7 @@ from tercet.tree import Tree
 class Card:
     """A test, a leaf, or what stands for a part of the tree that is folded away."""
 
-    test: str  # the branch that leads here
-    answer: str  # the same, without its column's name
+    branch: str  # the one that leads here; empty at the root
     title: str  # the column that it tests, or else its class
     notes: list[str]
     weights: Floats  # of each class
@@ -26,33 +25,40 @@ class Card:
     children: list["Card"] = field(default_factory=list)
 
 
-def fold(tree: Tree, words: Wording, max_leaves: int | None) -> list[Card]:
-    """Cards, each after its parent. Tests open in order of their worth while there is room."""
+def fold(
+    tree: Tree, words: Wording, max_leaves: int | None, name_columns: bool = False
+) -> list[Card]:
+    """Cards, each after its parent. Tests open in order of their worth while there is room.
+
+    With `name_columns`, a branch reads `age <= 30` and not `<= 30`.
+    """
     if max_leaves is not None and max_leaves < 2:
         raise ParameterError("A drawing needs room for at least 2 leaves.")
     n_leaves = int(np.count_nonzero(tree.column < 0))
     room = min(max_leaves or n_leaves, n_leaves)
     widest = room if room == n_leaves else max(room // 2, 2)  # lest one test take all the room
-    tests_from = _tests_from(tree)
+    tests_from, decreases = _tests_from(tree), tree.decreases
+    word = words.test if name_columns else words.answer
 
-    def closed(entries: list[Entry]) -> Card:
-        weights = np.sum([tree.distribution(entry.node.id) for entry in entries], axis=0)
+    def card_for(entries: list[Entry]) -> Card:
+        """As a leaf, or as what is folded away."""
         node, _, condition = entries[0]
-        label, test, answer = node.label, words.say("tree.all_rows"), ""
+        weights, weight, label = tree.distribution(node.id), node.weight, node.label
+        branch, hidden = word(condition) if condition else "", tests_from[node.id]
         if len(entries) > 1:
-            label = int(weights.argmax())
-            test = answer = words.say("tree.others", count=len(entries))
-        elif condition:
-            test, answer = words.test(condition), words.answer(condition)
-        right = words.say("tree.right", share=percent(weights[label] / weights.sum()))
-        notes = [words.rows(weights.sum()), right]
-        if hidden := sum(tests_from[entry.node.id] for entry in entries):
+            weights = np.sum([tree.distribution(entry.node.id) for entry in entries], axis=0)
+            weight, label = float(weights.sum()), int(weights.argmax())
+            branch = words.say("tree.others", count=len(entries))
+            hidden = sum(tests_from[entry.node.id] for entry in entries)
+        right = words.say("tree.right", share=percent(weights.item(label) / weight))
+        notes = [words.rows(weight), right]
+        if hidden:
             notes.append(words.say("tree.more_tests", count=hidden))
         is_folded = hidden > 0 or len(entries) > 1
-        return Card(test, answer, words.labels[label], notes, weights, label, is_folded)
+        return Card(branch, words.labels[label], notes, weights, label, is_folded)
 
     root = Entry(tree.node(0), 0, None)
-    cards = [closed([root])]
+    cards = [card_for([root])]
     waiting = [(0.0, 0, root)]
     while waiting:
         _, place, entry = heapq.heappop(waiting)
@@ -61,15 +67,13 @@ def fold(tree: Tree, words: Wording, max_leaves: int | None) -> list[Card]:
             continue
         room -= len(groups) - 1
         card = cards[place]
-        card.title, card.notes, card.is_folded = (
-            words.name(entry.node.column),
-            card.notes[:1],
-            False,
-        )
+        card.title, card.is_folded = words.name(entry.node.column), False
+        del card.notes[1:]
         for group in groups:
-            if len(group) == 1:
-                heapq.heappush(waiting, (-tree.decreases[group[0].node.id], len(cards), group[0]))
-            cards.append(closed(group))
+            first = group[0]
+            if len(group) == 1 and first.node.branches:
+                heapq.heappush(waiting, (-decreases.item(first.node.id), len(cards), first))
+            cards.append(card_for(group))
             card.children.append(cards[-1])
     return cards
 

@@ -41,7 +41,7 @@ class Lettering(NamedTuple):
 
     @classmethod
     def of(cls, card: Card) -> "Lettering":
-        answer = wrapped(card.answer, WIDEST_TEXT, ANSWER_SIZE)
+        answer = wrapped(card.branch, WIDEST_TEXT, ANSWER_SIZE)
         title = wrapped(card.title, WIDEST_TEXT, TITLE_SIZE, bold=True)
         width = 2 * PADDING + max(
             NARROWEST_CARD - 2 * PADDING,

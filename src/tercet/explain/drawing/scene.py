@@ -61,8 +61,9 @@ def tint(colour: str) -> str:
 
 def bar_segments(weights: Floats) -> list[tuple[str, float]]:
     """The colour and share of each class that is large enough to see."""
-    shares = weights / weights.sum()
-    return [(class_colour(label), shares[label]) for label in (shares > 0.002).nonzero()[0]]
+    present = {label: weights.item(label) for label in weights.nonzero()[0].tolist()}
+    total = sum(present.values())
+    return [(class_colour(c), part / total) for c, part in present.items() if part > 0.002 * total]
 
 
 def text_width(text: str, size: int, bold: bool = False) -> float:
