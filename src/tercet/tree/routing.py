@@ -66,12 +66,16 @@ def child_for(router: Router, node: int, value: float) -> int:
     first_child: int = step["first_child"]
     if value != value:
         return BLEND if step["blank_branch"] == BLEND else first_child + int(step["blank_branch"])
-    if step["n_categories"] == 0:
-        return first_child + int(value > step["threshold"])
+    above = int(value > step["threshold"])
+    if len(router.categories) == 0:
+        return first_child + above
+    # Both kinds of test at once, since the processor cannot guess which comes next.
+    low_code = wide(value if 0 <= value < SHORTCUTS else SHORTCUTS)
+    by_number = (step["n_categories"] == 0) * (1 + above)
+    found: int = by_number + (step["shortcuts"] >> 4 * low_code & 15)
+    if found:
+        return first_child + found - 1
     code = wide(value)
-    shortcut: int = step["shortcuts"] >> 4 * min(code & 0xFFFFFFFF, SHORTCUTS) & 15
-    if shortcut:
-        return first_child + shortcut - 1
     place, count = wide(step["first_category"]), wide(step["n_categories"])
     while count > 1:
         half = count >> 1
