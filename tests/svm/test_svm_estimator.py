@@ -155,6 +155,23 @@ def test_memory_is_the_cache_and_a_few_copies_of_the_input():
     assert peak < 4 * 2**20 + 5 * X.nbytes
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
+@pytest.mark.parametrize("n_classes", [2, 3, 30])
+def test_playing_some_matches_gives_the_winner_of_them_all(kernel, n_classes):
+    random = np.random.default_rng(0)  # random labels make many ties and circles
+    X, y = random.normal(size=(300, 3)), np.arange(300) % n_classes
+    svm = SVMClassifier(kernel=kernel, decision_function_shape="ovo").fit(X, y)
+    new = random.normal(size=(9000, 3))
+    decisions = svm.decision_function(new).reshape(len(new), -1) * (-1 if n_classes == 2 else 1)
+    first, second = np.triu_indices(n_classes, 1)
+    votes = [np.bincount(voted) for voted in np.where(decisions > 0, first, second)]
+    labels = svm.predict(new)
+    assert labels.tolist() == list(map(np.argmax, votes))
+    own = decisions[(first == labels[:, None]) | (second == labels[:, None])]
+    found = svm.model_.fitted.own_decisions(svm.model_.inputs(new), labels, 2)
+    np.testing.assert_allclose(found.ravel(), own, atol=1e-12)
+
+
 def test_batches_screened_in_float32_keep_the_exact_labels():
     X, y = make_classification(3000, 10, random_state=0)
     model = SVMClassifier().fit(X, y)

@@ -18,7 +18,6 @@ from tercet.model import Model
 from tercet.network import Network
 from tercet.runtime.threads import thread_count
 from tercet.svm import KernelMachine
-from tercet.svm.voting import class_pairs
 
 LEAST_PROBABILITY = 1e-37  # about the least that a network's float32 can hold
 MOST_STAND_INS = 8  # categories averaged over; a longer list is sampled evenly
@@ -69,10 +68,8 @@ def _(network: Network, inputs: Inputs, labels: Ints) -> Floats:
 
 @_leads.register
 def _(machine: KernelMachine, inputs: Inputs, labels: Ints) -> Floats:
-    decisions = machine.decisions(inputs, thread_count(None))
-    first, second = class_pairs(machine.n_classes)
-    leads = np.zeros((len(labels), machine.n_classes))
-    for own, rival, sign in ((first, second, 1), (second, first, -1)):
-        rows, pairs = np.nonzero(labels[:, None] == own)
-        leads[rows, rival[pairs]] = sign * decisions[rows, pairs]
-    return leads
+    decisions = machine.own_decisions(inputs, labels, thread_count(None))
+    order = np.arange(machine.n_classes) - labels[:, None]
+    leads = np.zeros(order.shape)
+    leads[order != 0] = decisions.ravel()
+    return np.asarray(leads * np.sign(order))  # a decision speaks for its pair's first class

@@ -5,20 +5,27 @@ from itertools import pairwise
 
 import numpy as np
 
-from tercet.arrays import Floats, Inputs, Longs
+from tercet.arrays import Array, Floats, Inputs, Ints, Longs
 from tercet.numerics.simd import lanes
-from tercet.svm.kernels import Expansion, Kernel, add_sums, float32_rounding
-from tercet.svm.rows import Layout, aligned, panel_of
+from tercet.svm.kernels import Expansion, Kernel, add_sums, float32_rounding, scratch_for
+from tercet.svm.matches import Scorecard, find_own_decisions, find_winners
+from tercet.svm.rows import Layout, Rows, aligned, panel_of
 from tercet.svm.voting import pair_numbers
 
 
 class Evaluator:
-    """Each pair's sum of coefficients times kernel values, in one precision."""
+    """The pairs' decisions, in one precision."""
 
     def __init__(
-        self, function: Kernel, vectors: Inputs, counts: Longs, dual_coef: Floats, precision: type
+        self,
+        function: Kernel,
+        vectors: Inputs,
+        counts: Longs,
+        dual_coef: Floats,
+        intercept: Floats,
+        precision: type,
     ) -> None:
-        self.function, self.precision = function, precision
+        self.function, self.intercept, self.precision = function, intercept.copy(), precision
         self.layout = Layout.choose(vectors, function.allows_centring)
         rows = self.layout.rows(vectors, precision)
 
@@ -35,17 +42,35 @@ class Evaluator:
         weights[:, places] = dual_coef
         self.expansion = Expansion(panel, weights, bounds, pair_numbers(len(counts)))
 
-    def decisions(self, inputs: Inputs, intercept: Floats) -> Floats:
-        decisions = intercept[None].repeat(len(inputs), axis=0)
+    def decisions(self, inputs: Inputs) -> Floats:
+        decisions = self.intercept[None].repeat(len(inputs), axis=0)
         rows = self.layout.rows(inputs, self.precision)
         add_sums(self.function, rows, np.arange(len(inputs)), self.expansion, decisions)
         return decisions
+
+    def own_decisions(self, inputs: Inputs, labels: Ints) -> Floats:
+        decisions = np.empty((len(inputs), len(self.expansion.weights)))
+        find_own_decisions(*self._matches(inputs), labels.astype(np.int64), decisions)
+        return decisions
+
+    def winners(self, inputs: Inputs) -> Ints:
+        """IN_DOUBT where float32 cannot be sure."""
+        doubt = self.doubt if self.precision is np.float32 else np.empty(0)
+        card = Scorecard(*np.empty((2, len(self.expansion.targets)), np.int64))
+        winners = np.empty(len(inputs), np.int32)
+        find_winners(*self._matches(inputs), doubt, card, winners)
+        return winners
+
+    def _matches(self, inputs: Inputs) -> tuple[Kernel, Rows, Longs, Expansion, Floats, Array]:
+        rows, every_row = self.layout.rows(inputs, self.precision), np.arange(len(inputs))
+        scratch = scratch_for(len(inputs), self.expansion)
+        return self.function, rows, every_row, self.expansion, self.intercept, scratch
 
     @cached_property
     def doubt(self) -> Floats:
         """For each pair, more than float32 can put an RBF decision out: every error adding up."""
         panel, weights, bounds, targets = self.expansion
+        rounding = 8 * float32_rounding(self.function, panel.norms)
         with np.errstate(invalid="ignore"):
-            errors = 8 * np.abs(weights) * float32_rounding(self.function, panel.norms)
-        by_class = [errors[:, start:stop].sum(axis=1) for start, stop in pairwise(bounds)]
+            by_class = [np.abs(weights[:, a:b]) @ rounding[a:b] for a, b in pairwise(bounds)]
         return np.bincount(targets.ravel(), np.concatenate(by_class)).astype(np.float64)

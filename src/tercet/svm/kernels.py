@@ -184,13 +184,27 @@ def kernel_values(
         apply_kernel(function, out[line], rows.norms[chosen[line]], panel.norms, count)
 
 
+def scratch_for(n_rows: int, expansion: Expansion) -> Array:
+    """Room for the kernel values of as many rows as are taken at once."""
+    lines, count = min(n_rows, ROWS_AT_ONCE), len(expansion.panel.norms)
+    return aligned(lines * count, expansion.weights).reshape(lines, count)
+
+
+@inlined
+def run_sum(expansion: Expansion, values: Array, run: int, weighting: int) -> float:
+    """One run of a row's kernel values, under one line of weights."""
+    even = odd = splat(values, 0.0)  # two sums, so that neither waits
+    for at in range(expansion.bounds[run], expansion.bounds[run + 1], lanes(values)):
+        weight = load(expansion.weights, (weighting, at))
+        even, odd = odd, multiply_add(load(values, at), weight, even)
+    return float(total(even + odd))
+
+
 def add_sums(
     function: Kernel, rows: Rows, chosen: Longs, expansion: Expansion, sums: Floats
 ) -> None:
     """Add to `sums[line]` the expansion's value at row `chosen[line]`."""
-    lines, count = min(len(chosen), ROWS_AT_ONCE), len(expansion.panel.norms)
-    scratch = aligned(lines * count, rows.values).reshape(lines, count)
-    _add_sums(function, rows, chosen, expansion, scratch, sums)
+    _add_sums(function, rows, chosen, expansion, scratch_for(len(chosen), expansion), sums)
 
 
 @kernel
@@ -198,16 +212,12 @@ def _add_sums(
     function: Kernel, rows: Rows, chosen: Longs, expansion: Expansion, scratch: Array, sums: Floats
 ) -> None:
     compile_as_written()
-    panel, weights, bounds, targets = expansion
-    step = lanes(scratch)
+    targets = expansion.targets
     for first in range(0, len(chosen), ROWS_AT_ONCE):
         some = chosen[first : first + ROWS_AT_ONCE]
-        kernel_values(function, rows, some, panel, len(panel.norms), scratch)
+        kernel_values(function, rows, some, expansion.panel, scratch.shape[1], scratch)
         for run in range(len(targets)):
             for line in range(len(some)):
-                for weighting in range(len(weights)):
-                    even = odd = splat(scratch, 0.0)  # two sums, so that neither waits
-                    for at in range(bounds[run], bounds[run + 1], step):
-                        weight = load(weights, (weighting, at))
-                        even, odd = odd, multiply_add(load(scratch, (line, at)), weight, even)
-                    sums[first + line, targets[run, weighting]] += total(even + odd)
+                for weighting in range(len(expansion.weights)):
+                    part = run_sum(expansion, scratch[line], run, weighting)
+                    sums[first + line, targets[run, weighting]] += part

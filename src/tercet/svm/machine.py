@@ -13,6 +13,7 @@ from tercet.runtime.threads import run_all
 from tercet.svm import voting
 from tercet.svm.evaluation import Evaluator
 from tercet.svm.kernels import KERNEL_NAMES, Kernel
+from tercet.svm.matches import IN_DOUBT
 from tercet.svm.rows import WIDE, Layout, as_matrix, as_sparse
 
 MAX_DEGREE = 1000
@@ -105,18 +106,44 @@ class KernelMachine:
 
     def decisions(self, inputs: Inputs, n_threads: int) -> Floats:
         """(rows, pairs): above 0 where the pair votes for its first class."""
-        return self._by_blocks(self._decide, inputs, n_threads)
+        return self._from_decisions(lambda decisions, _: decisions, inputs, n_threads)
+
+    def own_decisions(self, inputs: Inputs, labels: Ints, n_threads: int) -> Floats:
+        """(rows, classes - 1): those of the pairs that each row's label is in, by rising rival."""
+        if self.kernel == "linear":
+            pairs = voting.pair_numbers(self.n_classes)
+            return self._from_decisions(
+                lambda every, rows: np.take_along_axis(every, pairs[labels[rows]], axis=1),
+                inputs,
+                n_threads,
+            )
+        return self._by_blocks(
+            lambda rows: self._exact.own_decisions(inputs.take(rows), labels[rows]),
+            len(inputs),
+            self.n_classes,
+            n_threads,
+        )
 
     def predict(self, inputs: Inputs, n_threads: int) -> Ints:
-        decide = self._decide_signs if self._repays_float32(len(inputs)) else self._decide
-        return self._by_blocks(
-            lambda block: voting.winners(decide(block), self.n_classes), inputs, n_threads
-        )
+        if self.kernel == "linear":
+            return self._from_decisions(
+                lambda decisions, _: voting.winners(decisions, self.n_classes), inputs, n_threads
+            )
+        evaluator = self._rough if self._repays_float32(len(inputs)) else self._exact
+
+        def winners(rows: slice) -> Ints:
+            block = inputs.take(rows)
+            found = evaluator.winners(block)
+            if len(doubtful := np.flatnonzero(found == IN_DOUBT)):
+                found[doubtful] = self._exact.winners(block.take(doubtful))
+            return found
+
+        return self._by_blocks(winners, len(inputs), 1, n_threads)
 
     def scores(self, inputs: Inputs, n_threads: int) -> Floats:
         """(rows, classes): larger is likelier. They need no calibration."""
-        return self._by_blocks(
-            lambda block: voting.scores(self._decide(block), self.n_classes), inputs, n_threads
+        return self._from_decisions(
+            lambda decisions, _: voting.scores(decisions, self.n_classes), inputs, n_threads
         )
 
     def predict_proba(self, inputs: Inputs, n_threads: int) -> Floats:
@@ -124,25 +151,37 @@ class KernelMachine:
         if slopes is None or offsets is None:
             raise ParameterError("This SVM has no probabilities. Fit it with probability=True.")
 
-        def couple(block: Inputs) -> Floats:
-            decisions = self._decide(block)
+        def couple(decisions: Floats, _: slice) -> Floats:
             winners = voting.winners(decisions, self.n_classes)
             return voting.probabilities(slopes * decisions + offsets, winners, self.n_classes)
 
-        return self._by_blocks(couple, inputs, n_threads)
+        return self._from_decisions(couple, inputs, n_threads)
 
-    def _by_blocks(self, work: Callable[[Inputs], Array], inputs: Inputs, n_threads: int) -> Array:
-        """`work(inputs)`, a block of rows at a time so that memory is bounded."""
-        size = self._block_rows
-        if len(inputs) <= size:
-            return work(inputs)
-        blocks = [slice(start, start + size) for start in range(0, len(inputs), size)]
-        return np.concatenate(run_all(lambda rows: work(inputs.take(rows)), blocks, n_threads))
+    def _from_decisions(
+        self, use: Callable[[Floats, slice], Array], inputs: Inputs, n_threads: int
+    ) -> Array:
+        """What `use` makes of every pair's decisions, given with the rows that they are for."""
 
-    def _decide(self, inputs: Inputs) -> Floats:
-        if self.kernel == "linear":
-            return _products(inputs, self.hyperplanes) + self.intercept
-        return self._exact.decisions(inputs, self.intercept)
+        def work(rows: slice) -> Array:
+            block = inputs.take(rows)
+            if self.kernel == "linear":
+                return use(_products(block, self.hyperplanes) + self.intercept, rows)
+            return use(self._exact.decisions(block), rows)
+
+        return self._by_blocks(work, len(inputs), len(self.intercept), n_threads)
+
+    def _by_blocks(
+        self, work: Callable[[slice], Array], n_rows: int, outputs: int, n_threads: int
+    ) -> Array:
+        """`work`, a block of rows at a time so that memory is bounded. A row has `outputs`."""
+        n_vectors = max(len(self.slots), 1)
+        size = BLOCK_CELLS // (self.slots.shape[1] + self.numbers.size // n_vectors + outputs) + 1
+        if self.kernel != "linear":
+            size = min(size, max(64, BLOCK_VALUES // n_vectors))
+        if n_rows <= size:
+            return work(slice(None))
+        blocks = [slice(start, start + size) for start in range(0, n_rows, size)]
+        return np.concatenate(run_all(work, blocks, n_threads))
 
     def _repays_float32(self, n_rows: int) -> bool:
         return (
@@ -151,22 +190,6 @@ class KernelMachine:
             and 1e-15 < self.gamma < 1e15
             and bool(self._rough.doubt.mean() < 0.1)
         )
-
-    def _decide_signs(self, inputs: Inputs) -> Floats:
-        """Decisions with the exact signs: from float32, except in rows where it leaves doubt."""
-        decisions = self._rough.decisions(inputs, self.intercept)
-        doubtful = np.flatnonzero(~(np.abs(decisions) > self._rough.doubt).all(axis=1))
-        if len(doubtful):
-            decisions[doubtful] = self._decide(inputs.take(doubtful))
-        return decisions
-
-    @cached_property
-    def _block_rows(self) -> int:
-        inputs = self.slots.shape[1] + self.numbers.size // max(len(self.slots), 1)
-        rows = BLOCK_CELLS // (inputs + len(self.intercept))
-        if self.kernel != "linear":
-            rows = min(rows, max(64, BLOCK_VALUES // max(len(self.slots), 1)))
-        return max(rows, 1)
 
     @cached_property
     def _exact(self) -> Evaluator:
@@ -179,7 +202,8 @@ class KernelMachine:
 
     def _evaluator(self, precision: type) -> Evaluator:
         function = Kernel.named(self.kernel, self.gamma, self.coef0, self.degree)
-        return Evaluator(function, self.support_vectors, self.n_support, self.dual_coef, precision)
+        vectors = self.support_vectors, self.n_support
+        return Evaluator(function, *vectors, self.dual_coef, self.intercept, precision)
 
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: what is derived from them is laid out for this processor."""

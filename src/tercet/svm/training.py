@@ -18,14 +18,12 @@ from tercet.svm.pairs import Pairs, solve_whole
 from tercet.svm.problem import Problem, Settings
 from tercet.svm.rows import empty_panel
 from tercet.svm.smo import WorkingSet
-from tercet.svm.voting import pair_numbers
 
 TEXTBOOK_ROWS = 200  # in larger tables, a support vector for every duplicate would slow prediction
 WHOLE_ROWS = 2400  # beyond this, a step costs less in a smaller working set
 WHOLE_VALUES = 120_000  # beyond this the panel leaves the processor's cache
 WHOLE_STEPS_A_ROW = 50  # a pair that needs more goes on by decomposition, which shrinks it
 STEPS_BEFORE_NEWTON = 3
-DECISIONS_AT_ONCE = 2**24
 CACHE_SHARES = 2  # large pairs that can each have a full-sized share of the cache at once
 BATCH_VISITS = 2**30  # steps times rows in one compiled call, at worst: Ctrl-C must wait for it
 
@@ -63,11 +61,7 @@ def fit(
         bounds[fold] = 0
         pairs = _solve(problem, Pairs.unsolved(labels, n_classes, bounds))
         machine = _assemble(problem, pairs).machine
-        # With many classes, every pair's decision for every row at once would not fit in memory.
-        for rows in np.array_split(fold, 1 + len(fold) * len(pairs.gap) // DECISIONS_AT_ONCE):
-            every_pair = machine.decisions(inputs.take(rows), n_threads)
-            own_pairs = pair_numbers(n_classes)[labels[rows]]
-            decisions.append(np.take_along_axis(every_pair, own_pairs, axis=1))
+        decisions.append(machine.own_decisions(inputs.take(fold), labels[fold], n_threads))
     held = np.concatenate(folds)
     totals = np.bincount(labels, weights, n_classes).astype(np.float64)
     slopes, offsets = fit_sigmoids(np.concatenate(decisions), labels[held], weights[held], totals)
