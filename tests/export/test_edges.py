@@ -56,6 +56,12 @@ def test_every_setting_and_kind_of_column(learner, assert_agrees):
     assert_agrees(model, pd.concat([table, table[:3]]))  # duplicate rows stay
 
 
+@pytest.mark.parametrize("learner", [BPNNClassifier, SVMClassifier])
+def test_no_number_is_taken_for_a_blank(learner, assert_agrees):
+    model = fit(learner(), [0, 0, 1, 1] * 5, x=[-3, 3, None, None] * 5)
+    assert_agrees(model, pd.DataFrame({"x": [-3, -2, -1, 0, 1, None]}))
+
+
 @pytest.mark.parametrize("cut", [1.5, 88.992286, 20240100.5, 4e-8, 0.1 + 0.2])
 def test_the_next_double_is_right_of_the_cut(cut, run):
     above = np.nextafter(cut, np.inf)
@@ -127,7 +133,9 @@ def test_spellings_fold_as_in_the_model(assert_agrees):
 
 def test_yes_and_no_that_a_reader_made_booleans(assert_agrees):
     model = fit(ID3Classifier(), [0, 1], x=["no", "yes"])
-    assert_agrees(model, pd.DataFrame({"x": [True, False]}), pd.DataFrame({"x": ["yes", "no"]}))
+    for answers in ([True, False], [1, 0]):
+        assert model.predict(pd.DataFrame({"x": answers})).tolist() == [1, 0]
+        assert_agrees(model, pd.DataFrame({"x": answers}))
 
 
 def test_dates_as_iso_text(assert_agrees):

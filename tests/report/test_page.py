@@ -15,6 +15,7 @@ from sklearn.metrics import confusion_matrix
 
 import tercet
 from tercet.report import notebook_html
+from tercet.report.regions import support_vectors
 from tercet.report.words import Words
 from tercet.tables import notes
 
@@ -125,6 +126,12 @@ def test_extreme_values_are_left_off_the_plot(extreme, page_of):
     assert f"The dots are {np.sum(abs(x) <= 1)} rows" in page.sections["regions"]
 
 
+@pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
+def test_support_vectors_on_a_column_that_their_fold_saw_as_constant():
+    model = tercet.SVMClassifier().fit([[0, 7], [1, 7]], [0, 1]).model_
+    assert support_vectors(model, [0, 1]).tolist() == [[0, 7], [1, 7]]
+
+
 def test_a_single_leaf(page_of):
     page = page_of(tercet.train(noisy_table(), "cart", settings={"ccp_alpha": 1}))
     assert page.tables["rules"][0][1][0] == "always"
@@ -152,6 +159,21 @@ def test_a_chinese_page_has_no_english_sentences(page_of):
     text = " ".join(text for name, text in page.sections.items() if name != "leaderboard")
     assert "“same”（取值不变）" in text
     assert not re.findall(r"[a-z]+ [a-z]+ [a-z]+", text)
+
+
+def test_notes_on_the_fit_and_the_test_rows_are_in_chinese(page_of):
+    test = noisy_table(seed=1).with_columns(pl.col("label").shift())
+    result = tercet.train(noisy_table(), "svm", settings={"max_iter": 2}, test=test)
+    text = " ".join(page_of(result, "zh").sections.values())
+    assert "迭代 2 步后支持向量机仍未收敛" in text and "测试样本中：有 1 行没有标记" in text
+
+
+def test_folds_that_measure_different_columns(page_of, monkeypatch):
+    monkeypatch.setattr("tercet.explain.importance.BUDGET", 1)
+    table = pl.DataFrame(np.random.default_rng(0).normal(size=(150, 60)))
+    table = table.with_columns(label=pl.col("column_41") + pl.col("column_0") / 2 > 0)
+    page = page_of(tercet.compare(table, models="svm", effort="quick"))
+    assert re.findall(r"column_\d+", page.sections["importances"])[0] == "column_41"
 
 
 def fields(template):

@@ -66,3 +66,20 @@ def test_tuning_prunes_noise_and_leaves_given_settings_alone():
 def test_an_unknown_setting_lists_the_known_ones():
     with pytest.raises(tercet.ParameterError, match=r"no setting 'depth'.*max_depth"):
         tercet.train("iris", "cart", settings={"depth": 3})
+
+
+@pytest.mark.parametrize(
+    ("columns", "options", "cause"),
+    [
+        ({}, {}, "no column to learn 'y' from.*--separator"),
+        ({"same": [1] * 6}, {}, r"no column to learn 'y' from. Set aside: 'same' \(constant\)"),
+        (
+            {"x": [1, 5, 2, 8, 3, 9], "day": [1, 1, 2, 2, 3, 3]},
+            {"time": "day"},
+            "one class is left",
+        ),
+    ],
+)
+def test_a_table_that_leaves_nothing_to_learn_names_the_cause(columns, options, cause):
+    with pytest.raises(tercet.DataError, match=cause):
+        tercet.train(pl.DataFrame(columns | {"y": list("aaaabb")}), "cart", **options)

@@ -15,10 +15,6 @@ Columns: TypeAlias = list[list[float | str | None]]
 BLANKS = sorted(BLANK_MARKS | BLANK_WORDS)  # in lower case; a known category comes before them
 EPOCH = datetime.datetime(1970, 1, 1)
 
-# CSV readers turn a column of such words into booleans, which SQLite then stores as 0 and 1.
-_BOOLEAN_WORDS = (("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"), ("0", "1"))
-_BOOLEANS_AS_TEXT = (("false", "0", "0.0"), ("true", "1", "1.0"))
-
 
 def labels_of(model: Model) -> list[Category]:
     """The classes in types that every target has."""
@@ -41,19 +37,9 @@ def usual_cases(text: str) -> list[str]:
     return list(dict.fromkeys([text, text.lower(), text.upper(), text.title(), text.capitalize()]))
 
 
-def boolean_spellings(column: Column) -> dict[str, int]:
-    """The code for each way to write a boolean, if the column's categories can turn into those."""
-    words = [str(category).strip().lower() for category in column.categories]
-    for pair in _BOOLEAN_WORDS:
-        if len(set(words) & set(pair)) == len(words):
-            forms = (_BOOLEANS_AS_TEXT[pair.index(word)] for word in words)
-            return {text: code for code, texts in enumerate(forms) for text in texts}
-    return {}
-
-
 def spellings(column: Column) -> dict[str, int]:
     """The code of each likely spelling, for the targets that cannot fold text as the model does."""
-    booleans = boolean_spellings(column).items()
+    booleans = column.vocabulary.booleans.items()
     codes = {form: code for text, code in booleans for form in usual_cases(text)}
     for category in column.categories:
         text = str(category).strip(" ")

@@ -1,13 +1,12 @@
 """Training from start to end: by epochs of descent, or by L-BFGS."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tercet.arrays import Array, Floats
-from tercet.errors import DataError, TercetWarning
+from tercet.errors import DataError
 from tercet.network.descent import Descent, Job
 from tercet.network.layers import Network
 from tercet.network.layout import Stack, fill, network_of, stack_of
@@ -77,11 +76,6 @@ def hold_out(job: Job) -> tuple[Job, Job | None]:
     rank = np.arange(len(rows)) - np.searchsorted(labels, labels)
     held = rank < (np.bincount(labels) * settings.validation_fraction).astype(int)[labels]
     if held.sum() < FEWEST_VALIDATION_ROWS:
-        warnings.warn(
-            f"Early stopping was left out: {len(rows)} rows are too few to set some aside.",
-            TercetWarning,
-            stacklevel=2,
-        )
         return job, None
     kept, judging = (examples._replace(order=np.sort(rows[mask])) for mask in (~held, held))
     return job._replace(examples=kept), job._replace(examples=judging)

@@ -33,7 +33,9 @@ def importances(evaluation: Evaluation) -> Importances | None:
             break
     if not folds:
         return None
-    names = list(folds[0])
-    figures = np.average([[fold[name] for name in names] for fold in folds], 0, weights=sizes)
+    # Of very many columns, each fold measures only its likeliest. The others count for nothing.
+    names = list(dict.fromkeys(name for fold in folds for name in fold))
+    by_fold = [[fold.get(name, (0, 0)) for name in names] for fold in folds]
+    figures = np.average(by_fold, 0, weights=sizes)
     averaged = map(Importance, names, *figures.T.tolist())
     return Importances(sorted(averaged, key=lambda found: -found.mean), len(folds))

@@ -29,6 +29,8 @@ def worded(note: str, say: Words) -> WordedNote:
 
 def _value(value: Any, kind: str, say: Words) -> Any:
     """Text is quoted, a list is listed, and a tuple fills the kind's phrase under `[item]`."""
+    if isinstance(value, Note):
+        return worded(value, say).text
     if isinstance(value, list):
         return say.listed(str(_value(item, kind, say)) for item in value)
     if isinstance(value, tuple):

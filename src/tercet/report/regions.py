@@ -188,7 +188,8 @@ def support_vectors(model: Model, columns: list[int]) -> Floats:
         return np.empty((0, len(columns)))
     inputs = np.searchsorted(scaling.numeric, columns)
     values = dense(model.fitted.support_vectors.numbers[:, inputs])
-    values = values / scaling.factor[inputs] + scaling.center[inputs]
+    factor = scaling.factor[inputs]  # 0 for a column that is constant in this model's rows
+    values = values / np.where(factor == 0, 1, factor) + scaling.center[inputs]
     compressed = scaling.spread[inputs] > 0
     shrunk, inputs = values[:, compressed], inputs[compressed]
     restored = np.sign(shrunk) * np.expm1(np.abs(shrunk))

@@ -46,7 +46,7 @@ class Subject:
 def subject_of(result: Result) -> Subject:
     if isinstance(result, Evaluation):
         return _of_evaluation(result)
-    # Not imported sooner: it brings scikit-learn, which evaluating a saved model does without.
+    # Not imported sooner: it brings every learner, which evaluating a saved model does without.
     from tercet.selection.comparison import Comparison
 
     return _of_comparison(result) if isinstance(result, Comparison) else _of_training(result)

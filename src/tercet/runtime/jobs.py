@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from threading import Event
 from typing import Any, TypeVar
 
 from tercet.errors import ParameterError
@@ -34,14 +36,18 @@ def run_jobs(
     n_threads = 1 if scheduler else max(1, cores // len(items))
     # Threads, since the kernels release the GIL: no process to start, and no table to copy.
     backend = _cluster(scheduler, shared) if scheduler else joblib.parallel_config("threading")
-    results = []
+    results, abandoned = [], Event()  # only the calling thread hears Ctrl-C
+    job = joblib.delayed(work if scheduler else partial(progress.until, abandoned, work))
     with backend, progress.task(title, len(items)) as task:
         task.update(0)
         workers = -1 if scheduler else min(cores, len(items))
         parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="all")
-        for result in parallel(joblib.delayed(work)(shared, item, n_threads) for item in items):
-            results.append(result)
-            task.update(len(results), f"{len(results)} of {len(items)}")
+        try:
+            for result in parallel(job(shared, item, n_threads) for item in items):
+                results.append(result)
+                task.update(len(results), f"{len(results)} of {len(items)}")
+        finally:
+            abandoned.set()
     return results
 
 

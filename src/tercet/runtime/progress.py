@@ -1,19 +1,26 @@
-"""Progress of long work. The library reports it; only inside `shown()` is anything drawn."""
+"""Progress of long work. The library reports it; only inside `shown()` is anything drawn.
 
-from collections.abc import Iterator
+Each report is also a chance to stop work that nobody is waiting for.
+"""
+
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
+from threading import Event
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
+
+Result = TypeVar("Result")
 
 QUIET_SECONDS = 0.5  # work that ends sooner draws nothing
 
 # Pool threads start without it, so the many fits of a comparison draw no bars of their own.
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 @dataclass
@@ -23,8 +30,11 @@ class Task:
     display: "Progress | None" = None
     bar: "TaskID | None" = None
     show_after: float = 0.0
+    abandoned: Event | None = field(default_factory=_abandoned.get)
 
     def update(self, done: float, detail: str = "") -> None:
+        if self.abandoned is not None and self.abandoned.is_set():
+            raise KeyboardInterrupt
         if self.display is not None and self.bar is not None and monotonic() > self.show_after:
             self.display.update(self.bar, completed=done, detail=detail, visible=True)
             self.display.start()
@@ -43,6 +53,13 @@ def task(title: str, total: float | None) -> Iterator[Task]:
         display.remove_task(bar)
         if not display.tasks:
             display.stop()
+
+
+def until(abandoned: Event, work: Callable[..., Result], *arguments: Any) -> Result:
+    """`work(*arguments)`, which is interrupted at its first report after `abandoned` is set."""
+    context = copy_context()
+    context.run(_abandoned.set, abandoned)
+    return context.run(work, *arguments)
 
 
 @contextmanager

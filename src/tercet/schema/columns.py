@@ -15,6 +15,9 @@ Kind: TypeAlias = Literal["numeric", "categorical", "date"]
 Category: TypeAlias = str | int | float | bool
 
 _WHOLE_NUMBER_WITH_POINT = re.compile(r"\s*(-?\d+)\.0+\s*")
+# CSV readers turn a column of such words into booleans, which SQLite then stores as 0 and 1.
+_BOOLEAN_WORDS = (("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"), ("0", "1"))
+_BOOLEANS_AS_TEXT = (("false", "0", "0.0"), ("true", "1", "1.0"))
 
 
 def _as_text(value: object) -> str:
@@ -38,7 +41,17 @@ class Vocabulary:
             matches = spellings.get(spelling_key(_as_text(value), keep_case), ())
             if len(matches) == 1:  # among AA, Aa and aa, aA is none of them
                 return matches[0]
-        return None
+        return self.booleans.get(spelling_key(str(value)))
+
+    @cached_property
+    def booleans(self) -> dict[str, int]:
+        """The position for each way to write a boolean, if the known values can turn into those."""
+        words = [str(value).strip().lower() for value in self.known[:3]]
+        for pair in _BOOLEAN_WORDS:
+            if len(set(words) & set(pair)) == len(words):
+                forms = (_BOOLEANS_AS_TEXT[pair.index(word)] for word in words)
+                return {text: position for position, texts in enumerate(forms) for text in texts}
+        return {}
 
     @cached_property
     def _spellings(self) -> dict[bool, dict[str, list[int]]]:

@@ -19,6 +19,7 @@ from tercet.selection.learners import Learner
 from tercet.selection.search import Choice, Problem, fit_choice
 from tercet.selection.splitting import Split, Splitter
 from tercet.tables import Dataset, ReadOptions, find_column, load_dataset
+from tercet.tables.notes import Note, note
 
 ColumnName = str | int  # or a number from 1
 
@@ -48,7 +49,10 @@ class Material:
         if not splits:
             column = self.time or self.group
             cause = f"{column!r} has too few distinct values" if column else "they are too few"
-            raise DataError(f"No rows can be held out for scoring: {cause}.")
+            raise DataError(
+                f"No rows can be held out for scoring: {cause}. To fit a model without scoring it, "
+                "use train with --test-size 0."
+            )
         return splits
 
     def labelled(self, positions: Array) -> LabelledRows:
@@ -82,6 +86,7 @@ def prepare(
     kept = [column for column in (group, time) if column is not None]
     ignore = [ignore] if isinstance(ignore, str) else ignore
     dataset = load_dataset(table, target, ignore, options, keep=kept)
+    _require_features(dataset)
     data = TrainingSet.learn(dataset.features, dataset.labels)
     data.require_two_classes()
     columns = [replace(c, notation=dataset.notations.get(c.name)) for c in data.schema.columns]
@@ -103,8 +108,18 @@ def prepare(
     both = TrainingSet(
         data.schema, np.concatenate([data.matrix, matrix]), data.classes, labels, target=data.target
     )
-    notes += [f"In the test rows: {note}" for note in found]
+    notes += [note("in_test", found=one) for one in found]
     return Material(dataset, data, both, splitter, group, time, notes, scored)
+
+
+def _require_features(dataset: Dataset) -> None:
+    if dataset.features.width:
+        return
+    remedy = "If it should have several, give its --separator."
+    if dataset.ignored:
+        set_aside = note("set_aside", columns=list(dataset.ignored.items()))
+        remedy = f"{set_aside} To keep one that is no ID, give it to --categorical."
+    raise DataError(f"The table has no column to learn {dataset.labels.name!r} from. {remedy}")
 
 
 def _groups(column: pl.Series) -> Array:
@@ -129,4 +144,5 @@ def warnings_as_notes(notes: list[str]) -> Iterator[None]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         yield
-    notes += dict.fromkeys(str(warning.message) for warning in caught)
+    said = (next(iter(getattr(warning.message, "args", ())), "") for warning in caught)
+    notes += dict.fromkeys(text if isinstance(text, Note) else str(text) for text in said)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tercet.errors import DataError
 from tercet.model import Model
 from tercet.runtime.threads import thread_count
 from tercet.selection.comparison import describe_settings
@@ -94,6 +95,11 @@ def train(
         if split is not None:
             keep = not refit or test is not None
             data, matrix = material.data.split(*split)
+            if data.labels.min() == data.labels.max():
+                raise DataError(
+                    "With the test rows held out, only one class is left to train on. Lower "
+                    "--test-size, or give 0 to skip scoring."
+                )
             fitted = fit_choice(problem, learner, choice, data, n_threads, to_keep=keep)
             predicted = fitted.predict_coded(matrix, n_threads)
             scored = material.labelled(split.test)

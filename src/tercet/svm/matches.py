@@ -6,8 +6,6 @@ weights are `KernelMachine.dual_coef`.
 
 from typing import NamedTuple
 
-import numpy as np
-
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine

@@ -1,4 +1,4 @@
-"""The wording of what was noticed in a table."""
+"""The wording of what was noticed in a table, or in learning from it."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -98,5 +98,17 @@ _WORDING: dict[str, Callable[..., str]] = {
         f"{list_names(columns)} {'each give' if columns[1:] else 'gives'} the target away: "
         f"alone it predicts {target!r} almost perfectly. If it is a copy of the target, or is "
         "known only afterwards, leave it out with --ignore."
+    ),
+    "in_test": lambda found: f"In the test rows: {found}",
+    "no_early_stopping": lambda rows: (
+        f"Early stopping was left out: {rows} rows are too few to set some aside."
+    ),
+    "network_unconverged": lambda epochs: (
+        f"The network had not converged after max_iter={epochs} epochs. Raise max_iter, or set "
+        "tol=0 to ask for just that many."
+    ),
+    "svm_unconverged": lambda steps, gap, tol, scaled: (
+        f"The SVM had not converged after {steps:,} steps: its gap is {gap:.3g}, and tol is "
+        f"{tol:g}. {'Lower C' if scaled else 'Use scale=True, lower C'}, or raise tol or max_iter."
     ),
 }

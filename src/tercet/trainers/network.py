@@ -24,6 +24,7 @@ from tercet.network.trace import Trace, trace
 from tercet.network.training import train
 from tercet.runtime.threads import thread_count
 from tercet.schema import Scaling, TrainingSet
+from tercet.tables.notes import note
 from tercet.trainers.base import Trainer
 from tercet.trainers.parameters import check_choice, check_number, random_generator
 
@@ -97,12 +98,11 @@ class BPNNTrainer(Trainer):
         scaling, start, job = self._start(data)
         network, monitor = train(start, job._replace(n_threads=n_threads))
         if self.tol and len(monitor.curve) == job.settings.max_iter and not monitor.stalled:
-            warnings.warn(
-                f"The network had not converged after max_iter={len(monitor.curve)} epochs. Raise "
-                "max_iter, or set tol=0 to ask for just that many.",
-                TercetWarning,
-                stacklevel=4,
-            )
+            text = note("network_unconverged", epochs=len(monitor.curve))
+            warnings.warn(text, TercetWarning, stacklevel=4)
+        if self.early_stopping and monitor.validation_loss is None:
+            text = note("no_early_stopping", rows=len(job.examples.order))
+            warnings.warn(text, TercetWarning, stacklevel=4)
         self.validation_loss_curve_ = monitor.validation_curve
         return self._model(data, network, scaling)
 

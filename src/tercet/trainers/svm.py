@@ -16,6 +16,7 @@ from tercet.svm.machine import MAX_DEGREE
 from tercet.svm.problem import Settings, variance
 from tercet.svm.trace import PairTrace, trace
 from tercet.svm.training import fit
+from tercet.tables.notes import note
 from tercet.trainers.base import Trainer
 from tercet.trainers.parameters import check_choice, check_number
 
@@ -80,13 +81,9 @@ class SVMTrainer(Trainer):
         self.class_weight_ = data.class_weights
         self.fit_status_ = int(not result.gap < self.tol)
         if self.fit_status_:
-            remedy = "Lower C" if self.scale else "Use scale=True, lower C"
-            warnings.warn(
-                f"The SVM had not converged after {result.steps.max():,} steps: its gap is "
-                f"{result.gap:.3g}, and tol is {self.tol:g}. {remedy}, or raise tol or max_iter.",
-                self.unconverged_warning,
-                stacklevel=4,
-            )
+            figures = {"steps": int(result.steps.max()), "gap": result.gap, "tol": self.tol}
+            text = note("svm_unconverged", **figures, scaled=bool(self.scale))
+            warnings.warn(text, self.unconverged_warning, stacklevel=4)
         return self._model(data, result.machine, scaling)
 
     def trace(self, data: TrainingSet, max_steps: int = 50) -> list[PairTrace]:

@@ -82,6 +82,8 @@ def scaled_inputs(matrix: Tensor, scaling: Scaling) -> Tensor:
             numbers = matrix.graph.add("Where", logged, logs, numbers)
         blocks.append((numbers - scaling.center) * scaling.factor)
     if len(scaling.indicator_column):
-        codes = matrix.apply("IsNaN").where(float(BLANK), matrix).columns(scaling.indicator_column)
-        blocks.append(codes.apply("Equal", scaling.indicator_code.astype(np.float64)).as_doubles())
+        cells, of_blank = matrix.columns(scaling.indicator_column), scaling.indicator_code == BLANK
+        is_category = cells.apply("Equal", np.where(of_blank, math.nan, scaling.indicator_code))
+        is_blank = cells.apply("IsNaN").apply("And", of_blank)
+        blocks.append(is_category.apply("Or", is_blank).as_doubles())
     return matrix.graph.add("Concat", *blocks, axis=1)

@@ -16,7 +16,6 @@ from tercet.export.machines import Expansion
 from tercet.export.values import (
     BLANKS,
     Columns,
-    boolean_spellings,
     iso_date,
     labels_of,
 )
@@ -101,7 +100,7 @@ def _render(shape: str, model: Model, columns: Iterable[Column], **values: Any) 
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"literal": repr, "booleans": boolean_spellings}
+    templates.filters["literal"] = repr
     return templates.get_template(f"{shape}.py.jinja").render(
         model=model,
         labels=labels_of(model),
