@@ -131,10 +131,13 @@ class Scorer:
         if not matrix.flags.forc:
             matrix = matrix.copy(order="F")  # as the kernels take it
         classes = pl.Series("prediction", model.classes.tolist())
-        answers = [classes.gather(model.predict_coded(matrix, n_jobs))]
         if self.proba:
+            probabilities = model.predict_proba_coded(matrix, n_jobs)
             names = [f"probability_{label}" for label in classes]
-            answers += map(pl.Series, names, model.predict_proba_coded(matrix, n_jobs).T)
+            labels = classes.gather(probabilities.argmax(axis=1))
+            answers = [labels, *map(pl.Series, names, probabilities.T)]
+        else:
+            answers = [classes.gather(model.predict_coded(matrix, n_jobs))]
         if self.explain:
             answers.append(pl.Series("explanation", self.explain(model, matrix), pl.String))
         return answers

@@ -65,7 +65,7 @@ def _write_csv(batches: Iterable[pl.DataFrame], file: IO[bytes], separator: str,
     for number, batch in enumerate(batches):
         parts = [pl.DataFrame([batch.columns], orient="row")] if number == 0 else []
         for part in [*parts, _flat(batch)]:
-            safe = part if raw else pl.DataFrame([_defused(column) for column in part])
+            safe = part if raw else _defused(part)
             # Through Python's own file, a closed pipe or a full disk is an ordinary OSError.
             file.write(safe.write_csv(include_header=False, separator=separator).encode())
 
@@ -84,13 +84,17 @@ def _flat(batch: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([flat(column) for column in batch])
 
 
-def _defused(column: pl.Series) -> pl.Series:
-    if column.dtype != pl.String:
-        return column
-    runs = column.str.contains(_FORMULA)
-    if runs.any():
-        runs &= ~column.str.contains(_HARMLESS)
-    return ("'" + column).zip_with(runs, column).rename(column.name) if runs.any() else column
+def _defused(batch: pl.DataFrame) -> pl.DataFrame:
+    """All the text is searched as one column, since a wide table has thousands."""
+    texts = [column for column in batch if column.dtype == pl.String]
+    if not texts:
+        return batch
+    cells = pl.concat(texts)
+    signed = cells.filter(cells.str.contains(_FORMULA))
+    formulas = signed.filter(~signed.str.contains(_HARMLESS)).unique()
+    if formulas.is_empty():
+        return batch
+    return batch.with_columns(pl.col(pl.String).replace(formulas, "'" + formulas))
 
 
 def _build_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:

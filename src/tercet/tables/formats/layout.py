@@ -81,7 +81,11 @@ def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple
     """The table's first row, and whether it is a header."""
     candidates = rows[:MOST_TITLE_ROWS]
     if expected and header is not False:
-        matches = [len(expected.intersection(map(name_key, row))) for row in candidates]
+        matches = []
+        for row in candidates:
+            matches.append(len(expected.intersection(map(name_key, row))))
+            if matches[-1] >= max(len(expected) - 1, 2):  # only the target may be missing
+                break
         if 2 * max(matches) >= len(expected):
             return matches.index(max(matches)), True
 
