@@ -21,7 +21,7 @@ def test_close_values_are_separated(learner, values):
 
 
 @pytest.mark.parametrize("labels", [[7, -1, 0], ["b", "a", "c"], [True, False, True]])
-@pytest.mark.parametrize("holder", [list, np.array, pd.Series])
+@pytest.mark.parametrize("holder", [list, np.array, pd.Series, lambda y: pd.Series(pd.array(y))])
 def test_labels_come_back_in_their_own_type(learner, labels, holder):
     x = [["p"], ["q"], ["r"]]
     learner.fit(x * 5, holder(labels * 5))

@@ -29,6 +29,8 @@ FORMS = {
     "pandas": pd.DataFrame(COLUMNS),
     "pandas, nullable": pd.DataFrame(COLUMNS).convert_dtypes().astype({"day": "datetime64[ns]"}),
     "pandas, category": pd.DataFrame(COLUMNS).astype({"colour": "category"}),
+    "polars, lazy": pl.LazyFrame(COLUMNS),
+    "record array": pd.DataFrame(COLUMNS).astype({"day": "datetime64[ns]"}).to_records(index=False),
     "arrow": pa.table(COLUMNS),
     "dict": COLUMNS,
     "records": [dict(zip(COLUMNS, row, strict=True)) for row in ROWS],

@@ -111,6 +111,8 @@ def _pandas_cells(column: Any) -> Cells:
         return _used_only(dtype.categories.tolist(), column.array.codes.astype(np.intp), True)
     if getattr(dtype, "tz", None) is not None:
         return _numpy_cells(column.dt.tz_convert(None).to_numpy())
+    if dtype.kind in "iu" and not column.hasnans:
+        return np.asarray(column.to_numpy(f"{dtype.kind}8"))
     if dtype.kind in "fiu":
         return np.asarray(column.to_numpy(np.float64, na_value=np.nan))
     positions, values = column.array.factorize()
@@ -173,10 +175,13 @@ class Source:
             import polars as pl
 
             return pl.DataFrame(table)
+        if (polars := sys.modules.get("polars")) and isinstance(table, polars.LazyFrame):
+            return table.collect()
+        if isinstance(table, np.ndarray) and table.dtype.names:
+            table = {name: table[name] for name in table.dtype.names}
         if isinstance(table, Mapping):
-            columns = {name: np.atleast_1d(np.array(c, dtype=object)) for name, c in table.items()}
-            self.names = list(map(str, columns))
-            return _rows_as_array(list(columns.values())).T
+            self.names = list(map(str, table))
+            return _rows_as_array(list(map(_as_objects, table.values()))).T
         if not isinstance(table, list | tuple):
             return np.asarray(table)
         if table and isinstance(table[0], Mapping):
@@ -219,6 +224,12 @@ class Source:
     def lost_its_types(self) -> bool:
         """NumPy turns numbers into text when they share an array with text."""
         return self.library == "numpy" and self.table.dtype.kind in "UST"
+
+
+def _as_objects(cells: Any) -> Array:
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
+        cells = cells.astype("datetime64[us]")  # NumPy turns nanoseconds into integers
+    return np.atleast_1d(np.array(cells, dtype=object))
 
 
 def _rows_as_array(rows: Sequence[Any]) -> Array:
