@@ -27,6 +27,8 @@ def show(
     """
     check_outputs([output], [model])
     ending = output.suffix.lower().removeprefix(".") if output else ""
+    if ending in ("pdf", "jpg", "jpeg", "gif", "eps"):
+        raise ParameterError(f"Cannot write {output}. End a drawing's name in .svg, .png or .dot.")
     chosen = form or (ending if ending in get_args(Format) else "text")
     if chosen == "png" and output is None:
         raise ParameterError("A PNG needs a file. Add -o tree.png.")

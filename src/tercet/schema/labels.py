@@ -76,7 +76,7 @@ def class_weights(class_weight: Any, classes: Array, totals: Floats) -> Floats:
     # As in scikit-learn, a stray key is allowed once every class has a weight: a fold may lack it.
     if set(class_weight) - set(known) and set(known) - set(class_weight):
         raise ParameterError(f"class_weight names labels that are not among the classes {known}.")
-    weights = np.array([class_weight.get(label, 1.0) for label in known], dtype=np.float64)
-    if not (np.isfinite(weights) & (weights >= 0)).all():
+    weights = [class_weight.get(label, 1.0) for label in known]
+    if not all(is_number(weight) and 0 <= weight < np.inf for weight in weights):
         raise ParameterError("class_weight must hold finite weights of 0 or more.")
-    return weights
+    return np.array(weights, dtype=np.float64)

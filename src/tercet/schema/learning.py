@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -56,9 +55,7 @@ def _declared_positions(categorical: Any, names: list[str]) -> set[int]:
         return set()
     if isinstance(categorical, str) and categorical == "all":
         return set(range(len(names)))
-    entries: list[Any] = (
-        [categorical] if isinstance(categorical, str | Integral) else list(categorical)
-    )
+    entries: list[Any] = [categorical] if np.isscalar(categorical) else list(categorical)
     if len(entries) == len(names) and all(isinstance(e, bool | np.bool_) for e in entries):
         return set(np.flatnonzero(entries).tolist())
     position_of: dict[object, int] = {name: position for position, name in enumerate(names)}

@@ -45,6 +45,11 @@ class Learner:
             raise ParameterError(
                 f"{self.name} has no setting {unknown[0]!r}. It has {', '.join(sorted(known))}."
             )
+        if settings.get("categorical_features") is not None:
+            raise ParameterError(
+                "A column's kind is settled as the table is read. In place of "
+                "categorical_features, use --categorical (in Python, categorical=)."
+            )
         known.update({"random_state": seed} if "random_state" in known else {}, **settings)
         return trainer
 

@@ -117,8 +117,9 @@ def _require_features(dataset: Dataset) -> None:
         return
     remedy = "If it should have several, give its --separator."
     if dataset.ignored:
-        set_aside = note("set_aside", columns=list(dataset.ignored.items()))
-        remedy = f"{set_aside} To keep one that is no ID, give it to --categorical."
+        remedy = note("set_aside", columns=list(dataset.ignored.items()))
+    if "id" in dataset.ignored.values():
+        remedy += " To keep one that is no ID, give it to --categorical."
     raise DataError(f"The table has no column to learn {dataset.labels.name!r} from. {remedy}")
 
 

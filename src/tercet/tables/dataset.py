@@ -76,7 +76,8 @@ def load_dataset(
     """`source` ready for learning. Columns in `keep` are typed in `table`, but are no features."""
     with open_table(source, options) as raw:
         kept, unwanted = find_columns(raw.names, keep), find_columns(raw.names, ignore)
-        target = _find_target(target, raw.names, kept | unwanted)
+        asked = kept | unwanted
+        target = _find_target(target, raw.names, asked)
         cells = raw.whole({target, *find_columns(raw.names, options.categorical)})
     labels = _labels(cells[target])
     labelled = labels.values.is_not_null()
@@ -112,7 +113,7 @@ def load_dataset(
         notations={
             n: c.notation for n, c in used.items() if c.notation and c.notation != EITHER_MARK
         },
-        ignored=dict.fromkeys(kept | unwanted, "asked") | set_aside,
+        ignored={name: "asked" for name in raw.names if name in asked} | set_aside,
         notes=notes,
     )
 
