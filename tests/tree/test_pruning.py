@@ -134,3 +134,29 @@ def test_the_built_in_hold_out_is_stratified_and_prunes(table, Tree):
     tree = Tree(reduced_error="post", validation_fraction=0.3).fit(X, y)
     np.testing.assert_allclose(tree.tree_.distribution(0), 0.7 * np.bincount(y), atol=0.51)
     assert 1 < tree.n_nodes_ < Tree().fit(X, y).n_nodes_ / 1.5
+
+
+def test_the_pruning_path_takes_lists_as_fit_does():
+    path = CARTClassifier().cost_complexity_pruning_path([["red"], ["blue"]], ["a", "b"])
+    assert (path.ccp_alphas.tolist(), path.impurities.tolist()) == ([0, 0.5], [0, 0.5])
+
+
+@pytest.mark.parametrize("Tree", [CARTClassifier, C45Classifier])
+def test_decision_paths_equal_a_plain_walk_down_the_tree(Tree):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(9000, 3))
+    y = X.sum(axis=1) > 0
+    X[random.random(X.shape) < 0.1] = np.nan
+    tree = Tree(max_depth=4).fit(X, y)
+    nodes = {node.id: node for node, _ in tree.tree_.walk()}
+    expected = np.zeros((len(X), len(nodes)), int)
+    for values, reached in zip(X, expected, strict=True):
+        waiting = [nodes[0]]
+        for node in waiting:
+            reached[node.id] = 1
+            if node.branches:
+                value = values[node.column]
+                taken = node.blank_branch if np.isnan(value) else int(value > node.threshold)
+                branches = node.branches if taken is None else [node.branches[taken]]
+                waiting += [nodes[branch.child] for branch in branches]
+    np.testing.assert_array_equal(tree.decision_path(X).toarray(), expected)

@@ -22,11 +22,14 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table of numbers, text, dates and blanks."""
-        data = TrainingSet.learn(X, as_column(y), sample_weight, self.categorical_features)
+        data = self._rows(X, y, sample_weight)
         self.fit_encoded(data)
         if note := data.idle_columns_note():
             warnings.warn(note, TercetWarning, stacklevel=2)
         return self
+
+    def _rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
+        return TrainingSet.learn(X, as_column(y), sample_weight, self.categorical_features)
 
     def _more_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Further training rows, coded by the schema and classes of the fitted model."""

@@ -78,7 +78,7 @@ class BPNNClassifier(TercetClassifier, BPNNTrainer):
     def _first_rows(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> TrainingSet:
         if classes is None:
             raise ParameterError("classes must be passed on the first call to partial_fit.")
-        data = TrainingSet.learn(X, as_column(y), sample_weight, self.categorical_features)
+        data = self._rows(X, y, sample_weight)
         known, _ = learn_classes(as_column(classes))
         found, labels = match_labels(as_column(y), known)
         if len(found) > len(known) or len(known) < 2:

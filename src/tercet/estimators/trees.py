@@ -10,7 +10,6 @@ from sklearn.utils import Bunch
 from tercet.arrays import Floats, Ints, Sparse
 from tercet.estimators.base import TercetClassifier
 from tercet.runtime.threads import thread_count
-from tercet.schema import TrainingSet
 from tercet.trainers.parameters import check_choice
 from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer, examples_of
 from tercet.tree import Tree
@@ -32,7 +31,7 @@ class _TreeClassifier(TercetClassifier):
 
     def decision_path(self, X: Any) -> Sparse:
         """A sparse matrix of rows by nodes, with 1 at every node that the row reaches."""
-        offsets, visits = self.tree_.visits(self._matrix(X))
+        offsets, visits = self.tree_.visits(self._matrix(X), thread_count(self.n_jobs))
         ones, shape = np.ones(len(visits.nodes), np.int64), (len(offsets) - 1, len(self.tree_))
         return csr_matrix((ones, visits.nodes, offsets), shape)
 
@@ -82,8 +81,7 @@ class CARTClassifier(_TreeClassifier, CARTTrainer):
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """`ccp_alphas` at which the unpruned tree shrinks, and its leaves' `impurities` at each."""
-        data = self.prepare(TrainingSet.learn(X, y, sample_weight, self.categorical_features))
-        examples, _ = self._examples(data)
+        examples, _ = self._examples(self.prepare(self._rows(X, y, sample_weight)))
         tree = grow(self._tree_learner(examples), examples, thread_count(self.n_jobs))
         alphas, impurities = cost_complexity_path(tree)
         return Bunch(ccp_alphas=alphas, impurities=impurities)

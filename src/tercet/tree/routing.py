@@ -47,6 +47,14 @@ class Answers(NamedTuple):
     shares: Floats
 
 
+class Lineage(NamedTuple):
+    """Each node's parent, its depth, and its share of its parent's weight."""
+
+    parents: Ints
+    depths: Ints
+    shares: Floats
+
+
 class Visits(NamedTuple):
     """The nodes that rows reach, how much of the row arrives, and whether it stays there."""
 
@@ -194,17 +202,28 @@ def blend_probabilities(
 @kernel
 def list_visits(
     router: Router,
-    shares: Floats,
+    lineage: Lineage,
     cells: Floats,
     row_step: int,
     column_step: int,
+    stops: Ints,
     offsets: Longs,
     visits: Visits,
     counting: bool,
 ) -> None:
-    """List each row's visits from `offsets[row]` on; when `counting`, only find the offsets."""
-    for row in range(len(offsets) - 1):
-        at = 0 if counting else offsets[row]
+    """List each row's visits from `offsets[row]` on; when `counting`, only find the offsets.
+
+    A row has come whole through the ancestors of its stop, so only what lies below is tested.
+    """
+    for row in range(len(stops)):
+        stop = wide(stops[row] if stops[row] >= 0 else ~stops[row])
+        at = 0 if counting else offsets[row] + lineage.depths[stop]
         room = Visits(visits.nodes[at:], visits.shares[at:], visits.stays[at:])
-        count = _visit(router, shares, cells[row * row_step :], column_step, wide(0), room)
-        offsets[row + 1] = offsets[row] + count
+        count = _visit(router, lineage.shares, cells[row * row_step :], column_step, stop, room)
+        if counting:
+            offsets[row + 1] = offsets[row] + lineage.depths[stop] + count
+            continue
+        node = np.uint32(stop)
+        for place in range(at - 1, offsets[row] - 1, -1):
+            node, slot = np.uint32(lineage.parents[node]), np.uint64(place)
+            visits.nodes[slot], visits.shares[slot], visits.stays[slot] = node, 1.0, False

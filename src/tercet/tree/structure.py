@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -282,13 +282,20 @@ class Tree:
         stops, _ = self._stops(matrix, n_threads)
         return np.where(stops < 0, ~stops, stops)
 
-    def visits(self, matrix: Floats) -> tuple[Longs, Visits]:
+    def visits(self, matrix: Floats, n_threads: int = 1) -> tuple[Longs, Visits]:
         """The nodes that rows reach, ascending: row `r` has `offsets[r]:offsets[r + 1]`."""
+        cells, row_step, column_step = flat_view(matrix)
+        router, lineage = self.router, routing.Lineage(self.parents, self.depths, self.shares)
+        stops, _ = self._stops(matrix, n_threads)
         offsets = np.zeros(len(matrix) + 1, np.int64)
-        given = (self.router, self.shares, *flat_view(matrix), offsets)
-        routing.list_visits(*given, Visits.empty(len(self)), True)
+
+        def walk(start: int, stop: int, visits: Visits, counting: bool = False) -> None:
+            rows = (cells[start * row_step :], row_step, column_step, stops[start:stop])
+            routing.list_visits(router, lineage, *rows, offsets[start:], visits, counting)
+
+        walk(0, len(matrix), Visits.empty(len(self)), counting=True)
         visits = Visits.empty(offsets[-1])
-        routing.list_visits(*given, visits, False)
+        run_blocks(partial(walk, visits=visits), len(matrix), _BLOCK_ROWS, n_threads)
         return offsets, visits
 
     def check(self, n_categories: Ints, n_classes: int) -> None:
