@@ -28,24 +28,44 @@ from benchmarks.shapes import SHAPES, SIZES, make_table
 TERCET = [sys.executable, "-m", "tercet"]
 READ = "import sys, pandas; table = pandas.read_csv(sys.argv[1]); y = table.pop('label')\n"
 LOAD = READ + "import joblib; predicted = joblib.load(sys.argv[2]).predict(table)\n"
-SCRIPTS = {
-    "inspect": READ + "print(table.describe(include='all'), table.duplicated().sum())",
-    "train": READ
+LEARN = (
+    READ
     + """
 import joblib
 from sklearn.compose import make_column_transformer
-from sklearn.metrics import classification_report
-from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier
 text = list(table.select_dtypes(exclude='number'))
 columns = make_column_transformer((OrdinalEncoder(handle_unknown='use_encoded_value',
     unknown_value=-1), text), remainder='passthrough')
+"""
+)
+SCRIPTS = {
+    "inspect": READ + "print(table.describe(include='all'), table.duplicated().sum())",
+    "train": LEARN
+    + """
+from sklearn.metrics import classification_report
+from sklearn.model_selection import train_test_split
 model = make_pipeline(columns, DecisionTreeClassifier(max_depth=4))
 train, test, train_y, test_y = train_test_split(table, y, test_size=0.2, random_state=0)
 print(classification_report(test_y, model.fit(train, train_y).predict(test)))
 joblib.dump(model.fit(table, y), sys.argv[2])
+""",
+    "compare": LEARN
+    + """
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, cross_val_score
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+for learner in (DecisionTreeClassifier(), SVC(), MLPClassifier()):
+    model = make_pipeline(columns, SimpleImputer(), StandardScaler(), learner)
+    print(cross_val_score(model, table, y, cv=KFold(5)))
+""",
+    "show": """
+import sys, joblib, sklearn.tree
+print(sklearn.tree.export_text(joblib.load(sys.argv[2])[1]))
 """,
     "predict": LOAD + "table.assign(label=y, prediction=predicted).to_csv(sys.stdout, index=False)",
     "evaluate": LOAD + "from sklearn import metrics; print(metrics.confusion_matrix(y, predicted))",
@@ -65,6 +85,13 @@ def write_table(shape, rows, folder):
     return path
 
 
+def has_peer(command, shape, size):
+    """The scripts take minutes on the largest tables, and with an SVC they would take hours."""
+    if command == "compare":
+        return size == SIZES[0]
+    return command in SCRIPTS and (size < SIZES[-1] or shape == "tall")
+
+
 def time_commands(shapes, folder):
     model, pickled, cells = folder / "model.tercet", folder / "model.joblib", {}
     for shape in shapes:
@@ -75,10 +102,14 @@ def time_commands(shapes, folder):
                 "train": [data, "--model", "cart", "--set", "max_depth=4", "-o", model],
                 "predict": [model, data],
                 "evaluate": [model, data],
+                "show": [model],
+                "export": [model, "--to", "sql", "--check", data, "-o", folder / "model.sql"],
+                "steps": [data, "--model", "cart", "--set", "max_depth=4"],
+                "compare": [data],
             }.items():
                 seconds, peak = measure(*TERCET, name, *words)
                 peer = None
-                if size < SIZES[-1] or shape == "tall":
+                if has_peer(name, shape, size):
                     peer, _ = measure(sys.executable, "-c", SCRIPTS[name], data, pickled)
                 cell = f"{versus(seconds, peer)}, {peak / 1e6:,.0f} MB"
                 cells.setdefault((shape, name), []).append(cell)
@@ -95,27 +126,17 @@ def time_starts(folder):
 
     with patch.dict(os.environ, NUMBA_CACHE_DIR=str(folder / "empty cache")):
         show("`compare iris`, the first time", run_process(*TERCET, "compare", "iris"))
-    model = folder / "iris.tercet"
-    tercet.train("iris", "cart").model.save(model)
-    for words in (
-        "--help",
-        "compare iris",
-        "steps iris -m c45",
-        "show M",
-        "export M --to sql -o O",
-    ):
-        files = {"M": model, "O": folder / "out"}
-        command = [files.get(word, word) for word in words.split()]
-        show(f"`{words.split(' M')[0]}`", measure(*TERCET, *command))
+    for words in ("--help", "compare iris"):
+        show(f"`{words}`", measure(*TERCET, *words.split()))
 
 
 def time_reading(folder):
     ratios = Ratios("Reading and typing a CSV of 1,000,000 rows", ["pandas.read_csv"])
-    adult = folder / "adult.csv"
-    rows = pl.read_csv(shared_file("adult")).sample(1_000_000, with_replacement=True, seed=0)
-    rows.write_csv(adult)
     paths = {shape: write_table(shape, 1_000_000, folder) for shape in ("tall", "text")}
-    for name, path in (paths | {"adult, resampled": adult}).items():
+    for name in ("adult", "letter"):
+        rows = pl.read_csv(shared_file(name)).sample(1_000_000, with_replacement=True, seed=0)
+        rows.write_csv(paths.setdefault(f"{name}, resampled", folder / f"{name}.csv"))
+    for name, path in paths.items():
         (ours, _), (theirs, _) = (
             best_time(partial(read, path), 3) for read in (tercet.read_table, pd.read_csv)
         )

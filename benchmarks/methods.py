@@ -124,6 +124,29 @@ def time_containers():
                 print_row(f"{shape}, {container}", learner, *cells)
 
 
+def further_methods(size):
+    X, y = make_table("tall", size)
+    X, fitted = X.to_numpy().copy("C"), {}
+    for name, learner, takes_labels in (
+        ("score", "CART", True),
+        ("predict_log_proba", "CART", False),
+        ("apply", "CART", False),
+        ("decision_path", "CART", False),
+        ("cost_complexity_pruning_path", "CART", True),
+        ("prune_on", "CART", True),
+        ("partial_fit", "network", True),
+        ("decision_function", "SVM", False),
+        ("predict_proba", "SVM", False),
+    ):
+        rows = slice(size // SVM_SHARE if learner == "SVM" and size > SIZES[0] else None)
+        if learner not in fitted:
+            settings = {"probability": True} if learner == "SVM" else {}
+            fitted[learner] = [make(**settings).fit(X[rows], y[rows]) for make in LEARNERS[learner]]
+        given = (X[rows], y[rows]) if takes_labels else (X[rows],)
+        calls = (getattr(estimator, name, None) for estimator in fitted[learner])
+        yield f"{learner} {name}", [call and partial(call, *given) for call in calls]
+
+
 def model_methods(size, folder):
     X, y = make_table("tall", size)
     model = LEARNERS["CART"][0]().fit(X, y).model_
@@ -141,20 +164,21 @@ def model_methods(size, folder):
         "explain, 5,000 rows at most": (partial(model.explain, X[some]), None),
         **{name: (getattr(model, name), None) for name in ("to_dict", "rules", "to_svg", "to_png")},
         **{f"export {to}": (partial(model.export, to), None) for to in ("sql", "onnx", "python")},
-    }
+    }.items()
 
 
-def time_model():
-    print_heading("Model, a CART tree of depth 12", "method", *(f"{n:,} rows" for n in SIZES))
+def time_by_size(title, methods_at):
+    """`methods_at(size)` gives each method's name, and our call and the peer's, if there is one."""
+    print_heading(title, "method", *(f"{n:,} rows" for n in SIZES), "memory")
     rows = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for size in SIZES:
-            for name, (ours, theirs) in model_methods(size, folder).items():
-                if size == SIZES[0]:
-                    ours()  # imports
-                rows.setdefault(name, []).append(
-                    versus(quick_time(ours), theirs and quick_time(theirs))
-                )
+    for size in SIZES:
+        for name, (ours, theirs) in methods_at(size):
+            if size == SIZES[0]:
+                ours()  # imports and compiles
+            cells = rows.setdefault(name, [])
+            cells.append(versus(quick_time(ours), theirs and quick_time(theirs)))
+            if size == SIZES[-1]:
+                cells.append(peak_megabytes(ours))
     for name, cells in rows.items():
         print_row(name, *cells)
 
@@ -165,5 +189,8 @@ def run(wanted):
         time_estimators(wanted)
     if wanted("containers"):
         time_containers()
+    if wanted("further"):
+        time_by_size("Estimators' other methods, on the tall table", further_methods)
     if wanted("model"):
-        time_model()
+        with tempfile.TemporaryDirectory() as folder:
+            time_by_size("Model, a CART tree of depth 12", partial(model_methods, folder=folder))
