@@ -107,6 +107,9 @@ def time_commands(shapes, folder):
                 "steps": [data, "--model", "cart", "--set", "max_depth=4"],
                 "compare": [data],
             }.items():
+                if name in ("export", "compare") and size == SIZES[-1]:
+                    cells[shape, name].append("-")  # these would double the suite's time
+                    continue
                 seconds, peak = measure(*TERCET, name, *words)
                 peer = None
                 if has_peer(name, shape, size):
