@@ -42,7 +42,7 @@ class Case:
     X: object
     numbers: np.ndarray
     y: np.ndarray
-    further: "Case | None" = None
+    further: Case | None = None
 
     def __getitem__(self, rows):
         X = self.X.iloc[rows] if isinstance(self.X, pd.DataFrame) else self.X[rows]

@@ -15,6 +15,7 @@ from tercet.errors import (
 )
 
 if TYPE_CHECKING:
+    from tercet.datasets import read_table
     from tercet.estimators.network import BPNNClassifier
     from tercet.estimators.svm import SVMClassifier
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from tercet.selection.comparison import Comparison
     from tercet.selection.evaluation import evaluate
     from tercet.selection.training import train
-    from tercet.tables import read_table
 
 # Imported on first use, so that `tercet --help` loads nothing heavy and only the estimators
 # load scikit-learn.
@@ -39,7 +39,7 @@ _HOMES = {
     "compare": "selection.comparing",
     "evaluate": "selection.evaluation",
     "load": "model",
-    "read_table": "tables",
+    "read_table": "datasets",
     "steps": "explain.steps",
     "train": "selection.training",
 }

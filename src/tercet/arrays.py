@@ -7,20 +7,21 @@ the network and the SVM read `Inputs`, which the schema's scaling makes from it.
 """
 
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tercet.errors import ModelFileError
+from tercet.phrases import message
 
-Floats: TypeAlias = NDArray[np.float64]
-Floats32: TypeAlias = NDArray[np.float32]
-Ints: TypeAlias = NDArray[np.int32]
-Longs: TypeAlias = NDArray[np.int64]
-Bools: TypeAlias = NDArray[np.bool_]
-Array: TypeAlias = NDArray[Any]
-Sparse: TypeAlias = Any  # a SciPy CSR matrix; SciPy ships no type information
+type Floats = NDArray[np.float64]
+type Floats32 = NDArray[np.float32]
+type Ints = NDArray[np.int32]
+type Longs = NDArray[np.int64]
+type Bools = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Sparse = Any  # a SciPy CSR matrix; SciPy ships no type information
 
 UNSEEN = -1
 
@@ -40,7 +41,7 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.slots)
 
-    def take(self, rows: Array | slice) -> "Inputs":
+    def take(self, rows: Array | slice) -> Inputs:
         return Inputs(self.numbers[rows], self.slots[rows], self.width)
 
 
@@ -65,7 +66,7 @@ def flat_view(matrix: Array) -> tuple[Array, int, int]:
 def require(condition: object, what: str) -> None:
     """Refuse a loaded model unless `condition` holds: compiled loops check no index."""
     if not condition:
-        raise ModelFileError(f"{what} is not valid")
+        raise ModelFileError(message("model.invalid", what=what))
 
 
 def require_array(array: object, dtype: type, shape: tuple[int | None, ...], what: str) -> None:

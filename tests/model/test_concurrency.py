@@ -24,7 +24,7 @@ sys.exit(os.waitpid(child, 0)[1] != 0)
 
 ONE_KERNEL = """
 import logging, numpy as np
-from tercet.schema import TrainingSet
+from tercet.trainers.training_set import TrainingSet
 logging.basicConfig(level="INFO")
 print(TrainingSet.learn([[1], [3]], np.array([0, 1])).scaled(True, float)[1].numbers.tolist())
 """

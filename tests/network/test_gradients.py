@@ -13,7 +13,7 @@ from scipy.special import expit, softmax
 from sklearn.neural_network import MLPClassifier
 
 from tercet import BPNNClassifier
-from tercet.schema import TrainingSet
+from tercet.trainers.training_set import TrainingSet
 
 UNITS = {"relu": lambda z: np.maximum(z, 0), "tanh": np.tanh, "sigmoid": expit}
 OUTPUTS = {"softmax": lambda z: softmax(z, axis=1), "sigmoid": expit}

@@ -25,7 +25,7 @@ from tercet import (
 )
 from tercet.network import descent
 from tercet.runtime import threads
-from tercet.schema import TrainingSet
+from tercet.trainers.training_set import TrainingSet
 
 X, Y = load_iris(return_X_y=True)
 CLASSIC = {

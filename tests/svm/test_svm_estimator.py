@@ -20,7 +20,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import tercet
 from tercet import DataError, ModelFileError, ParameterError, SVMClassifier
-from tercet.schema import TrainingSet
+from tercet.trainers.training_set import TrainingSet
 
 IRIS = load_iris(return_X_y=True)
 NOT_TO_SEVEN_PLACES = "as in SVC, gamma='scale' ignores weights and solutions agree only to tol"

@@ -4,7 +4,8 @@ import pytest
 from sklearn.datasets import load_iris
 
 from tercet import DataError, ParameterError, read_table
-from tercet.tables import ReadOptions, load_dataset
+from tercet.datasets import load_dataset
+from tercet.tables import ReadOptions
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
 

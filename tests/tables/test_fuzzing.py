@@ -10,7 +10,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tercet import TercetError, read_table
-from tercet.tables import ReadOptions, load_dataset, write_batches
+from tercet.datasets import load_dataset
+from tercet.tables import ReadOptions, write_batches
 from tests.tables.batches import read_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")

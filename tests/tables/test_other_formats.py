@@ -11,7 +11,8 @@ import pytest
 import xlsxwriter
 
 from tercet import DataError, LimitError, limits, read_table
-from tercet.tables import ReadOptions, load_dataset
+from tercet.datasets import load_dataset
+from tercet.tables import ReadOptions
 from tests.tables.batches import read_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")

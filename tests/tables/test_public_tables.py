@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from tercet import C45Classifier
-from tercet.tables import load_dataset
+from tercet.datasets import load_dataset
 
 # rows, classes, blank cells, then numeric, categorical and ignored columns
 COUNTS = {

@@ -7,7 +7,7 @@ from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 from tercet import C45Classifier, CARTClassifier, ID3Classifier
-from tercet.schema import TrainingSet
+from tercet.trainers.training_set import TrainingSet
 from tests.tree.oracle import assert_same_tree
 
 

@@ -7,7 +7,7 @@ from sklearn.datasets import load_iris
 
 import tercet
 from tercet import C45Classifier, CARTClassifier, ID3Classifier
-from tercet.schema import TrainingSet
+from tercet.trainers.training_set import TrainingSet
 from tests.tree.oracle import assert_same_tree, random_examples
 
 GAINS = {

@@ -8,7 +8,8 @@ def inspect(data: options.Data, reading: options.Reading, as_json: options.Json 
 
     Example: tercet inspect churn.xlsx --target churn
     """
-    from tercet.tables import ReadOptions, load_dataset
+    from tercet.datasets import load_dataset
+    from tercet.tables import ReadOptions
 
     dataset = load_dataset(
         data, reading.target, reading.ignored, ReadOptions(**reading.file_options)

@@ -127,6 +127,6 @@ def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
         is_keyword = text.lower() in ("true", "false", "none")
         try:
             settings[name] = ast.literal_eval(text.capitalize() if is_keyword else text)
-        except (ValueError, SyntaxError, TypeError):
+        except ValueError, SyntaxError, TypeError:
             settings[name] = text
     return settings

@@ -35,7 +35,7 @@ def predict(
     if not folder_to_folder:
         check_outputs([output], [model, data])
     from tercet.model import load
-    from tercet.model.scoring import Scorer
+    from tercet.scoring.scorer import Scorer
     from tercet.tables import ReadOptions
 
     scorer = Scorer(load(model), ReadOptions(**reading.file_options), proba, raw, reading.ignored)

@@ -1,23 +1,24 @@
-"""What the five estimators share: from the user's table to a `Model`, and back to labels."""
+"""What the estimators share: from the user's table to a `Model`, and back to answers."""
 
 import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import column_or_1d
 from sklearn.utils.metaestimators import available_if
 
 from tercet.arrays import Array, Floats, Sparse
 from tercet.errors import DataError, TercetWarning
+from tercet.features import encode
 from tercet.model import Model
-from tercet.schema import TrainingSet, encode
-from tercet.schema.labels import match_labels
+from tercet.phrases import message
 from tercet.trainers.base import Trainer
+from tercet.trainers.training_set import TrainingSet
 
 
-class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore[misc]
+class TercetEstimator(BaseEstimator, Trainer):  # type: ignore[misc]
     """scikit-learn's protocol, for any trainer."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -29,25 +30,23 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
         return self
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        return TrainingSet.learn(X, as_column(y), sample_weight, self.categorical_features)
+        labels, categorical = as_column(y), self.categorical_features
+        return TrainingSet.learn(X, labels, sample_weight, categorical, self.predicts)
 
     def _more_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
-        """Further training rows, coded by the schema and classes of the fitted model."""
+        """Further training rows, coded by the schema and target of the fitted model."""
         model = self.model_
-        classes, labels = match_labels(as_column(y), model.classes)
-        if len(classes) > len(model.classes) or (labels < 0).any():
-            raise DataError(f"y has blanks, or labels other than {model.classes.tolist()}.")
+        labels = model.target_type.code(as_column(y))
+        model.target_type.require_known(labels)
         matrix = self._coded(X, widen=True)
-        data = TrainingSet(model.schema, matrix, classes, labels, target=model.target)
+        data = TrainingSet(model.schema, matrix, model.target_type, labels, target=model.target)
         return self.prepare(data.checked(sample_weight))
 
     def _fitted_model(self) -> Model:
         try:
             return self.model_
         except AttributeError:
-            raise NotFittedError(
-                f"This {type(self).__name__} is not fitted yet. Call fit first."
-            ) from None
+            raise NotFittedError(message("training.not_fitted", name=type(self).__name__)) from None
 
     def _coded(self, X: Any, widen: bool = False) -> Floats | Sparse:
         try:
@@ -57,22 +56,9 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
             raise DataError(wording) from None
 
     def predict(self, X: Any) -> Array:
-        """Each row's class."""
+        """Each row's class or amount."""
         model = self._fitted_model()
-        return model.classes[model.predict_coded(self._coded(X), self.n_jobs)]
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Each row's probability of each class, in the order of `classes_`."""
-        return self._fitted_model().predict_proba_coded(self._coded(X), self.n_jobs)
-
-    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Any) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    @property
-    def classes_(self) -> Array:
-        return self._fitted_model().classes
+        return model.target_type.decode(model.predict_coded(self._coded(X), self.n_jobs))
 
     @property
     def n_features_in_(self) -> int:
@@ -82,7 +68,7 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
     def feature_names_in_(self) -> Array:
         schema = self._fitted_model().schema
         if not schema.named:
-            raise AttributeError("The training table's columns had no names.")
+            raise AttributeError(message("training.no_names"))
         return np.array(schema.names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:
@@ -93,9 +79,28 @@ class TercetClassifier(ClassifierMixin, BaseEstimator, Trainer):  # type: ignore
         return tags
 
 
+class TercetClassifier(ClassifierMixin, TercetEstimator):  # type: ignore[misc]
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._fitted_model().outputs_coded(self._coded(X), self.n_jobs)
+
+    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    @property
+    def classes_(self) -> Array:
+        return self._fitted_model().classes
+
+
+class TercetRegressor(RegressorMixin, TercetEstimator):  # type: ignore[misc]
+    pass
+
+
 def as_column(y: Any) -> Any:
     if y is None:
-        raise DataError("fit requires y to be passed, but the target y is None.")
+        raise DataError(message("training.no_y"))
     if hasattr(y, "to_list") and len(y.shape) == 1:  # a pandas or Polars series
         return y
     column = np.asarray(y)

@@ -8,12 +8,12 @@ from sklearn.utils.metaestimators import available_if
 from tercet.arrays import Floats32
 from tercet.errors import DataError, ParameterError
 from tercet.estimators.base import TercetClassifier, as_column
-from tercet.model import Model
+from tercet.model import Model, Scaled
 from tercet.network.layers import Network
 from tercet.network.training import Moments, train_further
-from tercet.schema import TrainingSet
-from tercet.schema.labels import learn_classes, match_labels
+from tercet.targets import Classes
 from tercet.trainers.network import BPNNTrainer
+from tercet.trainers.training_set import TrainingSet
 
 
 class BPNNClassifier(TercetClassifier, BPNNTrainer):
@@ -42,13 +42,13 @@ class BPNNClassifier(TercetClassifier, BPNNTrainer):
             if classes is not None and set(classes) != set(self.classes_):
                 raise DataError(f"classes must stay as they were: {self.classes_.tolist()}.")
             data, start = self._more_rows(X, y, sample_weight), self._network
-            scaling = self.model_.scaling
+            scaling = cast(Scaled, self.model_.predictor).scaling
             job = self._job(data, self.model_.inputs(data.matrix), epochs_done=self.n_iter_)
         else:
             data = self.prepare(self._first_rows(X, y, classes, sample_weight))
             scaling, start, job = self._start(data, epochs_done=0)
         network, self._moments = train_further(start, self._moments, job)
-        self.model_ = self._model(data, network, scaling)
+        self.model_ = self._model(data, Scaled(scaling, network))
         return self
 
     @property
@@ -79,8 +79,8 @@ class BPNNClassifier(TercetClassifier, BPNNTrainer):
         if classes is None:
             raise ParameterError("classes must be passed on the first call to partial_fit.")
         data = self._rows(X, y, sample_weight)
-        known, _ = learn_classes(as_column(classes))
-        found, labels = match_labels(as_column(y), known)
-        if len(found) > len(known) or len(known) < 2:
+        known, _ = Classes.learn(as_column(classes))
+        found, labels = known.match(as_column(y))
+        if len(found) > known.n_outputs or known.n_outputs < 2:
             raise DataError("classes must list two or more classes, and every label in y.")
-        return replace(data, classes=known, labels=labels)
+        return replace(data, target_type=known, labels=labels)

@@ -22,7 +22,7 @@ class _TreeClassifier(TercetClassifier):
         """Reduced-error pruning of the fitted tree, on held-out rows of your own."""
         check_choice("when", when, "pre", "post")
         tree, holdout = self.tree_, examples_of(self._more_rows(X, y, sample_weight))
-        self.model_ = replace(self.model_, fitted=prune_reduced_error(tree, holdout, when))
+        self.model_ = replace(self.model_, predictor=prune_reduced_error(tree, holdout, when))
         return self
 
     def apply(self, X: Any) -> Ints:

@@ -1,7 +1,7 @@
 """The model, for reading.
 
 conditions, outline  a tree's branches as data, in reading order
-wording, language    conditions and values as words, in English or Chinese (`phrases/`)
+wording              conditions and values as words
 views                text, dict and HTML: a tree in full (`text`), other shapes in `summary`
 tree_rules           if-then rules
 drawing/             SVG, PNG and DOT
@@ -13,16 +13,13 @@ steps/               worked calculations from the learners' traces
 from tercet.explain.drawing import draw, to_dot, to_png, to_svg
 from tercet.explain.drawing.scene import CLASS_COLOURS
 from tercet.explain.importance import Importance, permutation_importance
-from tercet.explain.language import LANGUAGES, Phrases
 from tercet.explain.reasons import explain_rows
 from tercet.explain.tree_rules import Rule, Rules, rules
 from tercet.explain.views import notebook_html, render, to_dict, to_html, to_text
 
 __all__ = [
     "CLASS_COLOURS",
-    "LANGUAGES",
     "Importance",
-    "Phrases",
     "Rule",
     "Rules",
     "draw",

@@ -34,7 +34,7 @@ class Condition(NamedTuple):
             met = np.isin(values, list(self.categories))
         return np.where(np.isnan(values), self.takes_blanks, met)
 
-    def __and__(self, other: "Condition") -> "Condition":
+    def __and__(self, other: Condition) -> Condition:
         return Condition(
             self.column,
             max(self.low, other.low),

@@ -61,7 +61,7 @@ def _leads(fitted: object, inputs: Inputs, labels: Ints) -> Floats:
 
 @_leads.register
 def _(network: Network, inputs: Inputs, labels: Ints) -> Floats:
-    probabilities = network.predict_proba(inputs, thread_count(None))
+    probabilities = network.outputs(inputs, thread_count(None))
     logs: Floats = np.log(np.maximum(probabilities, LEAST_PROBABILITY))
     return np.take_along_axis(logs, labels[:, None], axis=1) - logs
 

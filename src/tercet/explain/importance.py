@@ -9,9 +9,9 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Sparse
 from tercet.errors import DataError
 from tercet.explain.what_if import one_cell_changed
+from tercet.features.sources import dense
 from tercet.model import Model
 from tercet.network import Network
-from tercet.schema.sources import dense
 from tercet.svm import KernelMachine
 from tercet.tree import Tree
 

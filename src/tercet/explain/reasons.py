@@ -9,9 +9,9 @@ from tercet.explain.contributions import contributions
 from tercet.explain.outline import Paths
 from tercet.explain.what_if import row_blocks
 from tercet.explain.wording import Wording, percent
+from tercet.features.sources import dense
 from tercet.model import Model
 from tercet.runtime.progress import task
-from tercet.schema.sources import dense
 from tercet.tree import Tree
 
 BLOCKS_A_BATCH = 8  # small enough for the progress bar to move

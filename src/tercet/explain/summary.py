@@ -3,9 +3,9 @@
 from functools import singledispatch
 from typing import Any
 
-from tercet.explain.language import Phrases
 from tercet.model import Model
 from tercet.network import Network
+from tercet.phrases import Phrases
 from tercet.runtime.terminal import printable
 from tercet.svm import KernelMachine
 from tercet.tree import Tree
@@ -30,7 +30,7 @@ def facts(model: Model) -> dict[str, Any]:
 
 
 def worded_facts(model: Model, lang: str) -> list[tuple[str, str]]:
-    say = Phrases(lang)
+    say = Phrases(lang, "explain")
     found = facts(model) | {"learner": say(f"learner.{model.learner}")}
     return [(say(f"fact.{key}"), _worded(value, say)) for key, value in found.items()]
 

@@ -10,9 +10,9 @@ from tercet.arrays import Array, Bools, Floats
 from tercet.explain.conditions import Condition
 from tercet.explain.outline import Paths, tree_of, wrong_weight
 from tercet.explain.wording import Wording, percent, quoted
+from tercet.features import encode
+from tercet.features.sources import dense
 from tercet.model import Model
-from tercet.schema import encode
-from tercet.schema.sources import dense
 from tercet.tree import Tree
 from tercet.tree.structure import Node
 

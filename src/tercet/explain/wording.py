@@ -10,9 +10,9 @@ import numpy as np
 
 from tercet.arrays import UNSEEN, Array, Floats
 from tercet.explain.conditions import Condition
-from tercet.explain.language import Phrases
+from tercet.features import Schema
+from tercet.phrases import Phrases
 from tercet.runtime.terminal import printable
-from tercet.schema import Schema
 
 LAST_DAY = 100_000_000  # about as far as a date can be counted
 MILLISECONDS_A_DAY = 86_400_000
@@ -46,7 +46,7 @@ class Wording:
     """Words for one table's columns, values and classes. None holds a control character."""
 
     def __init__(self, schema: Schema, classes: Array, lang: str) -> None:
-        self.say = Phrases(lang)
+        self.say = Phrases(lang, "explain")
         self.columns = schema.columns
         self.labels = [printable(str(label)) for label in classes.tolist()]
         self.timed = {place for place, column in enumerate(schema.columns) if column.timed}

@@ -11,12 +11,12 @@ from tercet.arrays import UNSEEN, Bools, Floats
 from tercet.errors import ExportError
 from tercet.export.probes import probe_rows
 from tercet.export.values import Columns, iso_date, labels_of
+from tercet.features import Column, Surprises, encode
+from tercet.features.encoding import match_columns
+from tercet.features.sources import Source, dense, distinct
+from tercet.features.values import is_blank, plain
 from tercet.model import Model
 from tercet.network import Network
-from tercet.schema import Column, Surprises, encode
-from tercet.schema.encoding import match_columns
-from tercet.schema.sources import Source, dense, distinct
-from tercet.schema.values import is_blank, plain
 from tercet.svm import KernelMachine
 from tercet.tables import ReadOptions
 
@@ -52,7 +52,7 @@ def check_draft(draft: Draft, model: Model, table: Any, read_as: ReadOptions) ->
 
 def _coded_batches(table: Any, model: Model, read_as: ReadOptions) -> Iterable[tuple[Any, Floats]]:
     if isinstance(table, str | os.PathLike):
-        from tercet.model.scoring import Tally, coded_batches  # loads Polars
+        from tercet.scoring.scorer import Tally, coded_batches  # loads Polars
 
         return coded_batches(table, model.schema, model.target, read_as, Tally())
     return [] if table is None else [(table, dense(encode(model.schema, table, Surprises())))]
@@ -100,7 +100,7 @@ def _compare(
     gaps = np.zeros(len(matrix))
     if model.has_probabilities:
         probabilities = np.array(answers.probabilities, dtype=np.float64)
-        gaps = np.abs(probabilities - model.predict_proba_coded(matrix)).max(axis=1)
+        gaps = np.abs(probabilities - model.outputs_coded(matrix)).max(axis=1)
     faulty = wrong | ~(gaps <= TOLERANCE)
     if wrong.any():
         faulty[wrong] = ~_close_calls(model.fitted, model, matrix[wrong])
@@ -130,7 +130,7 @@ def _close_calls(fitted: object, model: Model, matrix: Floats) -> Bools:
 
 @_close_calls.register
 def _close_network_calls(network: Network, model: Model, matrix: Floats) -> Bools:
-    second, first = np.sort(model.predict_proba_coded(matrix))[:, -2:].T
+    second, first = np.sort(model.outputs_coded(matrix))[:, -2:].T
     return np.asarray(first - second <= 2 * TOLERANCE)
 
 

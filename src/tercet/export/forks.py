@@ -57,7 +57,7 @@ class Forks:
     leaves: Floats  # the distinct rows of class probabilities
 
     @classmethod
-    def of(cls, tree: Tree) -> "Forks":
+    def of(cls, tree: Tree) -> Forks:
         nodes = [tree.node(number) for number in range(len(tree))]
         first_forks = list(accumulate(map(_fork_count, nodes), initial=0))
         leaves: dict[bytes, int] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Floats, Longs
-from tercet.schema.sources import dense
+from tercet.features.sources import dense
 from tercet.svm import KernelMachine
 from tercet.svm.rows import as_sparse
 
@@ -23,7 +23,7 @@ class Expansion(NamedTuple):
     pairs: list[tuple[int, int]]
 
     @classmethod
-    def of(cls, machine: KernelMachine) -> "Expansion":
+    def of(cls, machine: KernelMachine) -> Expansion:
         pairs = list(combinations(range(machine.n_classes), 2))
         if machine.kernel != "linear":
             return cls(support_vectors(machine), machine.dual_coef.T, machine.n_support, pairs)

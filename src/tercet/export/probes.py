@@ -8,9 +8,9 @@ import numpy as np
 from tercet.arrays import UNSEEN, Floats
 from tercet.export.forks import Fork, Forks
 from tercet.export.machines import support_vectors
+from tercet.features import Scaling
 from tercet.model import Model
 from tercet.network import Network
-from tercet.schema import Scaling
 from tercet.svm import KernelMachine
 from tercet.tree.structure import Tree
 

@@ -3,14 +3,13 @@
 import datetime
 import re
 from collections.abc import Iterable
-from typing import TypeAlias
 
+from tercet.features import Category, Column
 from tercet.model import Model
-from tercet.schema import Category, Column
 from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS
 
 # Rows as an export takes them, a list a column: floats, ISO dates, categories as text, and None.
-Columns: TypeAlias = list[list[float | str | None]]
+type Columns = list[list[float | str | None]]
 
 BLANKS = sorted(BLANK_MARKS | BLANK_WORDS)  # in lower case; a known category comes before them
 EPOCH = datetime.datetime(1970, 1, 1)

@@ -1,89 +1,141 @@
-"""`Model`: a schema, the classes, and one of the three fitted shapes."""
+"""`Model`: the features that it reads, the target that it predicts, and one `Predictor`."""
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints, Sparse
+from tercet.arrays import Array, Floats, Sparse, require
 from tercet.errors import ParameterError
+from tercet.features import Scaling, Schema, encode
+from tercet.features.sources import dense
 from tercet.model.file import read_model_file, write_model_file
-from tercet.runtime.threads import run_all, thread_count
-from tercet.schema import Scaling, Schema, encode
-from tercet.schema.labels import match_labels
-from tercet.schema.sources import dense
+from tercet.model.intervals import Intervals
+from tercet.model.predictor import Predictor, Rescaled, Scaled, in_blocks
+from tercet.phrases import message
+from tercet.runtime.threads import thread_count
+from tercet.targets import Amount, Classes, TargetType
 
 if TYPE_CHECKING:
     from tercet.explain import Importance, Rules
-    from tercet.network import Network
-    from tercet.svm import KernelMachine
-    from tercet.tree import Tree
 
-Fitted: TypeAlias = "Tree | Network | KernelMachine"
-
-BLOCK_ROWS, BLOCK_CELLS = 2048, 2**18  # the least of each, in a block of a large prediction
 DRAWN_LEAVES = 16  # about what a page holds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A fitted classifier. It takes tables as they are, and is safe to share between threads."""
+    """A fitted model. It takes tables as they are, and is safe to share between threads."""
 
-    learner: str  # id3, c45, cart, bpnn or svm
+    learner: str  # its name on the command line, as a record
     schema: Schema
-    classes: Array
-    fitted: Fitted
-    scaling: Scaling | None = None  # None for a tree, which reads the coded matrix itself
+    target_type: TargetType
+    predictor: Predictor
     settings: dict[str, Any] = field(default_factory=dict)  # a record of how it was trained
-    target: str | None = None
+    target: str | None = None  # the name of the labels' column
+    intervals: Intervals | None = None
 
     def predict(self, table: Any, *, n_jobs: int | None = None) -> Array:
-        """Each row's class. Columns are matched by name, and extra ones are passed over."""
-        return self.classes[self.predict_coded(encode(self.schema, table, widen=False), n_jobs)]
+        """Each row's class or amount. Columns are matched by name; extra ones are passed over."""
+        matrix = encode(self.schema, table, widen=False)
+        return self.target_type.decode(self.predict_coded(matrix, n_jobs))
 
     def predict_proba(self, table: Any, *, n_jobs: int | None = None) -> Floats:
         """Each row's probability of each class, in the order of `classes`."""
-        return self.predict_proba_coded(encode(self.schema, table, widen=False), n_jobs)
+        _ = self.classes  # an amount has none, and says so
+        return self.outputs_coded(encode(self.schema, table, widen=False), n_jobs)
+
+    def predict_interval(
+        self, table: Any, level: float = 0.9, *, n_jobs: int | None = None
+    ) -> Floats:
+        """(rows, 2): for each row, a range that holds the true amount with this probability."""
+        return self.interval_coded(dense(encode(self.schema, table)), level, n_jobs)
+
+    def deciding(
+        self, positive: Any = None, cost: Any = None, threshold: float | None = None
+    ) -> Self:
+        """The same model, with another rule for choosing a class from its probabilities."""
+        model = replace(self, target_type=self.target_type.deciding(positive, cost, threshold))
+        if not (self.has_probabilities or model.target_type.picks_likeliest):
+            raise ParameterError(message("model.no_probabilities"))
+        return model
+
+    @property
+    def task(self) -> str:
+        """Either "classification" or "regression"."""
+        return self.target_type.task
+
+    @property
+    def classes(self) -> Array:
+        return self.target_type.labels
 
     @property
     def has_probabilities(self) -> bool:
-        """False only for an SVM that was fitted without them."""
-        return getattr(self.fitted, "has_probabilities", True)
+        """False for an amount, and for an SVM that was fitted without them."""
+        return isinstance(self.target_type, Classes) and self.predictor.has_probabilities
 
-    def predict_coded(self, matrix: Floats | Sparse, n_jobs: int | None = None) -> Ints:
-        """As `predict`, from a coded matrix to positions in `classes`."""
-        return self._in_blocks(self.fitted.predict, matrix, thread_count(n_jobs))
+    @property
+    def fitted(self) -> Any:
+        """The learner's own fitted data, such as a `Tree`, inside any scaling."""
+        return self._unwrapped()[0]
 
-    def predict_proba_coded(self, matrix: Floats | Sparse, n_jobs: int | None = None) -> Floats:
-        if not self.has_probabilities:
-            raise ParameterError(
-                "This SVM was fitted without probabilities. Fit it with probability=True."
-            )
-        return self._in_blocks(self.fitted.predict_proba, matrix, thread_count(n_jobs))
+    @property
+    def scaling(self) -> Scaling | None:
+        """How a network or an SVM gets its inputs from the columns."""
+        return self._unwrapped()[1]
 
-    def _in_blocks(
-        self, answer: Callable[..., Array], matrix: Floats | Sparse, threads: int
-    ) -> Array:
-        """Make and use the inputs a block of rows at a time, while they are still in the cache."""
-        n_rows, n_columns = matrix.shape
-        ready = self.scaling is None and type(matrix) is np.ndarray and matrix.dtype == np.float64
-        if ready or n_rows < 2 * BLOCK_ROWS:
-            return answer(self.inputs(matrix), threads)
-        n_blocks = n_rows // max(BLOCK_ROWS, BLOCK_CELLS // n_columns) + 1
-        bounds = np.linspace(0, n_rows, n_blocks + -n_blocks % threads + 1, dtype=int)
-        blocks = list(map(slice, bounds, bounds[1:]))
-        parts = run_all(lambda rows: answer(self.inputs(matrix[rows]), 1), blocks, threads)
-        return np.concatenate(parts)
+    def _unwrapped(self) -> tuple[Any, Scaling | None]:
+        match self.predictor:
+            case Scaled(scaling, inner) | Rescaled(Scaled(scaling, inner)):
+                return inner, scaling
+        return self.predictor, None
+
+    # From a coded matrix, for Tercet's own packages.
+
+    def predict_coded(self, matrix: Floats | Sparse, n_jobs: int | None = None) -> Array:
+        """Positions in `classes`, or amounts."""
+        if self.target_type.picks_likeliest:
+            return self._answer(self.predictor.likeliest, matrix, n_jobs)
+        return self.target_type.decide(self.outputs_coded(matrix, n_jobs))
+
+    def outputs_coded(self, matrix: Floats | Sparse, n_jobs: int | None = None) -> Floats:
+        """A column of probabilities for each class, or one column of amounts."""
+        if not self.predictor.has_probabilities:
+            raise ParameterError(message("model.no_probabilities"))
+        return self._answer(self.predictor.outputs, matrix, n_jobs)
+
+    def interval_coded(self, matrix: Floats, level: float, n_jobs: int | None = None) -> Floats:
+        if self.intervals is None:
+            raise ParameterError(message("model.no_intervals"))
+        amounts = self.predict_coded(matrix, n_jobs)
+        return self.intervals.around(amounts, matrix, level, thread_count(n_jobs))
 
     def inputs(self, matrix: Floats | Sparse) -> Any:
-        """A coded matrix as the fitted shape reads it."""
-        if self.scaling is None:
-            return dense(matrix).astype(np.float64, copy=False)
-        if not (self.learner == "svm" and self.scaling.keeps_zeros):
-            matrix = dense(matrix)
-        return self.scaling.apply(matrix, getattr(self.fitted, "input_dtype", np.float64))
+        """A coded matrix as `fitted` reads it."""
+        match self.predictor:
+            case (Scaled() as scaled) | Rescaled(Scaled() as scaled):
+                return scaled.inputs(matrix)
+        return _widened(matrix)
+
+    def _answer(
+        self, answer: Callable[[Any, int], Array], matrix: Floats | Sparse, n_jobs: int | None
+    ) -> Array:
+        is_ready = type(matrix) is np.ndarray and matrix.dtype == np.float64
+        if is_ready or isinstance(self.predictor, Scaled):  # scaling converts as it goes
+            return answer(matrix, thread_count(n_jobs))
+        return in_blocks(answer, _widened, matrix, thread_count(n_jobs))
+
+    def _check(self) -> None:
+        require(isinstance(self.learner, str) and isinstance(self.settings, dict), "the settings")
+        require(isinstance(self.target, str | None), "the target's name")
+        require(isinstance(self.target_type, Classes | Amount), "the target")
+        self.schema.check()
+        self.target_type.check()
+        self.predictor.check(self.schema.n_categories, self.target_type.n_outputs)
+        require(self.predictor.has_probabilities or self.target_type.picks_likeliest, "decision")
+        if self.intervals is not None:
+            self.intervals.check(self.schema.n_categories)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. An existing file is replaced only by a complete one."""
@@ -118,7 +170,7 @@ class Model:
 
         return to_dict(self)
 
-    def rules(self, lang: str = "en") -> "Rules":
+    def rules(self, lang: str = "en") -> Rules:
         """A tree as if-then rules, each with its coverage and precision."""
         from tercet.explain import rules
 
@@ -154,10 +206,10 @@ class Model:
 
         return explain_rows(self, encode(self.schema, table), lang)
 
-    def importances(self, table: Any, labels: Any, seed: int = 0) -> "list[Importance]":
+    def importances(self, table: Any, labels: Any, seed: int = 0) -> list[Importance]:
         """The accuracy lost when each column is shuffled. Give rows held out from training."""
         column = labels if hasattr(labels, "dtype") else np.array(labels, dtype=object)
-        _, codes = match_labels(column, self.classes)
+        codes = self.target_type.code(column)
         from tercet.explain import permutation_importance
 
         return permutation_importance(self, encode(self.schema, table), codes, seed)
@@ -168,10 +220,21 @@ class Model:
         return notebook_html(self)
 
     def __repr__(self) -> str:
-        columns, classes = len(self.schema.columns), len(self.classes)
-        return f"<tercet.Model {self.learner}: {columns} columns, {classes} classes>"
+        n_outputs = self.target_type.n_outputs
+        answer = f"{n_outputs} classes" if n_outputs > 1 else "an amount"
+        return f"<tercet.Model {self.learner}: {len(self.schema.columns)} columns, {answer}>"
+
+
+def _widened(matrix: Floats | Sparse) -> Floats:
+    return dense(matrix).astype(np.float64, copy=False)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a model file. It holds only data: nothing in it is ever run."""
-    return Model(**read_model_file(path))
+
+    def checked(fields: dict[str, Any]) -> Model:
+        model = Model(**fields)
+        model._check()
+        return model
+
+    return read_model_file(path, checked)

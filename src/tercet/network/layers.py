@@ -38,6 +38,12 @@ class Network:
     loss_curve: Floats  # the training loss of each epoch
 
     input_dtype: ClassVar[type] = np.float32
+    takes_sparse: ClassVar[bool] = False
+    has_probabilities: ClassVar[bool] = True
+
+    @property
+    def cost(self) -> float:
+        return len(self.weights)
 
     @property
     def layer_weights(self) -> list[Floats32]:
@@ -55,10 +61,10 @@ class Network:
         """`(weights, biases)` for each layer, the output layer last."""
         return list(zip(self.layer_weights, self.layer_biases, strict=True))
 
-    def predict(self, inputs: Inputs, n_threads: int = 1) -> Ints:
+    def likeliest(self, inputs: Inputs, n_threads: int = 1) -> Ints:
         return self._predictor.predict(inputs, n_threads, with_probabilities=False)[0]
 
-    def predict_proba(self, inputs: Inputs, n_threads: int = 1) -> Floats:
+    def outputs(self, inputs: Inputs, n_threads: int = 1) -> Floats:
         return self._predictor.predict(inputs, n_threads, with_probabilities=True)[1]
 
     def check(self, width: int, n_classes: int) -> None:
@@ -81,7 +87,7 @@ class Network:
             require(isinstance(name, str) and name in known, "the network's kind of unit")
 
     @cached_property
-    def _predictor(self) -> "Predictor":
+    def _predictor(self) -> Predictor:
         from tercet.network.prediction import Predictor  # showing or exporting needs no Numba
 
         return Predictor(self)

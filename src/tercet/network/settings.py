@@ -145,7 +145,7 @@ def _given_weights(
     wanted = [list(shapes), [(units,) for _, units in shapes]]
     try:
         weights, biases = ([np.asarray(array, float) for array in group] for group in init)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         weights = biases = []
     if [[array.shape for array in group] for group in (weights, biases)] != wanted or not all(
         (np.abs(array) < np.finfo(np.float32).max).all() for array in weights + biases

@@ -6,7 +6,7 @@ depend on which threads took which parts, or on how many threads there were.
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ STEP = np.dtype(
         ("shrink", np.float64),  # multiplies the weights, apart from any gradient
     ]
 )
-Step: TypeAlias = Any  # one record of STEP
+type Step = Any  # one record of STEP
 
 COUNTER_GAP = 16  # keeps each counter in a cache line of its own
 PATIENCE = 500_000  # looks at a counter, a fraction of a millisecond, before a thread stops waiting

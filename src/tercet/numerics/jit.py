@@ -6,66 +6,45 @@ Numba's reference counting is off, which makes them quicker to compile and to ca
 threads share arrays without contending for a counter. The caller allocates, in NumPy.
 """
 
-import hashlib
 import logging
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from platformdirs import user_cache_path
+
+from tercet.numerics.cache import KernelCache, cache_root, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-@cache
-def _cache_folder(package: Path) -> Path:
-    """A folder named after this install, and every source file that `package`'s kernels can call.
-
-    Numba notices a change only in a kernel's own file, so it would reuse a caller whose callee
-    has changed.
-    """
-    digest = hashlib.sha256(f"{package} {sys.version} {numba.__version__}".encode(errors="replace"))
-    for folder in (Path(__file__).parent, package):
-        for source in sorted(folder.glob("*.py")):
-            digest.update(source.read_bytes())
-    root = Path(numba.config.CACHE_DIR or user_cache_path("tercet", appauthor=False))
-    return root / f"{package.name}-{digest.hexdigest()[:16]}"
-
-
 def cache_is_empty(package: Path) -> bool:
     """Whether the kernels of an imported package can be kept on disk, and none has been yet."""
-    folder = _cache_folder(package)
-    return folder.is_dir() and not any(folder.rglob("*.nbc"))
+    folders = [f"{package.name}-{f.stem}-{source_digest(f)[:16]}" for f in package.glob("*.py")]
+    kept = (any((cache_root() / folder).glob("*.nbc")) for folder in folders)
+    return cache_root().is_dir() and not any(kept)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the result on disk."""
     compiled = numba.njit(**_OPTIONS)(function)
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
-    usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        with suppress(RuntimeError):  # nowhere is writable: compile in each process
-            compiled.enable_caching()
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    with suppress(RuntimeError):  # nowhere is writable: compile in each process
+        compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel, cached as part of it."""
     # Unless it is set, `forceinline` is inherited from whichever function calls this one first.
     options = {"no_cpython_wrapper": True, "forceinline": False, **_OPTIONS}
     return cast(Function, numba.njit(**options)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small step inside a hot loop, which must not cost a call."""
     options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
     return cast(Function, numba.njit(**options)(function))

@@ -12,7 +12,7 @@ import math
 import operator
 from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
@@ -22,8 +22,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 
 from tercet.arrays import Array
 
-Vector: TypeAlias = Any
-Index: TypeAlias = int | tuple[int, ...]
+type Vector = Any
+type Index = int | tuple[int, ...]
 
 VECTOR_BYTES = 64 if "+avx512f" in binding.get_host_cpu_features().flatten() else 32
 

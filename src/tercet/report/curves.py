@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Ranking(NamedTuple):
     prevalence: float
 
 
-Lines: TypeAlias = dict[Key, Ranking]
+type Lines = dict[Key, Ranking]
 
 
 class Curves(NamedTuple):
@@ -126,7 +126,7 @@ def _most_rows(evaluation: Evaluation) -> int:
 
 def _scores(model: Model, matrix: Floats) -> Floats:
     if model.has_probabilities:
-        return model.predict_proba_coded(matrix)
+        return model.outputs_coded(matrix)
     return cast("KernelMachine", model.fitted).scores(model.inputs(matrix), thread_count(None))
 
 
@@ -134,7 +134,7 @@ def _plot(kind: str, lines: Lines, say: Words) -> Plot:
     drawn: dict[Key, Curve] = {key: getattr(found, kind) for key, found in lines.items()}
     prevalences = {found.prevalence for found in lines.values()}
 
-    def paint(axes: "Axes") -> None:
+    def paint(axes: Axes) -> None:
         if kind == "roc" or len(prevalences) == 1:  # what guessing would give
             heights = [0, 1] if kind == "roc" else [*prevalences] * 2
             axes.plot([0, 1], heights, color=RULE, linewidth=1, linestyle=(0, (4, 3)))
@@ -164,7 +164,7 @@ def loss_curve(subject: Subject, say: Words) -> Curves | None:
     return Curves([caption], [Plot("", say("loss.x"), say("loss.y"), picture, [])])
 
 
-def _paint_losses(losses: list[Floats], axes: "Axes") -> None:
+def _paint_losses(losses: list[Floats], axes: Axes) -> None:
     for loss in losses:
         epochs = np.arange(1, len(loss) + 1)
         opacity, marker = 1 if len(losses) == 1 else 0.6, "o" if len(loss) == 1 else ""

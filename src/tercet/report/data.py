@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tercet.datasets import Dataset
+from tercet.datasets.findings import value_counts
+from tercet.datasets.summary import ColumnSummary
 from tercet.explain.drawing.scene import class_colour
 from tercet.report.subject import Subject
 from tercet.report.words import Words, clipped
-from tercet.schema.labels import match_labels
-from tercet.tables import Dataset
-from tercet.tables.findings import value_counts
-from tercet.tables.summary import ColumnSummary
+from tercet.targets import Classes, Decision
 
 MOST_CLASSES, MOST_COLUMNS = 10, 60
 
@@ -41,7 +41,7 @@ def data(subject: Subject, say: Words) -> Data | None:
     dataset = subject.dataset
     if dataset is None:
         return None
-    counts = np.bincount(match_labels(dataset.labels, subject.classes)[1])
+    counts = np.bincount(Classes(subject.classes, Decision()).code(dataset.labels))
     n_rows, n_classes = len(dataset.rows), int(np.count_nonzero(counts))
     largest = np.argsort(-counts, kind="stable")[: min(n_classes, MOST_CLASSES)].tolist()
     sizes = [

@@ -33,13 +33,13 @@ class Leaderboard(NamedTuple):
     method: list[str]
 
 
-def leaderboard(result: "Comparison", say: Words) -> Leaderboard:
+def leaderboard(result: Comparison, say: Words) -> Leaderboard:
     from tercet.selection.comparison import describe_settings
 
     metric, other, tied = result.metric, other_metric(result.metric.name), result.tied
     weak, (start, end) = result.no_better_than_baseline, _scale(result)
 
-    def entry(standing: "Standing") -> Entry:
+    def entry(standing: Standing) -> Entry:
         role = "leader" if standing is result.leader else "tied" if standing in tied else "behind"
         is_baseline = standing is result.baseline
         low, high = standing.interval
@@ -66,7 +66,7 @@ def leaderboard(result: "Comparison", say: Words) -> Leaderboard:
     )
 
 
-def _scale(result: "Comparison") -> tuple[float, float]:
+def _scale(result: Comparison) -> tuple[float, float]:
     """Ends in whole hundredths. A distant baseline is left off, or it would squeeze the rest."""
     bounds = [bound for standing in result.learners for bound in standing.interval]
     with_baseline = [*bounds, *result.baseline.interval]
@@ -76,7 +76,7 @@ def _scale(result: "Comparison") -> tuple[float, float]:
     return start / 100, max(end, start + 1) / 100
 
 
-def _remark(standing: "Standing", is_weak: bool, say: Words) -> str:
+def _remark(standing: Standing, is_weak: bool, say: Words) -> str:
     remarks = []
     if standing.leaves:
         remarks.append(say("board.leaves", count=round(standing.leaves)))
@@ -89,7 +89,7 @@ def _remark(standing: "Standing", is_weak: bool, say: Words) -> str:
     return " · ".join(remarks)
 
 
-def _method(result: "Comparison", say: Words) -> list[str]:
+def _method(result: Comparison, say: Words) -> list[str]:
     scheme = result.scheme
     sentences = [say(f"scheme.{scheme.kind}", splits=scheme.splits, rows=scheme.scored_rows)]
     if scheme.group:

@@ -51,7 +51,7 @@ class Plot(NamedTuple):
     keys: list[Key]
 
 
-def svg(paint: Callable[["Axes"], None], width: int, height: int) -> Markup:
+def svg(paint: Callable[[Axes], None], width: int, height: int) -> Markup:
     """What `paint` draws, whatever the user's own Matplotlib settings. Sizes are in points."""
     from matplotlib import style  # slow to import, and a notebook's display does without it
     from matplotlib.figure import Figure

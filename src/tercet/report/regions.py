@@ -11,16 +11,16 @@ import polars as pl
 from tercet.arrays import Floats, Ints
 from tercet.explain.drawing.scene import INK, PAPER, RULE, class_colour
 from tercet.explain.wording import MILLISECONDS_A_DAY, Wording
+from tercet.features import Surprises, encode
+from tercet.features.sources import dense
+from tercet.features.values import days
 from tercet.model import Model
 from tercet.report import plots
 from tercet.report.plots import Key, Plot
 from tercet.report.subject import Subject, sample
 from tercet.report.words import Words, clipped
-from tercet.schema import Surprises, encode
-from tercet.schema.labels import match_labels
-from tercet.schema.sources import dense
-from tercet.schema.values import days
 from tercet.svm import KernelMachine
+from tercet.targets import Classes, Decision
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -141,7 +141,7 @@ def _some_rows(subject: Subject) -> tuple[pl.DataFrame, Ints]:
         some = scored.take(sample(len(scored.rows), MOST_DOTS))
         return some.table, some.labels
     rows = sample(len(subject.dataset.rows), MOST_DOTS)
-    _, labels = match_labels(subject.dataset.labels[rows], subject.classes)
+    _, labels = Classes(subject.classes, Decision()).match(subject.dataset.labels[rows])
     return subject.dataset.features[rows], labels
 
 
@@ -198,7 +198,7 @@ def support_vectors(model: Model, columns: list[int]) -> Floats:
 
 
 def _paint(
-    model: Model, plane: Plane, grid: Ints, colours: dict[int, str], rings: Floats, axes: "Axes"
+    model: Model, plane: Plane, grid: Ints, colours: dict[int, str], rings: Floats, axes: Axes
 ) -> None:
     xs, ys = plane.steps(len(grid))
     areas = {colour: grid == label for label, colour in colours.items()}

@@ -1,20 +1,20 @@
 """What a report is about: the three kinds of result, in one form."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tercet.arrays import Array
+from tercet.datasets import Dataset
 from tercet.model import Model
 from tercet.selection.evaluation import Evaluation
-from tercet.tables import Dataset
 
 if TYPE_CHECKING:
     from tercet.selection.comparison import Comparison
     from tercet.selection.training import Training
 
-Result: TypeAlias = "Comparison | Training | Evaluation"
+type Result = "Comparison | Training | Evaluation"
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Subject:
     models: list[Model]
     notes: list[str]
     dataset: Dataset | None = None
-    comparison: "Comparison | None" = None
+    comparison: Comparison | None = None
     trained_rows: int | None = None
 
     @property
@@ -59,7 +59,7 @@ def _of_evaluation(result: Evaluation) -> Subject:
     return Subject("evaluate", target, result.scored.classes, [result], models, notes)
 
 
-def _of_training(result: "Training") -> Subject:
+def _of_training(result: Training) -> Subject:
     scored = result.evaluation
     return Subject(
         "train",
@@ -73,7 +73,7 @@ def _of_training(result: "Training") -> Subject:
     )
 
 
-def _of_comparison(result: "Comparison") -> Subject:
+def _of_comparison(result: Comparison) -> Subject:
     evaluations = [standing.evaluation for standing in result.learners]
     by_shape: dict[type, Model] = {}
     for evaluation in evaluations:

@@ -34,7 +34,7 @@ def verdict(subject: Subject, say: Words) -> Verdict:
     return Verdict(finding, [], [say("verdict.no_rows_held_out")], [])
 
 
-def _of_comparison(result: "Comparison", say: Words) -> Verdict:
+def _of_comparison(result: Comparison, say: Words) -> Verdict:
     leader, metric = result.leader, result.metric
     measure, figure = say(f"metric.{metric.name}"), score(leader.score, metric)
     baseline = score(result.baseline.score, metric)
@@ -58,7 +58,7 @@ def _of_comparison(result: "Comparison", say: Words) -> Verdict:
     return Verdict(finding, details, list(_never_predicted(leader.evaluation, say)), tiles)
 
 
-def _rivals(result: "Comparison", say: Words) -> Iterator[str]:
+def _rivals(result: Comparison, say: Words) -> Iterator[str]:
     leader, *tied = result.tied
     if tied:
         others = say.listed(say.learner(standing.name) for standing in tied)

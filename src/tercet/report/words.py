@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from tercet.explain import Phrases
 from tercet.explain.wording import percent
+from tercet.phrases import Phrases
 from tercet.selection.metrics import Metric
 
 LONGEST_NAME = 60
@@ -13,7 +13,7 @@ MOST_LISTED = 5
 
 class Words(Phrases):
     def __init__(self, lang: str) -> None:
-        super().__init__(lang, "tercet.report")
+        super().__init__(lang, "report")
 
     def quoted(self, name: Any) -> str:
         return self("list.quoted", name=clipped(name))

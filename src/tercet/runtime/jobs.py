@@ -18,7 +18,7 @@ CONNECT_SECONDS = 3
 WORKER_SECONDS = 10
 
 
-def run_jobs(
+def run_jobs[Shared, Item, Result](
     title: str,
     work: Callable[[Shared, Item, int], Result],
     shared: Shared,

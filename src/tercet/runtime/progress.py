@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 QUIET_SECONDS = 0.5  # work that ends sooner draws nothing
 
 # Pool threads start without it, so the many fits of a comparison draw no bars of their own.
-_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+_display: ContextVar[Progress | None] = ContextVar("display", default=None)
 _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
@@ -27,8 +27,8 @@ _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 class Task:
     """One bar. `update` may be called from any thread."""
 
-    display: "Progress | None" = None
-    bar: "TaskID | None" = None
+    display: Progress | None = None
+    bar: TaskID | None = None
     show_after: float = 0.0
     abandoned: Event | None = field(default_factory=_abandoned.get)
 
@@ -55,7 +55,7 @@ def task(title: str, total: float | None) -> Iterator[Task]:
             display.stop()
 
 
-def until(abandoned: Event, work: Callable[..., Result], *arguments: Any) -> Result:
+def until[Result](abandoned: Event, work: Callable[..., Result], *arguments: Any) -> Result:
     """`work(*arguments)`, which is interrupted at its first report after `abandoned` is set."""
     context = copy_context()
     context.run(_abandoned.set, abandoned)

@@ -41,7 +41,9 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, core_count() - 1), thread_name_prefix="tercet")
 
 
-def run_all(work: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
+def run_all[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], n_threads: int
+) -> list[Result]:
     """`[work(item) for item in items]`, on the calling thread and up to `n_threads - 1` others.
 
     The caller takes items too and never waits for a helper that has not begun, so calls may nest

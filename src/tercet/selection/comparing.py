@@ -12,12 +12,15 @@ from tercet.model import Model
 from tercet.runtime.jobs import run_jobs
 from tercet.runtime.threads import thread_count
 from tercet.selection.comparison import BASELINE, Comparison, Scheme, Standing, readability
-from tercet.selection.evaluation import Evaluation, LabelledRows
+from tercet.selection.evaluation import Evaluation
 from tercet.selection.first_run import trees_compiling_meanwhile
+from tercet.selection.labelled_rows import LabelledRows
 from tercet.selection.learners import LEARNERS, Learner, learner_named
 from tercet.selection.metrics import metric_named
-from tercet.selection.preparation import ColumnName, Material, prepare, warnings_as_notes
+from tercet.selection.notes import warnings_as_notes
+from tercet.selection.preparation import ColumnName, PreparedTable, prepare
 from tercet.selection.search import Choice, Problem, choose, effort_named
+from tercet.selection.search import refit as refit_choice
 from tercet.selection.splitting import Split
 from tercet.selection.trials import Failure, Trial, majority_trial, run_trial
 from tercet.tables import ReadOptions
@@ -52,28 +55,28 @@ def compare(
     """
     learners = _chosen_learners(models)
     measure, budget, n_threads = metric_named(metric), effort_named(effort), thread_count(n_jobs)
-    material = prepare(
+    prepared = prepare(
         table, target, ignore, ReadOptions(**read), seed=seed, test=test, group=group, time=time
     )
-    problem = Problem(material.data, material.splitter, measure, budget)
-    kind, splits = _outer_splits(material, problem)
+    problem = Problem(prepared.data, prepared.splitter, measure, budget)
+    kind, splits = _outer_splits(prepared, problem)
     trials, failures = _run_trials(problem, learners, splits, n_threads, scheduler)
 
     positions = np.concatenate([split.test for split in splits])
-    scored = material.labelled(positions)
+    scored = prepared.labelled(positions)
     choices = {name: choose([trial.findings for trial in found]) for name, found in trials.items()}
     trials[BASELINE] = [majority_trial(problem, split) for split in splits]
     standings = [
-        _standing(name, found, choices.get(name), material, problem, scored)
+        _standing(name, found, choices.get(name), prepared, problem, scored)
         for name, found in trials.items()
     ]
     sign = 1 if measure.is_loss else -1
     standings.sort(key=lambda standing: (round(sign * standing.score, 12), readability(standing)))
 
-    scheme = Scheme(kind, len(splits), len(positions), material.group, material.time)
-    refit = partial(_refit, material, problem, choices, n_threads)
-    notes = list(material.notes)
-    result = Comparison(material.dataset, measure, scheme, standings, failures, refit, notes)
+    scheme = Scheme(kind, len(splits), len(positions), prepared.group, prepared.time)
+    refit = partial(_refit, prepared, problem, choices, n_threads)
+    notes = list(prepared.notes)
+    result = Comparison(prepared.dataset, measure, scheme, standings, failures, refit, notes)
     with warnings_as_notes(notes):
         result.model(result.leader.name)
     notes += result.verdict_notes()
@@ -89,16 +92,16 @@ def _chosen_learners(models: Sequence[str] | str | None) -> list[Learner]:
     return [learner for name, learner in reversed(LEARNERS.items()) if name in chosen]
 
 
-def _outer_splits(material: Material, problem: Problem) -> tuple[str, list[Split]]:
-    if material.test is not None:
-        return "test file", [material.test_split]
-    rows, folds = material.own_rows, problem.effort.folds
+def _outer_splits(prepared: PreparedTable, problem: Problem) -> tuple[str, list[Split]]:
+    if prepared.test is not None:
+        return "test file", [prepared.test_split]
+    rows, folds = prepared.own_rows, problem.effort.folds
     if len(rows) > MOST_ROWS_FOR_ANY_FOLDS:
-        kind, splits = "hold-out", material.splitter.hold_out(rows, HOLD_OUT_SHARE)
+        kind, splits = "hold-out", prepared.splitter.hold_out(rows, HOLD_OUT_SHARE)
     else:
         count = folds if len(rows) <= MOST_ROWS_FOR_ALL_FOLDS else (folds + 1) // 2
-        kind, splits = "folds", material.splitter.folds(rows, count)
-    return kind, material.require_splits(splits)
+        kind, splits = "folds", prepared.splitter.folds(rows, count)
+    return kind, prepared.require_splits(splits)
 
 
 def _run_trials(
@@ -133,7 +136,7 @@ def _standing(
     name: str,
     trials: list[Trial],
     choice: Choice | None,
-    material: Material,
+    prepared: PreparedTable,
     problem: Problem,
     scored: LabelledRows,
 ) -> Standing:
@@ -147,9 +150,9 @@ def _standing(
     leaves = [model.fitted.n_leaves for model, _ in fitted if isinstance(model.fitted, Tree)]
     settings, sample = {}, None
     if choice is not None:
-        settings = problem.settings(LEARNERS[name], choice, material.own)
+        settings = problem.settings(LEARNERS[name], choice, prepared.own)
         most = LEARNERS[name].most_rows(problem.data)
-        sample = most if most < len(material.own_rows) else None
+        sample = most if most < len(prepared.own_rows) else None
     return Standing(
         evaluation,
         values,
@@ -163,8 +166,8 @@ def _standing(
 
 
 def _refit(
-    material: Material, problem: Problem, choices: dict[str, Choice], n_threads: int, name: str
+    prepared: PreparedTable, problem: Problem, choices: dict[str, Choice], n_threads: int, name: str
 ) -> Model:
     learner = LEARNERS[name]
-    rows = material.splitter.sample(material.own_rows, learner.most_rows(problem.data))
-    return material.refit(problem, learner, choices[name], rows, n_threads)
+    rows = prepared.splitter.sample(prepared.own_rows, learner.most_rows(problem.data))
+    return refit_choice(problem, learner, choices[name], prepared.own, rows, n_threads)

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from tercet.arrays import Floats
+from tercet.datasets import Dataset
 from tercet.errors import ParameterError
 from tercet.model import Model
 from tercet.runtime.terminal import printable, text_table
@@ -14,7 +15,6 @@ from tercet.selection.evaluation import Evaluation
 from tercet.selection.learners import LEARNERS, Settings
 from tercet.selection.metrics import Metric, Z, standard_error
 from tercet.selection.reportable import Reportable
-from tercet.tables import Dataset
 
 BASELINE = "baseline"
 

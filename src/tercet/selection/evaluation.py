@@ -6,38 +6,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from tercet.arrays import Array, Floats, Ints, Longs
-from tercet.errors import DataError
+from tercet.features import Surprises, encode
 from tercet.model import Model
-from tercet.model.scoring import Tally, coded_batches
+from tercet.phrases import message
 from tercet.runtime.terminal import text_table
-from tercet.schema import Schema, Surprises, encode
-from tercet.schema.labels import match_labels
+from tercet.selection.labelled_rows import LabelledRows, read_labelled_rows
 from tercet.selection.metrics import METRICS
 from tercet.selection.reportable import Reportable
-from tercet.tables import ReadOptions, find_column
-from tercet.tables.notes import list_names, note
+from tercet.tables import ReadOptions
 
 ROWS_LISTED = 20  # misclassified ones, in the text
 CLASSES_TABULATED = 30  # a larger confusion matrix is left to JSON
-
-
-@dataclass(frozen=True)
-class LabelledRows:
-    """Rows to score on."""
-
-    table: pl.DataFrame  # with every column
-    classes: Array  # the model's, then any others that these rows have
-    labels: Ints  # positions in `classes`
-    rows: Longs  # 1-based, among the data rows of their file
-    groups: Array | None = None  # rows that share a number are not independent
-
-    def take(self, positions: Array) -> "LabelledRows":
-        labels, rows = self.labels[positions], self.rows[positions]
-        groups = None if self.groups is None else self.groups[positions]
-        return LabelledRows(self.table[positions], self.classes, labels, rows, groups)
 
 
 class ClassFigures(NamedTuple):
@@ -114,7 +95,9 @@ class Evaluation(Reportable):
 
     def never_predicted_notes(self) -> list[str]:
         missed = self.never_predicted
-        return [f"{self.learner} never predicts {list_names(missed)}."] if missed else []
+        return [message("selection.never_predicts", learner=self.learner, labels=missed)] * bool(
+            missed
+        )
 
     def held_out(self) -> Iterator[tuple[Model, Floats, Ints]]:
         """Each fold's model, with the rows that it was scored on (coded) and their labels."""
@@ -165,43 +148,10 @@ class Evaluation(Reportable):
         return "\n\n".join(sections)
 
 
-def read_labelled_rows(
-    source: Any, schema: Schema, classes: Array, target: str | int | None, options: ReadOptions
-) -> tuple[LabelledRows, Floats, list[str]]:
-    """The labelled rows of a file or frame, the same rows coded by `schema`, and notes."""
-    tally = Tally()
-    named = None if target is None else str(target)
-    ((table, matrix),) = coded_batches(source, schema, named, options, tally, whole=True)
-    classes_found, labels = match_labels(table[_target_column(table, schema, target)], classes)
-    labelled = np.flatnonzero(labels >= 0)
-    if len(labelled) == 0:
-        raise DataError("No row has a label, so there is nothing to score against.")
-    others = classes_found[len(classes) :].tolist()
-    if not (labels[labelled] < len(classes)).any():
-        raise DataError(
-            f"None of the labels ({list_names(others)}) is among the model's classes "
-            f"({list_names(classes.tolist())}). Name the right column with --target."
-        )
-    scored = LabelledRows(table, classes_found, labels, np.arange(1, len(table) + 1))
-    notes = tally.notes()
-    if unlabelled := (np.flatnonzero(labels < 0) + 1).tolist():
-        scored, matrix = scored.take(labelled), matrix[labelled]
-        notes.append(note("unlabelled", count=len(unlabelled), rows=unlabelled))
-    if others:
-        notes.append(note("new_labels", labels=others))
-    return scored, matrix, notes
-
-
-def _target_column(table: pl.DataFrame, schema: Schema, target: str | int | None) -> str:
-    if target is None and table.columns[-1] in schema.names:
-        raise DataError("The table has no column of labels to score against. Use --target.")
-    return table.columns[-1] if target is None else find_column(table.columns, target)
-
-
 def evaluate(model: Model, table: Any, target: str | int | None = None, **read: Any) -> Evaluation:
     """Score a model on a file or frame. `target` defaults to the column it learned to predict."""
     scored, matrix, notes = read_labelled_rows(
-        table, model.schema, model.classes, target or model.target, ReadOptions(**read)
+        table, model.schema, model.target_type, target or model.target, ReadOptions(**read)
     )
     predicted = model.predict_coded(matrix)
     evaluation = Evaluation(model.learner, scored, predicted, [(model, slice(None))], notes)

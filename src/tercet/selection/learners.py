@@ -4,24 +4,24 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from tercet.errors import ParameterError
 from tercet.network.settings import SMALL_TABLE
-from tercet.schema import TrainingSet
 from tercet.trainers.base import Trainer
 from tercet.trainers.network import BPNNTrainer
 from tercet.trainers.svm import SVMTrainer
+from tercet.trainers.training_set import TrainingSet
 from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer
 
-Settings: TypeAlias = dict[str, Any]
+type Settings = dict[str, Any]
 
 
 # One question for a search: the settings that answer it, with the plainest or cheapest first. A
 # value may be a function of the rows, so that a choice carries over from a sample to the whole.
-Question: TypeAlias = Sequence[Settings]
+type Question = Sequence[Settings]
 
 
 @dataclass(frozen=True)

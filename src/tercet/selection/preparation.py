@@ -1,8 +1,6 @@
 """From the user's table and options to a `Problem`, and the rows that it will be scored on."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -11,21 +9,20 @@ import numpy as np
 import polars as pl
 
 from tercet.arrays import Array
+from tercet.datasets import Dataset, load_dataset
+from tercet.datasets.findings import set_aside_note
 from tercet.errors import DataError, ParameterError
-from tercet.model import Model
-from tercet.schema import TrainingSet
-from tercet.selection.evaluation import LabelledRows, read_labelled_rows
-from tercet.selection.learners import Learner
-from tercet.selection.search import Choice, Problem, fit_choice
+from tercet.phrases import message
+from tercet.selection.labelled_rows import LabelledRows, read_labelled_rows
 from tercet.selection.splitting import Split, Splitter
-from tercet.tables import Dataset, ReadOptions, find_column, load_dataset
-from tercet.tables.notes import Note, note
+from tercet.tables import ReadOptions, find_column
+from tercet.trainers.training_set import TrainingSet
 
 ColumnName = str | int  # or a number from 1
 
 
 @dataclass(frozen=True)
-class Material:
+class PreparedTable:
     """A table ready to learn from."""
 
     dataset: Dataset
@@ -62,13 +59,6 @@ class Material:
         own = LabelledRows(table, self.data.classes, self.data.labels, rows, groups)
         return own.take(positions)
 
-    def refit(
-        self, problem: Problem, learner: Learner, choice: Choice, rows: Array, n_threads: int
-    ) -> Model:
-        """The model to keep, fitted on `rows`."""
-        data = self.own if len(rows) == len(self.own.labels) else self.own.split(rows, rows[:0])[0]
-        return fit_choice(problem, learner, choice, data, n_threads, to_keep=True)
-
 
 def prepare(
     table: Any,
@@ -80,7 +70,7 @@ def prepare(
     test: Any,
     group: ColumnName | None,
     time: ColumnName | None,
-) -> Material:
+) -> PreparedTable:
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
         raise ParameterError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
     kept = [column for column in (group, time) if column is not None]
@@ -88,7 +78,7 @@ def prepare(
     dataset = load_dataset(table, target, ignore, options, keep=kept)
     _require_features(dataset)
     data = TrainingSet.learn(dataset.features, dataset.labels)
-    data.require_two_classes()
+    data.require_learnable()
     columns = [replace(c, notation=dataset.notations.get(c.name)) for c in data.schema.columns]
     data = replace(data, schema=replace(data.schema, columns=tuple(columns)))
     group, time = (c if c is None else find_column(dataset.table.columns, c) for c in (group, time))
@@ -100,16 +90,20 @@ def prepare(
     )
     notes = list(dataset.notes)
     if test is None:
-        return Material(dataset, data, data, splitter, group, time, notes)
+        return PreparedTable(dataset, data, data, splitter, group, time, notes)
     scored, matrix, found = read_labelled_rows(
-        test, data.schema, data.classes, data.target, options
+        test, data.schema, data.target_type, data.target, options
     )
     labels = np.concatenate([data.labels, scored.labels])
     both = TrainingSet(
-        data.schema, np.concatenate([data.matrix, matrix]), data.classes, labels, target=data.target
+        data.schema,
+        np.concatenate([data.matrix, matrix]),
+        data.target_type,
+        labels,
+        target=data.target,
     )
-    notes += [note("in_test", found=one) for one in found]
-    return Material(dataset, data, both, splitter, group, time, notes, scored)
+    notes += [message("datasets.in_test", found=one) for one in found]
+    return PreparedTable(dataset, data, both, splitter, group, time, notes, scored)
 
 
 def _require_features(dataset: Dataset) -> None:
@@ -117,7 +111,7 @@ def _require_features(dataset: Dataset) -> None:
         return
     remedy = "If it should have several, give its --separator."
     if dataset.ignored:
-        remedy = note("set_aside", columns=list(dataset.ignored.items()))
+        remedy = set_aside_note(dataset.ignored)
     if "id" in dataset.ignored.values():
         remedy += " To keep one that is no ID, give it to --categorical."
     raise DataError(f"The table has no column to learn {dataset.labels.name!r} from. {remedy}")
@@ -138,12 +132,3 @@ def _times(column: pl.Series) -> Array:
             "cannot be put in order. Fill them in or leave them out."
         )
     return column.to_physical().to_numpy()
-
-
-@contextmanager
-def warnings_as_notes(notes: list[str]) -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield
-    said = (next(iter(getattr(warning.message, "args", ())), "") for warning in caught)
-    notes += dict.fromkeys(text if isinstance(text, Note) else str(text) for text in said)

@@ -3,19 +3,19 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
 from tercet.errors import DivergenceError, ParameterError
 from tercet.model import Model
-from tercet.schema import TrainingSet
 from tercet.selection.learners import CLASS_WEIGHT, Learner, Question, Settings
 from tercet.selection.metrics import Metric, standard_error
 from tercet.selection.splitting import Split, Splitter
+from tercet.trainers.training_set import TrainingSet
 
-Choice: TypeAlias = tuple[int, ...]  # an option of each question; empty for the defaults
+type Choice = tuple[int, ...]  # an option of each question; empty for the defaults
 
 FEWEST_ROWS, FEWEST_A_CLASS = 30, 3  # below either, a search would only follow noise
 USUAL_BREADTH = 200  # columns and classes; past it, a search takes fewer rows and splits
@@ -67,7 +67,7 @@ class Problem:
     def answers(self, model: Model, matrix: Floats, n_threads: int) -> Array:
         """What the metric reads: predicted classes, or probabilities."""
         if self.metric.needs_probabilities:
-            return model.predict_proba_coded(matrix, n_threads)
+            return model.outputs_coded(matrix, n_threads)
         return model.predict_coded(matrix, n_threads)
 
 
@@ -84,6 +84,19 @@ def fit_choice(
     if learner.name == "svm":
         settings.setdefault("probability", to_keep or problem.metric.needs_probabilities)
     return learner.build(settings, problem.splitter.seed, n_threads).fit_encoded(data).model_
+
+
+def refit(
+    problem: Problem,
+    learner: Learner,
+    choice: Choice,
+    own: TrainingSet,
+    rows: Array,
+    n_threads: int,
+) -> Model:
+    """The model to keep, fitted on `rows`."""
+    data = own if len(rows) == len(own.labels) else own.split(rows, rows[:0])[0]
+    return fit_choice(problem, learner, choice, data, n_threads, to_keep=True)
 
 
 class Finding(NamedTuple):
@@ -121,7 +134,7 @@ def choose(searches: list[list[Finding]]) -> Choice:
     return tuple(choice)
 
 
-def _race(judge: "_Judge", entrants: list[Choice]) -> Finding:
+def _race(judge: _Judge, entrants: list[Choice]) -> Finding:
     shortfalls, errors = np.zeros((2, len(entrants)))
     running = list(range(len(entrants)))
     for laps in range(1, len(judge.folds) + 1):

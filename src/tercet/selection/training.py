@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tercet.datasets import Dataset
 from tercet.errors import DataError
 from tercet.model import Model
 from tercet.runtime.threads import thread_count
@@ -12,11 +13,13 @@ from tercet.selection.comparison import describe_settings
 from tercet.selection.evaluation import Evaluation
 from tercet.selection.learners import learner_named
 from tercet.selection.metrics import metric_named
-from tercet.selection.preparation import ColumnName, prepare, warnings_as_notes
+from tercet.selection.notes import warnings_as_notes
+from tercet.selection.preparation import ColumnName, prepare
 from tercet.selection.reportable import Reportable
 from tercet.selection.search import Choice, Problem, choose, effort_named, fit_choice
+from tercet.selection.search import refit as refit_choice
 from tercet.selection.search import tune as search
-from tercet.tables import Dataset, ReadOptions
+from tercet.tables import ReadOptions
 from tercet.trainers.parameters import check_number
 
 
@@ -73,16 +76,16 @@ def train(
     measure, budget = metric_named(metric), effort_named(effort)
     check_number("The test size", test_size, least=0, below=1)
     learner.build(fixed, seed, n_threads)  # a misspelt setting is refused before any reading
-    material = prepare(
+    prepared = prepare(
         table, target, ignore, ReadOptions(**read), seed=seed, test=test, group=group, time=time
     )
-    problem = Problem(material.data, material.splitter, measure, budget, fixed)
-    rows, notes = material.own_rows, list(material.notes)
+    problem = Problem(prepared.data, prepared.splitter, measure, budget, fixed)
+    rows, notes = prepared.own_rows, list(prepared.notes)
     split = None
     if test is not None:
-        split = material.test_split
+        split = prepared.test_split
     elif test_size > 0:
-        (split,) = material.require_splits(material.splitter.hold_out(rows, test_size))
+        (split,) = prepared.require_splits(prepared.splitter.hold_out(rows, test_size))
 
     choice: Choice = ()
     if tune:
@@ -94,7 +97,7 @@ def train(
     with warnings_as_notes(notes):
         if split is not None:
             keep = not refit or test is not None
-            data, matrix = material.data.split(*split)
+            data, matrix = prepared.data.split(*split)
             if data.labels.min() == data.labels.max():
                 raise DataError(
                     "With the test rows held out, only one class is left to train on. Lower "
@@ -102,11 +105,11 @@ def train(
                 )
             fitted = fit_choice(problem, learner, choice, data, n_threads, to_keep=keep)
             predicted = fitted.predict_coded(matrix, n_threads)
-            scored = material.labelled(split.test)
+            scored = prepared.labelled(split.test)
             evaluation = Evaluation(learner.name, scored, predicted, [(fitted, slice(None))], notes)
             notes += evaluation.never_predicted_notes()
             if keep:
                 kept, rows = fitted, split.train
-        kept = kept or material.refit(problem, learner, choice, rows, n_threads)
-    used = problem.settings(learner, choice, material.own)
-    return Training(material.dataset, kept, evaluation, used, len(rows), notes)
+        kept = kept or refit_choice(problem, learner, choice, prepared.own, rows, n_threads)
+    used = problem.settings(learner, choice, prepared.own)
+    return Training(prepared.dataset, kept, evaluation, used, len(rows), notes)

@@ -1,7 +1,7 @@
 """Kernel values between rows and a panel's members, and weighted sums of them."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ RBF, LINEAR, POLY, SIGMOID = range(4)
 LOG2_E = math.log2(math.e)
 ROWS_AT_ONCE = 32  # enough to repay fetching a strip, few enough for their values to stay in cache
 
-Triple: TypeAlias = tuple[Vector, Vector, Vector]  # half a strip
+type Triple = tuple[Vector, Vector, Vector]  # half a strip
 
 
 class Kernel(NamedTuple):
@@ -39,7 +39,7 @@ class Kernel(NamedTuple):
     degree: int
 
     @classmethod
-    def named(cls, name: str, gamma: float, coef0: float, degree: int) -> "Kernel":
+    def named(cls, name: str, gamma: float, coef0: float, degree: int) -> Kernel:
         return cls(KERNEL_NAMES.index(name), float(gamma), float(coef0), int(degree))
 
     @property

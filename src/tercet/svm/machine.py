@@ -61,6 +61,11 @@ class KernelMachine:
     sparse_width: int | None = None
 
     input_dtype: ClassVar[type] = np.float64
+    takes_sparse: ClassVar[bool] = True
+
+    @property
+    def cost(self) -> float:
+        return self.numbers.size + self.slots.size + self.dual_coef.size
 
     @property
     def has_probabilities(self) -> bool:
@@ -124,7 +129,7 @@ class KernelMachine:
             n_threads,
         )
 
-    def predict(self, inputs: Inputs, n_threads: int) -> Ints:
+    def likeliest(self, inputs: Inputs, n_threads: int) -> Ints:
         if self.kernel == "linear":
             return self._from_decisions(
                 lambda decisions, _: voting.winners(decisions, self.n_classes), inputs, n_threads
@@ -146,7 +151,7 @@ class KernelMachine:
             lambda decisions, _: voting.scores(decisions, self.n_classes), inputs, n_threads
         )
 
-    def predict_proba(self, inputs: Inputs, n_threads: int) -> Floats:
+    def outputs(self, inputs: Inputs, n_threads: int) -> Floats:
         slopes, offsets = self.slopes, self.offsets
         if slopes is None or offsets is None:
             raise ParameterError("This SVM has no probabilities. Fit it with probability=True.")

@@ -31,7 +31,7 @@ class Pairs(NamedTuple):
     steps: Longs
 
     @classmethod
-    def unsolved(cls, labels: Ints, n_classes: int, bounds: Floats) -> "Pairs":
+    def unsolved(cls, labels: Ints, n_classes: int, bounds: Floats) -> Pairs:
         order = np.argsort(labels.astype(np.uint16), kind="stable")  # a radix sort, for 16 bits
         order = order[bounds[order] > 0]
         counts = np.bincount(labels[order], minlength=n_classes)

@@ -54,7 +54,7 @@ class Layout:
     storage: int
 
     @classmethod
-    def choose(cls, inputs: Inputs, centred: bool) -> "Layout":
+    def choose(cls, inputs: Inputs, centred: bool) -> Layout:
         """Centre on a median, which turns a column's usual value into a zero that costs nothing."""
         numbers = inputs.numbers
         centre = np.zeros(numbers.shape[1])

@@ -53,7 +53,7 @@ class WorkingSet(NamedTuple):
     lane_numbers: Array
 
     @classmethod
-    def empty(cls, panel: Panel, space: Array | None = None) -> "WorkingSet":
+    def empty(cls, panel: Panel, space: Array | None = None) -> WorkingSet:
         """Room for the panel's members. The cache is put in `space`, if that is given."""
         like = panel.norms
         size = padded(len(like), like)

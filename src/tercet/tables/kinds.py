@@ -34,7 +34,7 @@ class Notation(NamedTuple):
     decimal: str | None = None
     date_order: str | None = None
 
-    def or_else(self, other: "Notation") -> "Notation":
+    def or_else(self, other: Notation) -> Notation:
         return Notation(self.decimal or other.decimal, self.date_order or other.date_order)
 
 

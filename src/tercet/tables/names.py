@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from tercet.errors import DataError
-from tercet.tables.notes import listed
+from tercet.phrases import message
 from tercet.tables.spelling import spelling_key
 
 
@@ -25,11 +25,10 @@ def find_column(names: list[str], wanted: str | int) -> str:
             return alike[0]
     if text.isdecimal() and 1 <= int(text) <= len(names):
         return names[int(text) - 1]
-    hint = "".join(f" Did you mean {name!r}?" for name in get_close_matches(text, names, n=1))
-    raise DataError(
-        f"The table has no column {wanted!r}.{hint} Give a number from 1 to {len(names)}, or one "
-        f"of {listed(map(repr, names), 20)}."
-    )
+    near = get_close_matches(text, names, n=1)
+    hint = message("tables.did_you_mean", name=near[0]) if near else ""
+    facts = {"wanted": wanted, "hint": hint, "count": len(names), "names": names}
+    raise DataError(message("tables.no_column", **facts))
 
 
 def find_columns(names: list[str], wanted: Iterable[str | int]) -> set[str]:

@@ -60,7 +60,7 @@ def open_table(
             f"{name} is not all in {options.encoding or 'one encoding'}. Give its --encoding, or "
             "save it as UTF-8."
         ) from None
-    except (gzip.BadGzipFile, zlib.error, EOFError):
+    except gzip.BadGzipFile, zlib.error, EOFError:
         raise DataError(f"{name} is a damaged or incomplete gzip file. Fetch it again.") from None
     except csv.Error as error:
         raise DataError(f"{name} is not a table ({error}). Look for an unclosed quote.") from None

@@ -8,7 +8,8 @@ import numpy as np
 
 from tercet.arrays import Inputs
 from tercet.errors import ParameterError, TercetWarning
-from tercet.model import Model
+from tercet.features import Scaling
+from tercet.model import Model, Scaled
 from tercet.network.descent import Job, examples_of
 from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
 from tercet.network.settings import (
@@ -22,17 +23,17 @@ from tercet.network.settings import (
 )
 from tercet.network.trace import Trace, trace
 from tercet.network.training import train
+from tercet.phrases import message
 from tercet.runtime.threads import thread_count
-from tercet.schema import Scaling, TrainingSet
-from tercet.tables.notes import note
-from tercet.trainers.base import Trainer
+from tercet.trainers.base import ClassifierTrainer
 from tercet.trainers.parameters import check_choice, check_number, random_generator
+from tercet.trainers.training_set import TrainingSet
 
 AUTO = ("auto",)
 
 
 @dataclass(eq=False, repr=False)
-class BPNNTrainer(Trainer):
+class BPNNTrainer(ClassifierTrainer):
     learner = "bpnn"
 
     hidden_layer_sizes: Any = (192,)
@@ -98,18 +99,18 @@ class BPNNTrainer(Trainer):
         scaling, start, job = self._start(data)
         network, monitor = train(start, job._replace(n_threads=n_threads))
         if self.tol and len(monitor.curve) == job.settings.max_iter and not monitor.stalled:
-            text = note("network_unconverged", epochs=len(monitor.curve))
+            text = message("network.unconverged", epochs=len(monitor.curve))
             warnings.warn(text, TercetWarning, stacklevel=4)
         if self.early_stopping and monitor.validation_loss is None:
-            text = note("no_early_stopping", rows=len(job.examples.order))
+            text = message("network.no_early_stopping", rows=len(job.examples.order))
             warnings.warn(text, TercetWarning, stacklevel=4)
         self.validation_loss_curve_ = monitor.validation_curve
-        return self._model(data, network, scaling)
+        return self._model(data, Scaled(scaling, network))
 
     def trace(self, data: TrainingSet, n_updates: int = 2) -> tuple[Scaling, Trace]:
         """The first updates that a fit to `data` makes, and the scaling behind their inputs."""
         data = self.prepare(data)
-        data.require_two_classes()
+        data.require_learnable()
         scaling, start, job = self._start(data)
         return scaling, trace(start, job, n_updates)
 

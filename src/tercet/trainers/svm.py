@@ -8,21 +8,21 @@ import numpy as np
 
 from tercet.arrays import Inputs
 from tercet.errors import TercetWarning
-from tercet.model import Model
+from tercet.model import Model, Scaled
+from tercet.phrases import message
 from tercet.runtime.progress import shown
-from tercet.schema import TrainingSet
 from tercet.svm.kernels import KERNEL_NAMES
 from tercet.svm.machine import MAX_DEGREE
 from tercet.svm.problem import Settings, variance
 from tercet.svm.trace import PairTrace, trace
 from tercet.svm.training import fit
-from tercet.tables.notes import note
-from tercet.trainers.base import Trainer
+from tercet.trainers.base import ClassifierTrainer
 from tercet.trainers.parameters import check_choice, check_number
+from tercet.trainers.training_set import TrainingSet
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SVMTrainer(Trainer):
+class SVMTrainer(ClassifierTrainer):
     learner = "svm"
     keeps_sparse = True
     unconverged_warning: ClassVar[type[Warning]] = TercetWarning
@@ -82,14 +82,16 @@ class SVMTrainer(Trainer):
         self.fit_status_ = int(not result.gap < self.tol)
         if self.fit_status_:
             figures = {"steps": int(result.steps.max()), "gap": result.gap, "tol": self.tol}
-            text = note("svm_unconverged", **figures, scaled=bool(self.scale))
+            text = message(
+                "svm.unconverged" if self.scale else "svm.unconverged_unscaled", **figures
+            )
             warnings.warn(text, self.unconverged_warning, stacklevel=4)
-        return self._model(data, result.machine, scaling)
+        return self._model(data, Scaled(scaling, result.machine))
 
     def trace(self, data: TrainingSet, max_steps: int = 50) -> list[PairTrace]:
         """For each pair of classes, the solver's first steps and its solution."""
         data = self.prepare(data)
-        data.require_two_classes()
+        data.require_learnable()
         _, inputs = data.scaled(self.scale, np.float64)
         settings = self._solver_settings(data, inputs)
         return trace(inputs, data.labels, data.n_classes, data.weights, settings, max_steps)

@@ -10,9 +10,9 @@ import numpy as np
 
 from tercet.errors import DataError
 from tercet.model import Model
-from tercet.schema import TrainingSet
-from tercet.trainers.base import Trainer
+from tercet.trainers.base import ClassifierTrainer
 from tercet.trainers.parameters import check_choice, check_number, random_generator
+from tercet.trainers.training_set import TrainingSet
 from tercet.tree.examples import Examples
 from tercet.tree.learners import C45, CART, ID3, Learner, grow, prune
 from tercet.tree.pruning import prune_reduced_error
@@ -26,7 +26,7 @@ def examples_of(data: TrainingSet) -> Examples:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TreeTrainer(Trainer):
+class TreeTrainer(ClassifierTrainer):
     max_depth: int | None = None
     reduced_error: str | None = None
     validation_fraction: float = 0.25
@@ -47,7 +47,7 @@ class TreeTrainer(Trainer):
         if holdout:
             grown = grow(learner, examples, n_threads)
         else:  # a search over the strength of pruning grows one tree
-            key = (learner.unpruned(), repr(self.class_weight))
+            key = (learner.unpruned(), data.weights_key)
             grown = data.once(key, lambda: grow(learner, examples, n_threads))
         tree = prune(learner, grown, examples)
         if holdout and self.reduced_error:
@@ -57,7 +57,7 @@ class TreeTrainer(Trainer):
     def trace(self, data: TrainingSet, max_nodes: int = 500) -> Trace:
         """The steps that `fit` takes on `data`: at the first `max_nodes` nodes, then in pruning."""
         data = self.prepare(data)
-        data.require_two_classes()
+        data.require_learnable()
         examples, holdout = self._examples(data)
         return trace(
             self._tree_learner(examples), examples, max_nodes, holdout, self.reduced_error or "post"

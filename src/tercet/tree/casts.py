@@ -6,10 +6,10 @@ Numba compiles a function again for an int32 or a constant argument, so those ar
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 
-Record: TypeAlias = Any  # one element of a structured array; writing to it changes the array
+type Record = Any  # one element of a structured array; writing to it changes the array
 
 wide = cast(Callable[[Any], int], np.int64)

@@ -45,7 +45,7 @@ class Table(NamedTuple):
     order: Longs
 
     @classmethod
-    def empty(cls, n_categories: int, n_classes: int, n_cases: int) -> "Table":
+    def empty(cls, n_categories: int, n_classes: int, n_cases: int) -> Table:
         n_cells = min((n_categories + 1) * n_classes, n_cases) + n_classes
         categories, order = (
             np.empty(n_categories + 1, _CATEGORY),

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from tercet.tree.structure import Tree
 
 
-def check_tree(tree: "Tree", n_categories: Ints, n_classes: int) -> None:
+def check_tree(tree: Tree, n_categories: Ints, n_classes: int) -> None:
     require(tree.criterion in ("entropy", "gini"), "the tree's criterion")
     require(isinstance(tree.has_empty_branches, bool), "the tree's kind")
     require(type(tree.n_classes) is int and tree.n_classes == n_classes, "the number of classes")

@@ -61,7 +61,7 @@ class Descent(NamedTuple):
     present: Longs  # the buckets or classes met
 
     @classmethod
-    def start(cls, tree: Tree, examples: Examples) -> "Descent":
+    def start(cls, tree: Tree, examples: Examples) -> Descent:
         """With every case at the root, and a copy of the tests that may be changed."""
         rows = np.sort(examples.rows)
         cases = np.empty(2 * len(rows), _CASE)

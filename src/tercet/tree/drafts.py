@@ -33,7 +33,7 @@ class Kind(NamedTuple):
     n_categories: Ints
 
     @classmethod
-    def of(cls, tree: Tree) -> "Kind":
+    def of(cls, tree: Tree) -> Kind:
         return cls(tree.criterion, tree.has_empty_branches, tree.n_classes, tree.n_categories)
 
 

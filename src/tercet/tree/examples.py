@@ -26,7 +26,7 @@ class Examples:
     def total_weight(self) -> float:
         return float(len(self.labels) if self.weights is None else self.weights.sum())
 
-    def split(self, shuffled: Ints, fraction: float) -> tuple["Examples", "Examples | None"]:
+    def split(self, shuffled: Ints, fraction: float) -> tuple[Examples, Examples | None]:
         """The rest, and the first `fraction` of each class in `shuffled`, but never all of it."""
         rows = shuffled[self.labels[shuffled].argsort(kind="stable")]
         labels = self.labels[rows]

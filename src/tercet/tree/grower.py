@@ -5,7 +5,7 @@ For each level: search every column at every open node (`cuts`, `categories`), c
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class Room(NamedTuple):
     table: Table
 
     @classmethod
-    def empty(cls, examples: Examples) -> "Room":
+    def empty(cls, examples: Examples) -> Room:
         n_rows, n_classes = len(examples.rows), examples.n_classes
         tallies = Tallies(*np.empty((3, n_classes + 16))[:, :n_classes])  # a cache line apart
         table = Table.empty(int(examples.n_categories.max(initial=2)), n_classes, n_rows)
@@ -63,13 +63,13 @@ class Frontier(NamedTuple):
     lists: Lists
     branches: Ints  # of the level's cases, once the tests are chosen
 
-    def part(self, start: int, stop: int) -> "Frontier":
+    def part(self, start: int, stop: int) -> Frontier:
         lists = self.lists._replace(bounds=self.lists.bounds[:, start : stop + 1].copy())
         return self._replace(open_nodes=self.open_nodes[start:stop], lists=lists)
 
 
-Watcher: TypeAlias = Callable[[Frontier, Search], None]
-Filler: TypeAlias = Callable[[Longs, Room], None]
+type Watcher = Callable[[Frontier, Search], None]
+type Filler = Callable[[Longs, Room], None]
 
 
 class Grower:

@@ -49,7 +49,7 @@ class Level(NamedTuple):
     case_weight: Floats  # empty while every case weighs 1
 
     @classmethod
-    def empty(cls, n_nodes: int, n_groups: int, n_cases: int, weighted: bool) -> "Level":
+    def empty(cls, n_nodes: int, n_groups: int, n_cases: int, weighted: bool) -> Level:
         return cls(
             np.zeros(n_nodes, NODE),
             np.empty(n_groups, GROUP),

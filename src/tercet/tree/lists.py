@@ -26,7 +26,7 @@ class Lists(NamedTuple):
     bounds: Longs  # an open node's entries are `bounds[column, slot] : bounds[column, slot + 1]`
     common_row: Ints  # for each column, a row that holds its commonest value
 
-    def for_children(self, n_open: int, n_copies: int) -> tuple["Lists", int]:
+    def for_children(self, n_open: int, n_copies: int) -> tuple[Lists, int]:
         """Lists for `divide_lists` to fill, and the most entries that they can get.
 
         They reuse this memory, unless copies of blended cases could outgrow it.

@@ -63,7 +63,7 @@ class Visits(NamedTuple):
     stays: Bools
 
     @classmethod
-    def empty(cls, size: int) -> "Visits":
+    def empty(cls, size: int) -> Visits:
         return cls(np.empty(size, np.int32), np.empty(size), np.empty(size, np.bool_))
 
 

@@ -38,7 +38,7 @@ class Search(NamedTuple):
     tried: Floats
 
     @classmethod
-    def start(cls, open_nodes: Ints, n_columns: int, n_tried: int) -> "Search":
+    def start(cls, open_nodes: Ints, n_columns: int, n_tried: int) -> Search:
         to_beat, perfect = np.zeros(len(open_nodes)), np.empty_like(open_nodes)
         perfect.fill(n_columns)
         candidates = np.empty((n_columns, len(open_nodes)), CANDIDATE)

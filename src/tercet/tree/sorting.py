@@ -36,7 +36,7 @@ class Source(NamedTuple):
     columns: Array  # _COLUMN
 
     @classmethod
-    def of(cls, table: Floats, case_row: Ints) -> "Source":
+    def of(cls, table: Floats, case_row: Ints) -> Source:
         cells, row_step, column_step = flat_view(table)
         case_bits, columns = len(case_row).bit_length(), np.zeros(table.shape[1], _COLUMN)
         return cls(cells.view(np.int64), row_step, column_step, case_row, case_bits, columns)

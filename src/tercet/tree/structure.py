@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints, Longs, flat_view
+from tercet.arrays import Array, Bools, Floats, Ints, Longs, flat_view
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
 from tercet.tree.checks import check_tree
@@ -70,6 +70,16 @@ class Tree:
     class_offsets: Ints
     classes: Ints  # those with weight at the node, ascending
     class_weights: Floats
+
+    has_probabilities: ClassVar[bool] = True
+
+    @property
+    def used_columns(self) -> Bools:
+        return np.bincount(self.column + 1, minlength=len(self.n_categories) + 1)[1:] > 0
+
+    @property
+    def cost(self) -> float:
+        return self.depth + self.n_classes
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -259,10 +269,10 @@ class Tree:
         run_blocks(fill, len(matrix), _BLOCK_ROWS, n_threads if blended else 1)
         return out
 
-    def predict_proba(self, matrix: Floats, n_threads: int = 1) -> Floats:
+    def outputs(self, matrix: Floats, n_threads: int = 1) -> Floats:
         return self._probabilities_from(matrix, *self._stops(matrix, n_threads), n_threads)
 
-    def predict(self, matrix: Floats, n_threads: int = 1) -> Ints:
+    def likeliest(self, matrix: Floats, n_threads: int = 1) -> Ints:
         stops, blended = self._stops(matrix, n_threads)
         labels = self.labels.take(stops)
         if blended:

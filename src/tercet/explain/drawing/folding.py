@@ -22,7 +22,7 @@ class Card:
     weights: Floats  # of each class
     label: int
     is_folded: bool
-    children: list["Card"] = field(default_factory=list)
+    children: list[Card] = field(default_factory=list)
 
 
 def fold(

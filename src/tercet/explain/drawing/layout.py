@@ -40,7 +40,7 @@ class Lettering(NamedTuple):
     reach: float  # half the width of the card or of the answer above it, whichever is wider
 
     @classmethod
-    def of(cls, card: Card) -> "Lettering":
+    def of(cls, card: Card) -> Lettering:
         answer = wrapped(card.branch, WIDEST_TEXT, ANSWER_SIZE)
         title = wrapped(card.title, WIDEST_TEXT, TITLE_SIZE, bold=True)
         width = 2 * PADDING + max(

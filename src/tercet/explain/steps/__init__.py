@@ -14,7 +14,8 @@ from tercet.explain.steps.svm import svm_steps
 from tercet.explain.steps.trees import tree_steps
 from tercet.runtime.threads import thread_count
 from tercet.selection.learners import learner_named
-from tercet.selection.preparation import ColumnName, prepare, warnings_as_notes
+from tercet.selection.notes import warnings_as_notes
+from tercet.selection.preparation import ColumnName, prepare
 from tercet.tables import ReadOptions
 
 __all__ = ["Steps", "steps"]
@@ -44,10 +45,10 @@ def steps(
     if most is not None and most < 1:
         raise ParameterError("The number of steps to show must be at least 1.")
     trainer = learner_named(model).build(settings or {}, seed, thread_count(n_jobs))
-    material = prepare(
+    prepared = prepare(
         table, target, ignore, ReadOptions(**options), seed=seed, test=None, group=None, time=None
     )
-    data, rows = material.own, material.dataset.rows
+    data, rows = prepared.own, prepared.dataset.rows
     n_rows, n_columns = len(rows), len(data.schema.columns)
     size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(trainer.learner, n_rows)), FEWEST_ROWS)
     if n_rows > size:
@@ -58,10 +59,10 @@ def steps(
     sheet.write("sheet.table", rows=n_rows, count=n_columns, classes=data.n_classes)
     if n_rows > size:
         sheet.write("sheet.sample", rows=size)
-    with warnings_as_notes(material.notes):
+    with warnings_as_notes(prepared.notes):
         _write(trainer, sheet, most)
     title = sheet.say("sheet.title", learner=sheet.words.say(f"learner.{trainer.learner}"))
-    return Steps(title, sheet.blocks, lang, material.notes)
+    return Steps(title, sheet.blocks, lang, prepared.notes)
 
 
 @singledispatch

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tercet.explain.language import Phrases
 from tercet.explain.steps.document import Block, Heading, Paragraph, Table, Working
 from tercet.explain.wording import Wording
-from tercet.schema import Scaling, TrainingSet
-from tercet.schema.scaling import BLANK
+from tercet.features import Scaling
+from tercet.features.scaling import BLANK
+from tercet.phrases import Phrases
+from tercet.trainers.training_set import TrainingSet
 
 MOST_TERMS = 8  # written out in one sum
 
@@ -36,7 +37,7 @@ class Sheet:
         self.data = data
         self.row_numbers = [str(row) for row in rows]  # as the user's table counts them
         self.words = Wording(data.schema, data.classes, lang)
-        self.say = Phrases(lang, "tercet.explain.steps")
+        self.say = Phrases(lang, "steps")
         self.blocks: list[Block] = []
 
     def heading(self, level: int, key: str, /, **values: Any) -> None:

@@ -41,7 +41,7 @@ def tree_steps(trainer: TreeTrainer, sheet: Sheet, most: int | None) -> None:
         _write_pruning(sheet, trace, pruning, list(decisions))
 
     sheet.heading(2, "tree.result")
-    model = Model(trainer.learner, data.schema, data.classes, trace.tree)
+    model = Model(trainer.learner, data.schema, data.target_type, trace.tree)
     lines = tree_text(trace.tree, model, sheet.say.lang).split("\n")
     sheet.work(*lines[:MOST_LINES])
     sheet.note_omitted(MOST_LINES, len(lines))

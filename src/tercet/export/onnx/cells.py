@@ -8,8 +8,8 @@ import numpy as np
 from tercet.arrays import UNSEEN
 from tercet.export.onnx.graph import Graph, Tensor
 from tercet.export.values import BLANKS, spellings, usual_cases
-from tercet.schema import Column, Scaling, Schema
-from tercet.schema.scaling import BLANK
+from tercet.features import Column, Scaling, Schema
+from tercet.features.scaling import BLANK
 
 ROWS = "rows"  # the name of the free dimension
 

@@ -16,47 +16,47 @@ from tercet.arrays import Array
 class Tensor:
     """A value in a graph. Arithmetic on it adds operators, and plain numbers become constants."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
 
-    def apply(self, operator: str, *others: Any, **attributes: Any) -> "Tensor":
+    def apply(self, operator: str, *others: Any, **attributes: Any) -> Tensor:
         return self.graph.add(operator, self, *others, **attributes)
 
-    def __add__(self, other: Any) -> "Tensor":
+    def __add__(self, other: Any) -> Tensor:
         return self.apply("Add", other)
 
-    def __sub__(self, other: Any) -> "Tensor":
+    def __sub__(self, other: Any) -> Tensor:
         return self.apply("Sub", other)
 
-    def __mul__(self, other: Any) -> "Tensor":
+    def __mul__(self, other: Any) -> Tensor:
         return self.apply("Mul", other)
 
-    def __truediv__(self, other: Any) -> "Tensor":
+    def __truediv__(self, other: Any) -> Tensor:
         return self.apply("Div", other)
 
-    def __matmul__(self, other: Any) -> "Tensor":
+    def __matmul__(self, other: Any) -> Tensor:
         return self.apply("MatMul", other)
 
-    def __neg__(self) -> "Tensor":
+    def __neg__(self) -> Tensor:
         return self.apply("Neg")
 
-    def where(self, then: Any, otherwise: Any) -> "Tensor":
+    def where(self, then: Any, otherwise: Any) -> Tensor:
         return self.apply("Where", then, otherwise)
 
-    def columns(self, positions: Any) -> "Tensor":
+    def columns(self, positions: Any) -> Tensor:
         return self.apply("Gather", positions, axis=1)
 
-    def pick(self, table: Any) -> "Tensor":
+    def pick(self, table: Any) -> Tensor:
         """The rows of `table` at these positions."""
         return self.graph.add("Gather", table, self)
 
-    def only(self, mask: "Tensor") -> "Tensor":
+    def only(self, mask: Tensor) -> Tensor:
         return self.apply("Compress", mask, axis=0)
 
-    def as_doubles(self) -> "Tensor":
+    def as_doubles(self) -> Tensor:
         return self.apply("Cast", to=onnx.TensorProto.DOUBLE)
 
-    def look_up(self, table: dict[Any, float], default: float) -> "Tensor":
+    def look_up(self, table: dict[Any, float], default: float) -> Tensor:
         return self.apply(
             "LabelEncoder",
             domain="ai.onnx.ml",
@@ -69,7 +69,7 @@ class Tensor:
 class Graph:
     """A whole model, whose own names avoid `taken`, or the body of a loop in `outer`."""
 
-    def __init__(self, taken: Iterable[str] = (), outer: "Graph | None" = None) -> None:
+    def __init__(self, taken: Iterable[str] = (), outer: Graph | None = None) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = outer.constants if outer else []
         self.inputs: list[onnx.ValueInfoProto] = []

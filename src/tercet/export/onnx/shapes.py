@@ -32,7 +32,7 @@ class Visits(NamedTuple):
     places: Tensor
     shares: Tensor
 
-    def only(self, mask: Tensor) -> "Visits":
+    def only(self, mask: Tensor) -> Visits:
         return Visits(*(tensor.only(mask) for tensor in self))
 
 

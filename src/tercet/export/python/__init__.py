@@ -19,12 +19,12 @@ from tercet.export.values import (
     iso_date,
     labels_of,
 )
+from tercet.features import Column
+from tercet.features.scaling import BLANK
 from tercet.limits import NUMBERS_AS_TEXT
 from tercet.model import Model
 from tercet.network import Network
 from tercet.runtime.terminal import printable
-from tercet.schema import Column
-from tercet.schema.scaling import BLANK
 from tercet.svm import KernelMachine
 from tercet.svm.voting import LARGEST_LOG_ODDS, WINNER_LEAD
 from tercet.tables.spelling import spelling_key

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from tercet.export.sql.dialects import BLANK_TEST, TEXT, Dialect, exact
 from tercet.export.sql.query import NEWLINE, Query, indented, lines, numbered
 from tercet.export.values import BLANKS, spellings
+from tercet.features import Column
+from tercet.features.scaling import BLANK
 from tercet.model import Model
-from tercet.schema import Column
-from tercet.schema.scaling import BLANK
 
 
 def add_cells(query: Query, columns: Sequence[Column]) -> None:

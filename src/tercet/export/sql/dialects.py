@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from tercet.errors import ExportError, ParameterError
-from tercet.schema import Category
+from tercet.features import Category
 
 BLANK_TEST = "lower({0}) NOT IN (SELECT spelling FROM blanks)"
 

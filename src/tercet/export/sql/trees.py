@@ -8,9 +8,9 @@ from tercet.export.sql.dialects import Dialect, exact
 from tercet.export.sql.formulas import first_best, same
 from tercet.export.sql.query import Query, indented, lines, numbered
 from tercet.export.values import iso_date, labels_of
+from tercet.features import Column
 from tercet.model import Model
 from tercet.runtime.terminal import printable
-from tercet.schema import Column
 from tercet.tree.routing import TIE
 from tercet.tree.structure import Tree
 

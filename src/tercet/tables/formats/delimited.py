@@ -12,21 +12,21 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import TextIO
 
 import polars as pl
 
 from tercet.errors import DataError
+from tercet.phrases import Message, message
 from tercet.tables.formats.dialect import Dialect, find_dialect
 from tercet.tables.formats.layout import Row, find_layout
 from tercet.tables.formats.raw import RawTable
 from tercet.tables.formats.text import blocks, check_unpacked_size, is_packed, lines, open_text
 from tercet.tables.formats.trimming import data_rows
-from tercet.tables.notes import Note, note
 from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
 
-Types: TypeAlias = Mapping[str, type[pl.DataType]]  # of the columns that are not left as text
+type Types = Mapping[str, type[pl.DataType]]  # of the columns that are not left as text
 
 SAMPLED_LINES = 600
 
@@ -134,11 +134,11 @@ class _File:
         kept = pl.col(pl.String).str.starts_with(f" {self.dialect.quote}")
         return any(column.any() for column in frame.select(kept))
 
-    def batches(self, notes: list[Note]) -> Iterator[pl.DataFrame]:
+    def batches(self, notes: list[Message]) -> Iterator[pl.DataFrame]:
         yield pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
         with open_text(self.path, self.encoding) as file:
             if not (self.encoding or file.encoding.startswith("utf")):
-                notes.append(note("encoding", encoding=file.encoding))
+                notes.append(message("tables.encoding", encoding=file.encoding))
             n_lines = len(list(islice(lines(file), self.skipped_lines)))
             for block in blocks(file, len(self.names)):
                 is_regular = self._suits_polars(block) and block.count(self.dialect.quote) % 2 == 0

@@ -23,7 +23,7 @@ class Dialect:
     gap: str | None = None  # in an aligned table, the pattern of what stands between columns
     quote: str = '"'
 
-    def reader(self, lines: Iterable[str], strict: bool = False) -> "Reader":
+    def reader(self, lines: Iterable[str], strict: bool = False) -> Reader:
         if self.gap:
             between = re.compile(rf'("[^"]*")|{self.gap}')
             lines = (between.sub(lambda m: m[1] or self.separator, line.strip()) for line in lines)

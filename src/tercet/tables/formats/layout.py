@@ -7,9 +7,9 @@ from itertools import pairwise
 
 from tercet import limits
 from tercet.errors import DataError
+from tercet.phrases import Message, message
 from tercet.tables.dates import looks_like_date
 from tercet.tables.names import name_key
-from tercet.tables.notes import Note, note
 from tercet.tables.numbers import looks_like_number
 from tercet.tables.options import ReadOptions
 from tercet.tables.spelling import means_blank, spelling_key
@@ -26,7 +26,7 @@ ROW_NAMES = "index"  # for the unnamed first column that R and pandas write
 class Layout:
     start: int  # the position of the first row of data
     names: list[str]
-    notes: list[Note]
+    notes: list[Message]
 
 
 def default_name(position: int) -> str:
@@ -46,9 +46,9 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) 
     expected = options.names or expected
     top, has_header = _find_top(rows, options.header, {name_key(name) for name in expected if name})
     start = top + has_header
-    notes = [note("titles", start=_start_of(rows[0]))] if top else []
+    notes = [message("tables.titles", start=_start_of(rows[0]))] if top else []
     if has_header and len(rows) > start + 1 and _Body(rows[start + 1 :]).has_units(rows[start]):
-        notes.append(note("units", start=_start_of(rows[start])))
+        notes.append(message("tables.units", start=_start_of(rows[start])))
         start += 1
 
     names = _header_names(rows[top], rows[start:]) if has_header else []
@@ -57,7 +57,7 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) 
         names = _given_names(options.names, width, max(map(len, rows)))
     elif not has_header:
         names = _assumed_names(width, expected)
-        notes.append(note("no_header", first=names[0], last=names[-1]))
+        notes.append(message("tables.no_header", first=names[0], last=names[-1]))
     return Layout(positions[start - 1] + 1 if start else 0, _distinct(names), notes)
 
 

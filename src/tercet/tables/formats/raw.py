@@ -7,7 +7,7 @@ import polars as pl
 
 from tercet import limits
 from tercet.errors import DataError
-from tercet.tables.notes import Note
+from tercet.phrases import Message
 
 BATCH_CELLS = 500_000
 
@@ -16,7 +16,7 @@ BATCH_CELLS = 500_000
 class RawTable:
     names: list[str]
     batches: Callable[[], Iterator[pl.DataFrame]]  # at least one, even if it has no rows
-    notes: list[Note] = field(default_factory=list)  # may grow until the last batch is read
+    notes: list[Message] = field(default_factory=list)  # may grow until the last batch is read
     decimal: str | None = "."  # the mark to assume if no cell shows one
     # A quicker way to the whole table, if it works. It keeps the named columns as they were typed.
     at_once: Callable[[Collection[str]], pl.DataFrame | None] = lambda as_typed: None

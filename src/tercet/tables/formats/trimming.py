@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from tercet.tables.notes import Note, note
+from tercet.phrases import Message, message
 from tercet.tables.numbers import looks_like_number
 from tercet.tables.spelling import means_blank, spelling_key
 
@@ -15,7 +15,7 @@ _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总
 _FOOTNOTE = re.compile(r"```|[#*]|\(\d+ rows?|(source|notes?|(数据)?来源|备?注|说明|制表人?) ?:")
 
 
-def data_rows(batches: Iterable[pl.DataFrame], notes: list[Note]) -> Iterator[pl.DataFrame]:
+def data_rows(batches: Iterable[pl.DataFrame], notes: list[Message]) -> Iterator[pl.DataFrame]:
     """The batches without empty rows, repeats of the header, and what closes the table."""
     held, n_empty = None, 0
     for batch in batches:
@@ -30,9 +30,9 @@ def data_rows(batches: Iterable[pl.DataFrame], notes: list[Note]) -> Iterator[pl
         held = batch if held is None else pl.concat([held, batch])
     assert held is not None
     if n_empty:
-        notes.append(note("empty_rows", count=n_empty))
+        notes.append(message("tables.empty_rows", count=n_empty))
     while len(held) > 1 and (closing := _closing_remark(held)):
-        notes.append(note("footer", start=closing[:40]))
+        notes.append(message("tables.footer", start=closing[:40]))
         held = held.head(-1)
     yield held
 

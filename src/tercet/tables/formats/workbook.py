@@ -10,11 +10,11 @@ import polars as pl
 
 from tercet import limits
 from tercet.errors import DataError
+from tercet.phrases import message
 from tercet.tables.formats.layout import HEAD_ROWS, Row, find_layout
 from tercet.tables.formats.raw import RawTable, slices
 from tercet.tables.formats.trimming import data_rows
 from tercet.tables.names import name_key
-from tercet.tables.notes import note
 from tercet.tables.options import ReadOptions
 from tercet.tables.spelling import spelling_key
 
@@ -36,9 +36,9 @@ def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> 
     layout = find_layout(_head(cells), options, expected)
     notes, width = layout.notes, len(layout.names)
     if len(book.sheet_names) > 1 and options.sheet is None:
-        notes.insert(0, note("sheet", sheet=name, count=len(book.sheet_names)))
+        notes.insert(0, message("tables.sheet", sheet=name, count=len(book.sheet_names)))
     if any(column.count() for column in cells[layout.start :, width:]):
-        notes.append(note("margin"))
+        notes.append(message("tables.margin"))
     table = cells[layout.start :, :width]
     table.columns = layout.names
     return RawTable(layout.names, lambda: data_rows(slices(table), notes), notes)

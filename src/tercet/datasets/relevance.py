@@ -1,0 +1,69 @@
+"""Which columns cannot help to classify a new row, and why: a phrase under [reason]."""
+
+import re
+
+import polars as pl
+
+from tercet.tables.kinds import Typed
+
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|no|nr|num|number|code)\W*$|^id[\W_]"
+    r"|^(?:#|idx|index|row|rowid|row.?names?|obs|unnamed: ?0|\.\.\.1)$)"
+    r"|[a-z0-9]I[dD]$|[\u4e00-\u9fff](?i:id)$|号$|[编号代]码$"
+)
+_FEW_ROWS = 10  # so few that real categories may well all differ
+
+
+def why_useless(column: Typed) -> str | None:
+    """Why nothing at all can be learned from the column."""
+    values = column.values
+    if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
+        return "nested"
+    if not values.count():
+        return "empty"
+    # With blanks it is not constant: whether there is a value may say something.
+    single = column.n_categories == 1 if column.n_categories else values.min() == values.max()
+    return "constant" if single and not values.has_nulls() else None
+
+
+def why_identifier(column: Typed, n_rows: int) -> str | None:
+    """Why the column names rows rather than describes them. `n_rows` counts unlabelled ones."""
+    values = column.values
+    named_so = _ID_NAME.search(values.name) is not None
+    if values.dtype == pl.String:
+        return _why_text_is(values, column.n_categories, named_so)
+    if not values.dtype.is_numeric():
+        return None
+    if _counts_rows(values, n_rows, named_so):
+        return "row_number"
+    if named_so and _is_whole(values) and _nearly_unique(values.n_unique(), values.count()):
+        return "id"
+    return None
+
+
+def _why_text_is(values: pl.Series, n_distinct: int, named_so: bool) -> str | None:
+    n_filled = values.count()
+    if not _nearly_unique(n_distinct, n_filled) or (n_filled < _FEW_ROWS and not named_so):
+        return None
+    is_prose = values.drop_nulls().head(100).str.len_bytes().sum() > 30 * min(100, n_filled)
+    if is_prose:
+        return "free_text"
+    return "id" if named_so or n_distinct > 0.7 * n_filled else None
+
+
+def _nearly_unique(n_distinct: int, n_filled: int) -> bool:
+    """In a table of any size, a value that half the rows have to themselves is no category."""
+    return n_distinct >= (0.5 if n_filled >= 100 else 0.9) * n_filled
+
+
+def _counts_rows(values: pl.Series, n_rows: int, named_so: bool) -> bool:
+    """Whether the values are consecutive, for longer than a measurement would be by chance."""
+    low, high = float(values.min()), float(values.max())  # type: ignore[arg-type]
+    if values.has_nulls() or not len(values) <= high - low + 1 <= n_rows:
+        return False
+    long_enough = named_so or n_rows >= (20 if low in (0, 1) else 200)
+    return long_enough and _is_whole(values) and values.n_unique() == len(values)
+
+
+def _is_whole(values: pl.Series) -> bool:
+    return values.dtype.is_integer() or (values.floor() == values).all()

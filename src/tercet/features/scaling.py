@@ -1,0 +1,162 @@
+"""From a coded matrix to the inputs of a network or an SVM."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tercet.arrays import (
+    Array,
+    Bools,
+    Floats,
+    Inputs,
+    Ints,
+    Sparse,
+    flat_view,
+    read_only,
+    require,
+    require_array,
+)
+from tercet.errors import DataError
+from tercet.numerics.jit import kernel
+
+BLANK = -2  # in `Scaling.indicator_code`: the indicator is 1 where the cell is blank
+LARGEST_INPUT = 1e30  # leaves room in float32 for the sums that follow
+TOO_LARGE = "The table contains infinity, or a value too large to compute with."
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Input `i` is made from the cell `x` of column `numeric[i]`:
+
+        x = fill[i] if the cell is blank
+        x = sign(u) * ln(1 + |u|), with u = (x - pivot[i]) / spread[i], only if spread[i] > 0
+        input = (x - center[i]) * factor[i]
+
+    Indicators follow the numbers. Indicator `j` is 1 where column `indicator_column[j]` holds the
+    category `indicator_code[j]`, or is blank if that code is `BLANK`. An unseen category sets none.
+    """
+
+    numeric: Ints
+    fill: Floats
+    pivot: Floats
+    spread: Floats
+    center: Floats
+    factor: Floats
+    indicator_column: Ints  # ascending
+    indicator_code: Ints
+
+    @property
+    def width(self) -> int:
+        return len(self.numeric) + len(self.indicator_column)
+
+    @property
+    def used_columns(self) -> Bools:
+        """Every column gives a number or sets an indicator, but for one that only holds False."""
+        columns = np.concatenate([self.numeric, self.indicator_column])
+        return np.bincount(columns) > 0
+
+    def apply(self, matrix: Floats | Sparse, dtype: type) -> Inputs:
+        if not isinstance(matrix, np.ndarray):
+            return self._apply_sparse(matrix)
+        columns, starts, slot_of = self._slot_table
+        numbers: Array = np.empty((len(matrix), len(self.numeric)), dtype)
+        slots = np.empty((len(matrix), len(columns)), np.int32)
+        cells = flat_view(matrix)
+        if not _scale_numbers(*cells, read_only(self.numeric), self._recipe, numbers):
+            raise DataError(TOO_LARGE)
+        if len(columns):
+            _find_slots(*cells, columns, starts, slot_of, slots)
+        return Inputs(numbers, slots, self.width)
+
+    def _apply_sparse(self, matrix: Sparse) -> Inputs:
+        """Only for a scaling learned from sparse rows, which neither centres nor compresses."""
+        numbers = matrix.copy()
+        numbers.data = np.where(np.isnan(matrix.data), self.fill[matrix.indices], matrix.data)
+        numbers.data *= self.factor[matrix.indices]
+        if not (np.abs(numbers.data) <= LARGEST_INPUT).all():
+            raise DataError(TOO_LARGE)
+        return Inputs(numbers, np.empty((matrix.shape[0], 0), np.int32), self.width)
+
+    @cached_property
+    def keeps_zeros(self) -> bool:
+        """Whether sparse rows stay sparse."""
+        return not (self.center.any() or self.spread.any() or len(self.indicator_column))
+
+    @cached_property
+    def _recipe(self) -> Floats:
+        return np.stack([self.fill, self.pivot, self.spread, self.center, self.factor])
+
+    @cached_property
+    def _slot_table(self) -> tuple[Ints, Array, Ints]:
+        """The columns that set indicators; `slot_of[starts[c] + code - BLANK]` is the input set."""
+        columns, owner = np.unique(self.indicator_column, return_inverse=True)
+        sizes = np.zeros(len(columns), np.int64)
+        np.maximum.at(sizes, owner, self.indicator_code - BLANK + 1)
+        starts = np.concatenate([[0], np.cumsum(sizes)])
+        slot_of = np.full(starts[-1], -1, np.int32)
+        places = starts[owner] + self.indicator_code - BLANK
+        slot_of[places] = np.arange(len(self.numeric), self.width)
+        return columns, starts, slot_of
+
+    def check(self, n_categories: Ints) -> None:
+        require_array(self.numeric, np.int32, (None,), "the scaled columns")
+        require(np.array_equal(self.numeric, np.flatnonzero(n_categories == 0)), "the scaling")
+        for values in (self.fill, self.pivot, self.spread, self.center, self.factor):
+            require_array(values, np.float64, self.numeric.shape, "the scaling")
+            require(np.isfinite(values).all(), "the scaling")
+        columns, codes = self.indicator_column, self.indicator_code
+        require_array(columns, np.int32, (None,), "the indicators")
+        require_array(codes, np.int32, columns.shape, "the indicators")
+        require(((columns >= 0) & (columns < len(n_categories))).all(), "the indicators")
+        require((np.diff(columns) >= 0).all(), "the indicators")
+        known = (codes >= 0) & (codes < n_categories[columns])
+        require((known | (codes == BLANK)).all(), "the indicators")
+
+
+@kernel
+def _scale_numbers(
+    cells: Floats, row_step: int, column_step: int, columns: Ints, recipe: Floats, out: Array
+) -> bool:
+    """Returns whether every input is small enough to compute with."""
+    fill, pivot, spread, center, factor = recipe[0], recipe[1], recipe[2], recipe[3], recipe[4]
+    # With these two known in advance, LLVM gives the usual case a vectorised loop of its own.
+    adjacent, compresses = column_step == 1, False
+    for i in range(len(columns)):
+        adjacent &= columns[i] == i
+        compresses |= spread[i] > 0
+    in_range = True
+    for row in range(len(out)):
+        for i in range(len(columns)):
+            x = cells[np.uintp(row * row_step + (i if adjacent else columns[i] * column_step))]
+            x = fill[i] if math.isnan(x) else x
+            if compresses and spread[i] > 0:
+                u = (x - pivot[i]) / spread[i]
+                x = math.copysign(math.log1p(abs(u)), u)
+            x = (x - center[i]) * factor[i]
+            in_range &= abs(x) <= LARGEST_INPUT
+            out[row, i] = x
+    return in_range
+
+
+@kernel
+def _find_slots(
+    cells: Floats,
+    row_step: int,
+    column_step: int,
+    columns: Ints,
+    starts: Array,
+    slot_of: Ints,
+    out: Ints,
+) -> None:
+    for row in range(len(out)):
+        for c in range(len(columns)):
+            x = cells[row * row_step + columns[c] * column_step]
+            size = starts[c + 1] - starts[c]
+            if math.isnan(x):
+                out[row, c] = slot_of[starts[c]]
+            elif 0 <= x < size + BLANK:
+                out[row, c] = slot_of[starts[c] + int(x) - BLANK]
+            else:
+                out[row, c] = -1

@@ -1,0 +1,1 @@
+"""Using a model on files of new rows."""

@@ -1,0 +1,125 @@
+import pandas as pd
+import polars as pl
+import pytest
+
+import tercet
+from tercet import DataError, ParameterError
+from tercet.scoring.scorer import Scorer
+from tercet.tables import ReadOptions
+from tercet.tables.formats import text
+
+HEADER = "plan,monthly_fee,rate,joined\n"
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    """Says yes to an annual plan of over 1,000 taken out after March 2024."""
+    path = tmp_path_factory.mktemp("training") / "t.csv"
+    rows = [
+        f"{plan},{fee},0.5,{day},{'yes' if (plan, fee, day[0]) == ('annual', 1500, '5') else 'no'}"
+        for plan in ("annual", "monthly")
+        for fee in (500, 1500)
+        for day in ("2/20/2024", "5/20/2024")
+    ]
+    path.write_text("\n".join([HEADER.strip() + ",stays", *rows, "monthly,500,0.7,2/20/2024,no"]))
+    return tercet.train(path, "cart", test_size=0).model
+
+
+@pytest.fixture
+def score(model, tmp_path):
+    def run(content, proba=False, **options):
+        (tmp_path / "in.csv").write_text(content, "utf-8")
+        scorer = Scorer(model, ReadOptions(**options), proba)
+        notes = scorer.write(tmp_path / "in.csv", tmp_path / "out.csv")
+        return pl.read_csv(tmp_path / "out.csv", infer_schema=False), notes
+
+    return run
+
+
+def test_the_input_comes_out_as_typed_with_the_answers_after_it(score):
+    output, notes = score(
+        'id,Joined,Rate,Monthly Fee,plan\n007,2024-06-01,0.50,"$1,500",Annual \n', proba=True
+    )
+    assert output.columns[5:] == ["prediction", "probability_no", "probability_yes"]
+    assert output.rows() == [
+        ("007", "2024-06-01", "0.50", "$1,500", "Annual ", "yes", "0.0", "1.0")
+    ]
+    assert notes == []
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (HEADER + "annual,1500,0.5,06/01/2024\n", {}),  # month first, as in training
+        (HEADER + "annual,1500,0.5,01/06/2024\nannual,1500,0.5,30/06/2024\n", {}),
+        (HEADER + "annual,1500,0.5,01/06/2024\n", {"date_order": "dmy"}),
+        (HEADER + "annual,1500,0.5,45444\n", {}),
+        (HEADER.replace(",", ";") + "annual;1.500;0,5;2024-06-01\n", {}),
+        (HEADER.replace(",", ";") + "annual;1.500;1;2024-06-01\n", {"decimal": ","}),
+        ("annual,1500,0.5,2024-06-01\n", {}),
+        ("annual,1500,0.5,2024-06-01,no\n", {}),
+    ],
+)
+def test_one_customer_however_the_file_is_written(score, content, options):
+    assert score(content, **options)[0]["prediction"][0] == "yes"
+
+
+@pytest.mark.parametrize("frame", [pl.DataFrame, pd.DataFrame])
+def test_a_frame_gets_the_same_treatment(model, frame):
+    row = {"joined": ["1 June 2024"], "MonthlyFee": ["1.500"], "rate": ["0,5"], "plan": ["ANNUAL"]}
+    assert model.predict(frame(row)).tolist() == ["yes"]
+
+
+def test_faults_are_named_and_nothing_is_written(score, tmp_path):
+    with pytest.raises(DataError, match="missing column 'rate'"):
+        score("plan,monthly_fee,joined\nannual,1,2024-06-01\n")
+    with pytest.raises(DataError, match="'rate' held numbers"):
+        score(HEADER + "annual,1,high,2024-06-01\n")
+    with pytest.raises(DataError, match="--decimal"):
+        score(HEADER.replace(",", ";") + "annual;1.500;1;2024-06-01\n")
+    assert not (tmp_path / "out.csv").exists()
+
+
+def test_batches_share_one_note_and_one_notation(score, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 500)
+    proof, doubtful = "annual,1500,0.5,30/06/2024\n", "annual,1500,0.5,01/06/2024\n"
+    output, notes = score(HEADER + proof + (doubtful + "weekly,1,1,\n") * 100)
+    assert output["prediction"].to_list()[1::2] == ["yes"] * 100
+    assert len(notes) == 1 and notes[0].startswith("100 unseen values")
+    with pytest.raises(DataError, match="--date-order dmy"):
+        score(HEADER + doubtful * 100 + proof)
+
+
+def test_no_rows_and_an_earlier_prediction(score):
+    output, _ = score(HEADER.replace("\n", ",prediction\n"))
+    assert (output.columns[-2:], len(output)) == (["prediction_input", "prediction"], 0)
+
+
+def test_a_folder_of_parts(model, tmp_path):
+    parts = tmp_path / "parts"
+    parts.mkdir()
+    (parts / "_SUCCESS").touch()
+    (parts / "1.csv").write_text(HEADER + "weekly,5,1,2024-01-01\n")
+    second = {"joined": "2024-06-01", "plan": "annual", "monthly_fee": 1500, "rate": 1}
+    pl.DataFrame([second]).write_parquet(parts / "2.parquet")
+
+    notes = Scorer(model).write(parts, tmp_path / "all.csv")
+    joined = pl.read_csv(tmp_path / "all.csv")
+    assert joined.select("monthly_fee", "prediction").rows() == [(5, "no"), (1500, "yes")]
+    assert "'weekly'" in notes[0]
+
+    Scorer(model).write(parts, tmp_path / "scored")
+    assert pl.read_parquet(tmp_path / "scored/2.parquet")["prediction"].to_list() == ["yes"]
+    with pytest.raises(ParameterError, match="elsewhere"):
+        Scorer(model).write(parts, parts)
+    (parts / "3.csv").write_text("plan\nannual\n")
+    with pytest.raises(DataError, match=r"In 3\.csv: .* missing"):
+        Scorer(model).write(parts, tmp_path / "all.csv")
+
+
+def test_headerless_columns_in_another_order_are_refused(tmp_path):
+    lenses = tercet.read_table("lenses")
+    lenses[:, ::-1].write_csv(tmp_path / "in.csv", include_header=False)
+    model = tercet.train(lenses, "id3", test_size=0).model
+    with pytest.raises(DataError, match="this order: 'age', 'prescript'"):
+        Scorer(model).write(tmp_path / "in.csv", tmp_path / "out.csv")
