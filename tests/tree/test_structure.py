@@ -60,25 +60,25 @@ def test_prediction_follows_the_stated_rules(learner, seed):
 
     many = np.tile(rows, (130, 1))  # several threads' worth
     for matrix in (rows, read_only(np.asfortranarray(many)), many):
-        probabilities = tree.predict_proba(matrix, 2)
+        probabilities = tree.outputs(matrix, 2)
         np.testing.assert_allclose(
             probabilities, np.resize(expected, probabilities.shape), atol=1e-9
         )
-        np.testing.assert_array_equal(tree.predict(matrix, 2), probabilities.argmax(axis=1))
+        np.testing.assert_array_equal(tree.likeliest(matrix, 2), probabilities.argmax(axis=1))
     offsets, visits = tree.visits(rows)
     for path, own, stop in zip(
         paths, np.split(visits.nodes, offsets[1:-1]), tree.apply(rows), strict=True
     ):
         assert own.tolist() == sorted(node for node, _, _ in path)
         assert stop == max(node for node, share, _ in path if share == 1)
-    assert tree.predict_proba(rows[:0]).shape == (0, examples.n_classes)
+    assert tree.outputs(rows[:0]).shape == (0, examples.n_classes)
 
 
 def test_pickle_keeps_only_the_fields():
     examples = random_examples(3)
     tree = grow(CART(), examples)
     before = pickle.dumps(tree)
-    tree.predict_proba(examples.matrix)
+    tree.outputs(examples.matrix)
     assert pickle.dumps(tree) == before
     assert_same_tree(pickle.loads(before), tree)
 
@@ -100,7 +100,7 @@ def test_a_damaged_tree_is_refused_or_harmless(learner):
             n_refused += 1
             continue
         assert len(list(damaged.walk())) == len(damaged)
-        np.testing.assert_allclose(damaged.predict_proba(examples.matrix).sum(axis=1), 1)
+        np.testing.assert_allclose(damaged.outputs(examples.matrix).sum(axis=1), 1)
     assert n_refused > 25 * len(names)
     for name in names:
         for array in (getattr(tree, name)[:-1], getattr(tree, name).astype(np.float32), None):

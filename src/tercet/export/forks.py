@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Floats
+from tercet.tree import Node, Tree
 from tercet.tree.routing import TIE
-from tercet.tree.structure import Node, Tree
 
 ROOT = ~0  # A place is a leaf's number or, if negative, the complement of a fork's.
 USUAL_NESTING = 8  # SQLite's parser allows little more, and a reader wants no more

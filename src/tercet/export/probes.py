@@ -12,7 +12,7 @@ from tercet.features import Scaling
 from tercet.model import Model
 from tercet.network import Network
 from tercet.svm import KernelMachine
-from tercet.tree.structure import Tree
+from tercet.tree import Tree
 
 MIXED_ROWS = 100
 SECONDS = 86_400  # in a day. Probes stop at whole seconds, as SQLite's dates nearly do.

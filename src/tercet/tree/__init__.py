@@ -1,9 +1,12 @@
-"""Decision trees: arrays in, a `Tree` of plain arrays out.
+"""Decision trees: arrays in, a `Tree` or a `RegressionTree` of plain arrays out.
 
 Importing this package loads only what prediction needs. `learners` grows and prunes a tree, and
 `trace` records the steps. To follow how a tree grows, start at `grower`.
 """
 
-from tercet.tree.structure import Branch, Node, Tree
+from tercet.tree.classification import Tree
+from tercet.tree.regression import RegressionTree
+from tercet.tree.routing import TIE
+from tercet.tree.structure import Branch, Node, TreeStructure
 
-__all__ = ["Branch", "Node", "Tree"]
+__all__ = ["TIE", "Branch", "Node", "RegressionTree", "Tree", "TreeStructure"]

@@ -13,10 +13,10 @@ from tercet.arrays import Array, Floats, Ints, Longs, flat_view
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.casts import Record
+from tercet.tree.classification import Tree
 from tercet.tree.examples import Examples
 from tercet.tree.routing import STAY, Router, child_for
 from tercet.tree.sorting import shell_sort
-from tercet.tree.structure import Tree
 
 NEW_LEAF = STAY  # in place of a node: a branch that was empty when the tree was grown
 

@@ -7,8 +7,8 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import kernel
+from tercet.tree.classification import Tree
 from tercet.tree.routing import BLEND, LEAF, Router
-from tercet.tree.structure import Tree
 
 
 class Draft(NamedTuple):
@@ -77,7 +77,7 @@ def finish(draft: Draft, kind: Kind) -> Tree:
     category_offsets, listed = _runs(steps["first_category"], steps["n_categories"] * is_test)
     class_offsets, present = _runs(first_class, draft.stop_class[order] - first_class)
     return Tree(
-        *kind,
+        **kind._asdict(),
         column=steps["column"].copy(),
         threshold=np.where(is_test, steps["threshold"], 0.0),
         blank_branch=np.where(is_test, steps["blank_branch"], BLEND),

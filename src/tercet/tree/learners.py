@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from tercet.arrays import Bools
+from tercet.tree.classification import Tree
 from tercet.tree.criteria import J48_TOLERANCE, Rule, x_log_x_table
 from tercet.tree.drafts import Kind, finish
 from tercet.tree.examples import Examples
@@ -14,7 +15,6 @@ from tercet.tree.grower import Grower, Watcher
 from tercet.tree.pessimistic import prune_pessimistic
 from tercet.tree.pruning import best_first, prune_cost_complexity, training_errors, with_leaves
 from tercet.tree.routing import LEAF
-from tercet.tree.structure import Tree
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.runtime import progress
 from tercet.tree.casts import Record, wide
+from tercet.tree.classification import Tree
 from tercet.tree.criteria import J48_TOLERANCE
 from tercet.tree.descent import NEW_LEAF, Descent, divide, enter, tally
 from tercet.tree.drafts import Draft, Kind, finish
 from tercet.tree.examples import Examples
 from tercet.tree.routing import BLEND, LEAF, STEP, Router
 from tercet.tree.sorting import shell_sort
-from tercet.tree.structure import Tree
 
 SLACK = 0.1  # the smaller tree wins if it is estimated to be no more than this much worse
 KEEP, MAKE_LEAF, RAISE = range(3)

@@ -7,10 +7,10 @@ import numpy as np
 
 from tercet.arrays import Array, Bools, Floats, Ints
 from tercet.numerics.jit import kernel
+from tercet.tree.classification import Tree
 from tercet.tree.drafts import Draft, Kind, breadth_first, finish
 from tercet.tree.examples import Examples
 from tercet.tree.routing import LEAF, TIE
-from tercet.tree.structure import Tree
 
 COLLAPSE_SLACK = 1e-3  # C4.5 keeps a subtree that lowers the training errors by more than this
 

@@ -1,4 +1,4 @@
-"""The kernels that send rows down a fitted tree. `Tree` states the rules that they follow."""
+"""The kernels that send rows down a fitted tree. `TreeStructure` states their rules."""
 
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ class Router(NamedTuple):
 class Answers(NamedTuple):
     """Each node's class probabilities, and its share of its parent's weight."""
 
-    offsets: Ints
+    offsets: Longs
     classes: Ints
     probabilities: Floats
     shares: Floats

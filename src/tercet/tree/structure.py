@@ -1,19 +1,21 @@
-"""The fitted tree that ID3, C4.5 and CART share."""
+"""The tests of a fitted tree, and how rows go down it, whatever its nodes predict."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Bools, Floats, Ints, Longs, flat_view
+from tercet.arrays import Bools, Floats, Ints, Longs, flat_view, require, require_array
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
-from tercet.tree.checks import check_tree
-from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, TIE, Answers, Router, Visits
+from tercet.tree.checks import all_within, checked_codes, checked_counts
+from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, Router, Visits
 
-_BLOCK_ROWS = 4096  # a thread's task
+BLOCK_ROWS = 4096  # a thread's task
 _BATCH_ROWS = 32  # rows that go down together
 
 
@@ -32,11 +34,11 @@ class Node(NamedTuple):
     branches: tuple[Branch, ...]
     blank_branch: int | None  # a place in `branches`; None if a blank goes down all of them
     weight: float
-    label: int  # the class that the node predicts
+    label: int  # the class that the node predicts; 0 in a regression tree
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TreeStructure(ABC):
     """A multiway tree in flat arrays, breadth first: the root is node 0.
 
     Node `i` owns the places `offsets[i]:offsets[i + 1]` of each ragged list, and its children
@@ -52,13 +54,9 @@ class Tree:
     - A blank takes `blank_branch` (CART). If that is BLEND (ID3, C4.5) it takes every branch,
       and its probabilities are the sum of the branches', each times the branch's share.
 
-    A node's probabilities are its class weights over their sum. The predicted class is the first
-    whose probability is at least `1 - TIE` times the highest; such ties are returned as equal.
+    A row that stops at a node is answered with that node's row of `node_outputs`.
     """
 
-    criterion: str  # "entropy" or "gini"
-    has_empty_branches: bool  # C4.5: each category that a test does not list counts as a leaf
-    n_classes: int
     n_categories: Ints  # of each column; 0 if it is numeric
     column: Ints  # LEAF at a leaf
     threshold: Floats  # 0 unless the test is numeric
@@ -67,19 +65,33 @@ class Tree:
     category_offsets: Ints
     categories: Ints  # ascending within a node
     category_branches: Ints
-    class_offsets: Ints
-    classes: Ints  # those with weight at the node, ascending
-    class_weights: Floats
+    smoothing: float = 0.0  # see `_shrunk`
 
     has_probabilities: ClassVar[bool] = True
 
     @property
-    def used_columns(self) -> Bools:
-        return np.bincount(self.column + 1, minlength=len(self.n_categories) + 1)[1:] > 0
+    @abstractmethod
+    def weights(self) -> Floats:
+        """The training weight that reached each node."""
 
     @property
-    def cost(self) -> float:
-        return self.depth + self.n_classes
+    @abstractmethod
+    def impurities(self) -> Floats:
+        """Each node's entropy in bits, Gini index or variance."""
+
+    @property
+    @abstractmethod
+    def node_outputs(self) -> Floats:
+        """What each node answers, smoothing included: nodes by classes, or nodes by one amount."""
+
+    @property
+    @abstractmethod
+    def labels(self) -> Ints:
+        """The place of each node's highest output."""
+
+    @property
+    def used_columns(self) -> Bools:
+        return np.bincount(self.column + 1, minlength=len(self.n_categories) + 1)[1:] > 0
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -119,27 +131,13 @@ class Tree:
             yield node, depth
             waiting.extend((branch.child, depth + 1) for branch in reversed(node.branches))
 
-    def distribution(self, node: int) -> Floats:
-        """The training weight of every class at a node."""
-        places = slice(self.class_offsets.item(node), self.class_offsets.item(node + 1))
-        weights = np.zeros(self.n_classes)
-        weights.put(self.classes[places], self.class_weights[places])
-        return weights
-
     def empty_branches(self, node: int) -> list[int]:
-        """The categories that C4.5 shows as leaves of no weight, with this node's class."""
-        if not self.has_empty_branches or self.column[node] == LEAF:
-            return []
-        listed = self.categories[self.category_offsets[node] : self.category_offsets[node + 1]]
-        return sorted(set(range(self.n_categories[self.column[node]])) - set(listed.tolist()))
+        """The categories that are shown as leaves of no weight. Only C4.5 has any."""
+        return []
 
     @property
     def n_nodes(self) -> int:
-        """Empty branches count, as they do in J48."""
-        if not self.has_empty_branches:
-            return len(self)
-        possible = self.n_categories[self.column[self.column != LEAF]].sum(dtype=np.int64)
-        return len(self) + int(possible) - len(self.categories)
+        return len(self)
 
     @property
     def n_leaves(self) -> int:
@@ -158,20 +156,16 @@ class Tree:
         return np.repeat(np.arange(-1, len(self), dtype=np.int32), counts)
 
     @cached_property
+    def _depth_offsets(self) -> list[int]:
+        offsets = [0]
+        while offsets[-1] < len(self):
+            offsets.append(self.child_offsets.item(offsets[-1]))
+        return offsets
+
+    @cached_property
     def depths(self) -> Ints:
-        starts = [0]
-        while starts[-1] < len(self):
-            starts.append(int(self.child_offsets[starts[-1]]))
-        return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
-
-    @cached_property
-    def weights(self) -> Floats:
-        return np.add.reduceat(self.class_weights, self.class_offsets[:-1])
-
-    @cached_property
-    def errors(self) -> Floats:
-        """The training weight that is not of the node's commonest class."""
-        return self.weights - np.maximum.reduceat(self.class_weights, self.class_offsets[:-1])
+        counts = np.diff(self._depth_offsets)
+        return np.arange(len(counts), dtype=np.int32).repeat(counts)
 
     @cached_property
     def shares(self) -> Floats:
@@ -179,19 +173,6 @@ class Tree:
         families = self.parents + 1
         shares: Floats = self.weights / np.bincount(families, self.weights)[families]
         return shares
-
-    @cached_property
-    def labels(self) -> Ints:
-        highest = self._probabilities == _by_node(
-            np.maximum, self._probabilities, self.class_offsets
-        )
-        candidates = np.where(highest, self.classes, np.int32(self.n_classes))
-        return np.minimum.reduceat(candidates, self.class_offsets[:-1])
-
-    @cached_property
-    def impurities(self) -> Floats:
-        """Entropy in bits, or the Gini index."""
-        return impurities_of(self.class_weights, self.class_offsets, self.criterion == "entropy")
 
     @cached_property
     def decreases(self) -> Floats:
@@ -205,11 +186,17 @@ class Tree:
         removed = np.bincount(self.column + 1, self.decreases, len(self.n_categories) + 1)[1:]
         return np.asarray(removed / (removed.sum() or 1.0))
 
-    @cached_property
-    def _probabilities(self) -> Floats:
-        shares = self.class_weights / _by_node(np.add, self.class_weights, self.class_offsets)
-        highest = _by_node(np.maximum, shares, self.class_offsets)
-        return np.where(shares >= highest * (1 - TIE), highest, shares)
+    def _shrunk(self, means: Floats) -> Floats:
+        """Smooth the nodes' own means, in place, from the root down.
+
+        Each node counts `smoothing` imaginary rows that hold its parent's smoothed mean (the
+        m-estimate), so a large node hardly moves and a small one leans on its ancestors.
+        """
+        pulls = (self.smoothing / (self.weights + self.smoothing))[:, None]
+        for start, stop in pairwise(self._depth_offsets[1:]):
+            own = means[start:stop]
+            own += pulls[start:stop] * (means[self.parents[start:stop]] - own)
+        return means
 
     # Predicting. The kernels get copies, which are writable however the tree was loaded.
 
@@ -230,11 +217,6 @@ class Tree:
             )
         return Router(steps, self.categories.copy(), self.category_branches.copy())
 
-    @cached_property
-    def _answers(self) -> Answers:
-        offsets, classes = self.class_offsets.copy(), self.classes.copy()
-        return Answers(offsets, classes, self._probabilities, self.shares)
-
     def _stops(self, matrix: Floats, n_threads: int) -> tuple[Ints, bool]:
         """`find_stops` for every row, and whether any row blends."""
         cells, row_step, column_step = flat_view(matrix)
@@ -248,44 +230,8 @@ class Tree:
 
         # Each block costs a turn at the GIL, so a thread gets few.
         rows_each = -(-len(matrix) // n_threads)
-        run_blocks(find, len(matrix), min(max(rows_each, _BLOCK_ROWS), 16 * _BLOCK_ROWS), n_threads)
+        run_blocks(find, len(matrix), min(max(rows_each, BLOCK_ROWS), 16 * BLOCK_ROWS), n_threads)
         return stops, any(blended)
-
-    def _probabilities_from(
-        self, matrix: Floats, stops: Ints, blended: bool, n_threads: int
-    ) -> Floats:
-        cells, row_step, column_step = flat_view(matrix)
-        router, answers, out = self.router, self._answers, np.zeros((len(matrix), self.n_classes))
-
-        def fill(start: int, stop: int) -> None:
-            ends, part = stops[start:stop], out[start:stop]
-            routing.copy_probabilities(answers, ends, part)
-            if blended:
-                block, visits = cells[start * row_step :], Visits.empty(len(self))
-                routing.blend_probabilities(
-                    router, answers, block, row_step, column_step, ends, visits, part
-                )
-
-        run_blocks(fill, len(matrix), _BLOCK_ROWS, n_threads if blended else 1)
-        return out
-
-    def outputs(self, matrix: Floats, n_threads: int = 1) -> Floats:
-        return self._probabilities_from(matrix, *self._stops(matrix, n_threads), n_threads)
-
-    def likeliest(self, matrix: Floats, n_threads: int = 1) -> Ints:
-        stops, blended = self._stops(matrix, n_threads)
-        labels = self.labels.take(stops)
-        if blended:
-            rows = np.flatnonzero(stops < 0)
-
-            def blend(start: int, stop: int) -> None:
-                some = rows[start:stop]
-                labels[some] = self._probabilities_from(matrix[some], stops[some], True, 1).argmax(
-                    1
-                )
-
-            run_blocks(blend, len(rows), _BLOCK_ROWS // 4, n_threads)
-        return labels
 
     def apply(self, matrix: Floats, n_threads: int = 1) -> Ints:
         """The last node that each row reaches whole: a leaf, unless the row stays or blends."""
@@ -305,21 +251,32 @@ class Tree:
 
         walk(0, len(matrix), Visits.empty(len(self)), counting=True)
         visits = Visits.empty(offsets[-1])
-        run_blocks(partial(walk, visits=visits), len(matrix), _BLOCK_ROWS, n_threads)
+        run_blocks(partial(walk, visits=visits), len(matrix), BLOCK_ROWS, n_threads)
         return offsets, visits
 
-    def check(self, n_categories: Ints, n_classes: int) -> None:
+    def _check_tests(self, n_categories: Ints) -> None:
         """Refuse arrays that could make a kernel read out of bounds, loop or give NaN."""
-        check_tree(self, n_categories, n_classes)
+        require_array(
+            self.n_categories, np.int32, (len(n_categories),), "the tree's list of columns"
+        )
+        require(np.array_equal(self.n_categories, n_categories), "the tree's list of columns")
+        require(type(self.smoothing) in (int, float) and 0 <= self.smoothing < 1e290, "smoothing")
+        require_array(self.column, np.int32, (None,), "the list of tests")
+        n_nodes = len(self)
+        require(n_nodes and all_within(self.column, LEAF, len(n_categories)), "the list of tests")
+        require_array(self.threshold, np.float64, (n_nodes,), "the list of thresholds")
+        require((self.threshold > -np.inf).all(), "the list of thresholds")
 
+        what = "the list of branches"
+        n_children = checked_counts(self.child_offsets, n_nodes, 1, n_nodes, what)
+        n_values = np.append(n_categories, 0)[self.column]  # none at a leaf
+        most = np.where(self.column == LEAF, 0, np.where(n_values, n_nodes, 2))
+        require(all_within(n_children, np.minimum(most, 2), most + 1), what)
+        require((self.child_offsets[:-1] > np.arange(n_nodes)).all(), what)
+        require_array(self.blank_branch, np.int32, (n_nodes,), what)
+        require(all_within(self.blank_branch, BLEND, n_children), what)
 
-def impurities_of(class_weights: Floats, offsets: Array, entropy: bool) -> Floats:
-    """The entropy or Gini index of each run of class weights."""
-    shares = class_weights / _by_node(np.add, class_weights, offsets)
-    surprise = np.log2(1 / np.maximum(shares, 1e-300)) if entropy else 1 - shares
-    return np.add.reduceat(shares * surprise, offsets[:-1])
-
-
-def _by_node(reduction: np.ufunc, values: Floats, offsets: Array) -> Array:
-    """Reduce each node's `values`, and repeat the result beside each of them."""
-    return np.repeat(reduction.reduceat(values, offsets[:-1]), offsets[1:] - offsets[:-1])
+        what = "the list of categories"
+        counts = checked_codes(self.category_offsets, self.categories, n_values, what)
+        require_array(self.category_branches, np.int32, self.categories.shape, what)
+        require(all_within(self.category_branches, 0, n_children.repeat(counts)), what)

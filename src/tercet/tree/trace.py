@@ -11,6 +11,7 @@ import numpy as np
 
 from tercet.arrays import Floats, Ints
 from tercet.tree import pessimistic, pruning
+from tercet.tree.classification import Tree, impurities_of
 from tercet.tree.examples import Examples
 from tercet.tree.grower import Frontier, Room
 from tercet.tree.history import midpoints
@@ -18,7 +19,6 @@ from tercet.tree.learners import C45, CART, Learner, grow_whole
 from tercet.tree.routing import LEAF
 from tercet.tree.search import NO_SPLIT, Search
 from tercet.tree.splits import ELIGIBLE, LISTED, apply_categories
-from tercet.tree.structure import Tree, impurities_of
 
 
 class Cut(NamedTuple):

@@ -16,8 +16,8 @@ from tercet.model import Model
 from tercet.network import Network
 from tercet.svm import KernelMachine
 from tercet.svm.voting import LARGEST_LOG_ODDS, WINNER_LEAD
+from tercet.tree import Tree
 from tercet.tree.routing import TIE
-from tercet.tree.structure import Tree
 
 
 class Outputs(NamedTuple):

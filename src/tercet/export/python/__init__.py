@@ -28,8 +28,8 @@ from tercet.runtime.terminal import printable
 from tercet.svm import KernelMachine
 from tercet.svm.voting import LARGEST_LOG_ODDS, WINNER_LEAD
 from tercet.tables.spelling import spelling_key
+from tercet.tree import Tree
 from tercet.tree.routing import TIE
-from tercet.tree.structure import Tree
 
 _RELATIONS = {"blank": "is None", "filled": "is not None", "in": "==", "not in": "!="}
 

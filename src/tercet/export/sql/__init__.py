@@ -17,7 +17,7 @@ from tercet.export.values import Columns, labels_of, unused
 from tercet.model import Model
 from tercet.network import Network
 from tercet.svm import KernelMachine
-from tercet.tree.structure import Tree
+from tercet.tree import Tree
 
 _POSTGRES_NAME_BYTES = 63
 

@@ -11,8 +11,8 @@ from tercet.export.values import iso_date, labels_of
 from tercet.features import Column
 from tercet.model import Model
 from tercet.runtime.terminal import printable
+from tercet.tree import Tree
 from tercet.tree.routing import TIE
-from tercet.tree.structure import Tree
 
 _RELATIONS = {"blank": "IS NULL", "filled": "IS NOT NULL", "in": "=", "not in": "<>"}
 
