@@ -21,7 +21,13 @@ Data = Annotated[
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model.")]
 Learner = Annotated[
-    str, Option("--model", "-m", metavar="NAME", help="id3, c45, cart, bpnn or svm.")
+    str,
+    Option(
+        "--model",
+        "-m",
+        metavar="NAME",
+        help="id3, c45, cart, scorecard, forest, boost, bpnn, svm or blend.",
+    ),
 ]
 Set = Annotated[
     list[str] | None,
@@ -47,6 +53,26 @@ Group = Annotated[
 ]
 Time = Annotated[
     str | None, Option(metavar="COLUMN", help="Score only on rows later than those trained on.")
+]
+Task = Annotated[
+    Literal["classification", "regression"] | None,
+    Option(help="Predict classes or an amount. Default: as the target suggests."),
+]
+Positive = Annotated[
+    str | None, Option(metavar="LABEL", help="The class of interest. Default: the rarer of two.")
+]
+Cost = Annotated[
+    list[str] | None,
+    Option(metavar="LABEL=N", help="Missing a row of this class costs N, and any other 1."),
+]
+Threshold = Annotated[
+    float | None, Option(metavar="P", help="Answer the positive class from this probability up.")
+]
+Validation = Annotated[
+    str | None, Option(metavar="FILE", help="Rows for reduced-error pruning or early stopping.")
+]
+Prefer = Annotated[
+    list[str] | None, Option(metavar="A,B", help="These columns win tied gains, in this order.")
 ]
 
 _Columns = list[str] | None
@@ -84,20 +110,20 @@ class Reading:
 
     @property
     def ignored(self) -> list[str]:
-        return _column_list(self.ignore)
+        return column_list(self.ignore)
 
     @property
     def file_options(self) -> dict[str, Any]:
         """The keywords of `ReadOptions`."""
         given = vars(self) | {
-            "categorical": _column_list(self.categorical),
-            "numeric": _column_list(self.numeric),
-            "names": _column_list(self.names) or None,
+            "categorical": column_list(self.categorical),
+            "numeric": column_list(self.numeric),
+            "names": column_list(self.names) or None,
         }
         return {name: value for name, value in given.items() if name not in ("target", "ignore")}
 
 
-def _column_list(given: _Columns) -> list[str]:
+def column_list(given: _Columns) -> list[str]:
     """Names from a repeated option, each a list with commas. Quotes keep a comma in a name."""
     return [name for row in csv.reader(given or [], skipinitialspace=True) for name in row]
 
