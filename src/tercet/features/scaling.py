@@ -20,10 +20,10 @@ from tercet.arrays import (
 )
 from tercet.errors import DataError
 from tercet.numerics.jit import kernel
+from tercet.phrases import message
 
 BLANK = -2  # in `Scaling.indicator_code`: the indicator is 1 where the cell is blank
 LARGEST_INPUT = 1e30  # leaves room in float32 for the sums that follow
-TOO_LARGE = "The table contains infinity, or a value too large to compute with."
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +31,7 @@ class Scaling:
     """Input `i` is made from the cell `x` of column `numeric[i]`:
 
         x = fill[i] if the cell is blank
+        x = min(max(x, low[i]), high[i]), unless `low` and `high` are None
         x = sign(u) * ln(1 + |u|), with u = (x - pivot[i]) / spread[i], only if spread[i] > 0
         input = (x - center[i]) * factor[i]
 
@@ -46,6 +47,9 @@ class Scaling:
     factor: Floats
     indicator_column: Ints  # ascending
     indicator_code: Ints
+    n_columns: int
+    low: Floats | None = None  # with `high`, the fences that hold in a wild value
+    high: Floats | None = None
 
     @property
     def width(self) -> int:
@@ -55,7 +59,7 @@ class Scaling:
     def used_columns(self) -> Bools:
         """Every column gives a number or sets an indicator, but for one that only holds False."""
         columns = np.concatenate([self.numeric, self.indicator_column])
-        return np.bincount(columns) > 0
+        return np.bincount(columns, minlength=self.n_columns) > 0
 
     def apply(self, matrix: Floats | Sparse, dtype: type) -> Inputs:
         if not isinstance(matrix, np.ndarray):
@@ -65,28 +69,33 @@ class Scaling:
         slots = np.empty((len(matrix), len(columns)), np.int32)
         cells = flat_view(matrix)
         if not _scale_numbers(*cells, read_only(self.numeric), self._recipe, numbers):
-            raise DataError(TOO_LARGE)
+            raise DataError(message("scaling.too_large"))
         if len(columns):
             _find_slots(*cells, columns, starts, slot_of, slots)
         return Inputs(numbers, slots, self.width)
 
     def _apply_sparse(self, matrix: Sparse) -> Inputs:
         """Only for a scaling learned from sparse rows, which neither centres nor compresses."""
-        numbers = matrix.copy()
-        numbers.data = np.where(np.isnan(matrix.data), self.fill[matrix.indices], matrix.data)
-        numbers.data *= self.factor[matrix.indices]
-        if not (np.abs(numbers.data) <= LARGEST_INPUT).all():
-            raise DataError(TOO_LARGE)
+        numbers, columns = matrix.copy(), matrix.indices
+        low, high = self._recipe[-2:]
+        cells = np.where(np.isnan(matrix.data), self.fill[columns], matrix.data)
+        numbers.data = cells.clip(low[columns], high[columns]) * self.factor[columns]
+        if np.isinf(cells).any() or not (np.abs(numbers.data) <= LARGEST_INPUT).all():
+            raise DataError(message("scaling.too_large"))
         return Inputs(numbers, np.empty((matrix.shape[0], 0), np.int32), self.width)
 
     @cached_property
     def keeps_zeros(self) -> bool:
         """Whether sparse rows stay sparse."""
-        return not (self.center.any() or self.spread.any() or len(self.indicator_column))
+        low, high = self._recipe[-2:]
+        moves_zeros = (self.center != 0) | (self.spread != 0) | (low > 0) | (high < 0)
+        return not (moves_zeros.any() or len(self.indicator_column))
 
     @cached_property
     def _recipe(self) -> Floats:
-        return np.stack([self.fill, self.pivot, self.spread, self.center, self.factor])
+        endless = np.full(len(self.numeric), np.inf)
+        fences = (-endless, endless) if self.low is None else (self.low, self.high)
+        return np.array([self.fill, self.pivot, self.spread, self.center, self.factor, *fences])
 
     @cached_property
     def _slot_table(self) -> tuple[Ints, Array, Ints]:
@@ -103,9 +112,12 @@ class Scaling:
     def check(self, n_categories: Ints) -> None:
         require_array(self.numeric, np.int32, (None,), "the scaled columns")
         require(np.array_equal(self.numeric, np.flatnonzero(n_categories == 0)), "the scaling")
-        for values in (self.fill, self.pivot, self.spread, self.center, self.factor):
+        require(type(self.n_columns) is int and self.n_columns == len(n_categories), "the scaling")
+        fences = () if self.low is None and self.high is None else (self.low, self.high)
+        for values in (self.fill, self.pivot, self.spread, self.center, self.factor, *fences):
             require_array(values, np.float64, self.numeric.shape, "the scaling")
-            require(np.isfinite(values).all(), "the scaling")
+            require(np.isfinite(np.asarray(values)).all(), "the scaling")
+        require((self._recipe[-2] <= self._recipe[-1]).all(), "the scaling")
         columns, codes = self.indicator_column, self.indicator_code
         require_array(columns, np.int32, (None,), "the indicators")
         require_array(codes, np.int32, columns.shape, "the indicators")
@@ -121,6 +133,7 @@ def _scale_numbers(
 ) -> bool:
     """Returns whether every input is small enough to compute with."""
     fill, pivot, spread, center, factor = recipe[0], recipe[1], recipe[2], recipe[3], recipe[4]
+    low, high = recipe[5], recipe[6]
     # With these two known in advance, LLVM gives the usual case a vectorised loop of its own.
     adjacent, compresses = column_step == 1, False
     for i in range(len(columns)):
@@ -131,6 +144,8 @@ def _scale_numbers(
         for i in range(len(columns)):
             x = cells[np.uintp(row * row_step + (i if adjacent else columns[i] * column_step))]
             x = fill[i] if math.isnan(x) else x
+            in_range &= abs(x) < math.inf
+            x = min(max(x, low[i]), high[i])
             if compresses and spread[i] > 0:
                 u = (x - pivot[i]) / spread[i]
                 x = math.copysign(math.log1p(abs(u)), u)

@@ -20,7 +20,8 @@ def from_format_1(old: dict[str, Any], members: Members) -> dict[str, Any]:
 
     if old["learner"] in _SCALED_PARTS:
         inner = part(_SCALED_PARTS[old["learner"]], "fitted")
-        predictor = {"part": "Scaled", "scaling": part("Scaling", "scaling"), "inner": inner}
+        scaling = part("Scaling", "scaling") | {"n_columns": len(old["columns"])}
+        predictor = {"part": "Scaled", "scaling": scaling, "inner": inner}
     else:
         predictor = part("Tree", "fitted")
     labels = np.array(old["classes"], object if old["class_type"] == "text" else old["class_type"])

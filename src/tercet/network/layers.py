@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from tercet.network.prediction import Predictor
 
 ACTIVATIONS = ("relu", "tanh", "sigmoid")
-OUTPUTS = ("softmax", "sigmoid")
+CLASS_OUTPUTS = ("softmax", "sigmoid")
+OUTPUTS = (*CLASS_OUTPUTS, "linear")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +28,10 @@ class Network:
 
     The class is the first with the highest score. The probabilities are `outputs / sum(outputs)`,
     where `outputs` is `exp(scores - max(scores))` for softmax and `1 / (1 + exp(-scores))` for
-    sigmoid. There may be no hidden layer.
+    sigmoid. A linear output has one score, which is the amount. There may be no hidden layer.
     """
 
-    sizes: Ints  # the inputs, the units of each hidden layer, the classes
+    sizes: Ints  # the inputs, the units of each hidden layer, the outputs
     weights: Floats32  # each layer's (inputs, units) matrix in C order, one after another
     biases: Floats32  # each layer's, one after another
     activation: str  # of the hidden layers: one of ACTIVATIONS
@@ -67,12 +68,12 @@ class Network:
     def outputs(self, inputs: Inputs, n_threads: int = 1) -> Floats:
         return self._predictor.predict(inputs, n_threads, with_probabilities=True)[1]
 
-    def check(self, width: int, n_classes: int) -> None:
+    def check(self, width: int, n_outputs: int) -> None:
         """Refuse a loaded network that does not fit its schema, or is not whole."""
         require_array(self.sizes, np.int32, (None,), "the network's list of sizes")
         sizes = self.sizes.tolist()
         require(
-            len(sizes) >= 2 and (sizes[0], sizes[-1]) == (width, n_classes) and min(sizes[1:]) > 0,
+            len(sizes) >= 2 and (sizes[0], sizes[-1]) == (width, n_outputs) and min(sizes[1:]) > 0,
             "the network's list of sizes",
         )
         for array, length, what in (
@@ -85,6 +86,7 @@ class Network:
         require(np.isfinite(self.loss_curve).all(), "the network's loss curve")
         for name, known in ((self.activation, ACTIVATIONS), (self.output, OUTPUTS)):
             require(isinstance(name, str) and name in known, "the network's kind of unit")
+        require((self.output == "linear") == (n_outputs == 1), "the network's kind of unit")
 
     @cached_property
     def _predictor(self) -> Predictor:

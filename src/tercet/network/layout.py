@@ -20,7 +20,7 @@ LINE = max(16, PAIR)  # float32 values in a cache line, or in a pair of vectors 
 CHUNK_ROWS = 144  # rows that pass through the layers together, their values staying in cache
 
 RELU, TANH = ACTIVATIONS.index("relu"), ACTIVATIONS.index("tanh")
-SOFTMAX = OUTPUTS.index("softmax")
+SOFTMAX, LINEAR = OUTPUTS.index("softmax"), OUTPUTS.index("linear")
 
 LAYER = np.dtype(
     [

@@ -9,6 +9,7 @@ from tercet.network.layers import Network
 from tercet.network.layout import (
     CHUNK_ROWS,
     LANES,
+    LINEAR,
     Rows,
     Stack,
     Workspace,
@@ -77,7 +78,10 @@ def _predict_rows(
             space.rows[row] = first + row
         forward(stack, data, space, count, no_dropout)
         _choose_classes(space, count, classes[first:])
-        if len(probabilities):
+        if len(probabilities) and stack.output == LINEAR:
+            for row in range(count):
+                probabilities[first + row, 0] = space.scores[0, row]
+        elif len(probabilities):
             for row in range(0, count, LANES):
                 set_outputs(stack.output, space.scores, space.outputs, row)
             _normalise(space, count, classes[first:], probabilities[first:])

@@ -6,6 +6,7 @@ goes through `decomposition`, after a head start from `linear` if its kernel is 
 out by `rows`.
 """
 
-from tercet.svm.machine import KernelMachine
+from tercet.svm.machine import KernelMachine, RegressionMachine
+from tercet.svm.support import SupportVectorModel
 
-__all__ = ["KernelMachine"]
+__all__ = ["KernelMachine", "RegressionMachine", "SupportVectorModel"]

@@ -9,8 +9,8 @@ from tercet.arrays import Inputs
 from tercet.errors import DataError
 from tercet.svm.kernels import LINEAR, Kernel, float32_rounding
 from tercet.svm.linear import MAX_WIDTH
-from tercet.svm.machine import LARGEST_VALUE
 from tercet.svm.rows import Layout, Rows
+from tercet.svm.support import LARGEST_VALUE
 
 FLOAT32_FROM_ROWS = 400  # below this, float64 costs no more
 

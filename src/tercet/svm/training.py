@@ -83,8 +83,10 @@ def _assemble(problem: Problem, pairs: Pairs) -> Fit:
         }
         numbers = numbers.data
     machine = KernelMachine(
-        settings.kernel,
-        *problem.function[1:],
+        kernel=settings.kernel,
+        gamma=settings.gamma,
+        coef0=settings.coef0,
+        degree=settings.degree,
         width=int(vectors.width),
         n_support=np.diff(np.searchsorted(places, pairs.starts)),
         numbers=np.ascontiguousarray(numbers),

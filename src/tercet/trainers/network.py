@@ -11,7 +11,7 @@ from tercet.errors import ParameterError, TercetWarning
 from tercet.features import Scaling
 from tercet.model import Model, Scaled
 from tercet.network.descent import Job, examples_of
-from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
+from tercet.network.layers import ACTIVATIONS, CLASS_OUTPUTS, Network
 from tercet.network.settings import (
     INITS,
     LOSSES,
@@ -66,7 +66,7 @@ class BPNNTrainer(ClassifierTrainer):
         for units in self._hidden_layer_sizes():
             check_number("Each of hidden_layer_sizes", units, least=1, whole=True)
         check_choice("activation", self.activation, *ACTIVATIONS, "logistic")
-        check_choice("output", self.output, *OUTPUTS)
+        check_choice("output", self.output, *CLASS_OUTPUTS)
         check_choice("loss", self.loss, *LOSSES)
         check_choice("solver", self.solver, *SOLVERS)
         check_choice("learning_rate", self.learning_rate, *AUTO, *SCHEDULES)

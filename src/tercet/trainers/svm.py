@@ -12,8 +12,8 @@ from tercet.model import Model, Scaled
 from tercet.phrases import message
 from tercet.runtime.progress import shown
 from tercet.svm.kernels import KERNEL_NAMES
-from tercet.svm.machine import MAX_DEGREE
 from tercet.svm.problem import Settings, variance
+from tercet.svm.support import MAX_DEGREE
 from tercet.svm.trace import PairTrace, trace
 from tercet.svm.training import fit
 from tercet.trainers.base import ClassifierTrainer
