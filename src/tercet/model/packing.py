@@ -16,15 +16,18 @@ type Members = dict[str, bytes]
 # imported only if a file needs it.
 PARTS = {
     "Amount": "tercet.targets",
+    "Binning": "tercet.ensemble",
     "Blend": "tercet.model.predictor",
     "BoostedTrees": "tercet.ensemble",
     "Classes": "tercet.targets",
     "Column": "tercet.features",
     "Decision": "tercet.targets",
+    "FlatTrees": "tercet.ensemble",
     "Forest": "tercet.ensemble",
     "Intervals": "tercet.model.intervals",
     "KernelMachine": "tercet.svm",
     "Network": "tercet.network",
+    "PointsTable": "tercet.ensemble",
     "RegressionMachine": "tercet.svm",
     "RegressionTree": "tercet.tree",
     "Rescaled": "tercet.model.predictor",
