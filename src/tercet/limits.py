@@ -3,40 +3,33 @@
 from dataclasses import dataclass
 
 from tercet.errors import LimitError
+from tercet.phrases import Message, message
+
+# The usual subjects of a check.
+TABLE = message("limits.the_table")
+TABLE_SO_FAR = message("limits.the_table_so_far")
+MODEL = message("limits.the_model")
 
 
 @dataclass(frozen=True)
 class Limit:
     most: int
-    of_what: str
-    remedy: str
+    phrase: str  # it names the remedy, and takes `subject`, `amount` and `most`
 
-    def check(self, amount: int, subject: str) -> None:
+    def check(self, amount: int, subject: Message | str) -> None:
+        """`subject` is what has too much: a message such as `TABLE`, or a file's name."""
         if amount > self.most:
-            raise LimitError(
-                f"{subject} has {amount:,} {self.of_what}, and the limit is {self.most:,}. "
-                f"{self.remedy}"
-            )
+            raise LimitError(message(self.phrase, subject=subject, amount=amount, most=self.most))
 
 
-CLASSES = Limit(5_000, "classes", "Check that the target is the right column.")
-COLUMNS = Limit(100_000, "columns", "Keep fewer columns.")
-CATEGORIES = Limit(1_000_000, "categories", "Leave the column out, or group its values.")
-DENSE_CELLS = Limit(
-    500_000_000,
-    "cells when made dense",
-    "Keep fewer rows or columns, or give SVMClassifier a SciPy sparse matrix.",
-)
-WEIGHTS = Limit(250_000_000, "weights", "Use smaller hidden layers, or fewer categories.")
-MODEL_BYTES = Limit(2 * 2**30, "bytes when unpacked", "Train a smaller model.")
-WORKBOOK_BYTES = Limit(2 * 2**30, "bytes when unpacked", "Save the sheet as CSV or Parquet.")
-SHEET_CELLS = Limit(
-    100_000_000,
-    "cells up to its last used row and column",
-    "Delete the rows and columns beyond the table, or save the sheet as CSV.",
-)
-SHEET_ROWS = Limit(1_048_576, "rows for one sheet", "Write CSV or Parquet instead.")
-LINE_LENGTH = Limit(20_000_000, "characters", "Check that the file is a table.")
-NUMBERS_AS_TEXT = Limit(
-    5_000_000, "numbers to write out as SQL or Python", "Export it to ONNX, or train a smaller one."
-)
+CLASSES = Limit(5_000, "limits.classes")
+COLUMNS = Limit(100_000, "limits.columns")
+CATEGORIES = Limit(1_000_000, "limits.categories")
+DENSE_CELLS = Limit(500_000_000, "limits.dense_cells")
+WEIGHTS = Limit(250_000_000, "limits.weights")
+MODEL_BYTES = Limit(2 * 2**30, "limits.model_bytes")
+WORKBOOK_BYTES = Limit(2 * 2**30, "limits.workbook_bytes")
+SHEET_CELLS = Limit(100_000_000, "limits.sheet_cells")
+SHEET_ROWS = Limit(1_048_576, "limits.sheet_rows")
+LINE_LENGTH = Limit(20_000_000, "limits.line_length")
+NUMBERS_AS_TEXT = Limit(5_000_000, "limits.numbers_as_text")

@@ -4,20 +4,22 @@ A command imports the library inside its function, so that `tercet --help` loads
 """
 
 import gc
+import os
+import sys
 
 import typer
 
 from tercet.cli import compare, evaluate, export, inspect, predict, show, steps, train
-from tercet.cli.interrupts import INTERRUPTED, stop_now, watch_for_interrupts
-from tercet.cli.output import connect_streams, fail
-from tercet.errors import TercetError
+from tercet.cli.failures import failures_reported
+from tercet.cli.interrupts import interruptible
+from tercet.cli.language import MultilingualGroup, with_language
+from tercet.cli.output import connect_streams
 from tercet.runtime import progress
 
 app = typer.Typer(
-    help="From a table to a classifier you can read, trust and deploy.\n\n"
-    "Try it: tercet compare iris",
+    help="From a table to a model you can read, trust and deploy.\n\nTry it: tercet compare iris",
     add_completion=False,
-    no_args_is_help=True,
+    cls=MultilingualGroup,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -32,7 +34,7 @@ for command in (
     steps.steps,
     export.export,
 ):
-    app.command()(command)
+    app.command()(with_language(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,19 +59,16 @@ def main() -> None:
     # Importing and compiling make many objects and little garbage: collecting often would take a
     # fifth of a short run.
     gc.set_threshold(200_000)
-    watch_for_interrupts()
+    _limit_library_threads()
     connect_streams()
-    try:
-        app(prog_name="tercet")
-    except TercetError as error:
-        fail(str(error))
-    except OSError as error:
-        fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-    except MemoryError:
-        fail("There is not enough memory. Use fewer rows or columns, or fewer --jobs.")
-    except SystemExit as stop:
-        if stop.code == INTERRUPTED:
-            stop_now()
-        raise
-    finally:
-        gc.freeze()  # nor is there any point in a last collection
+    with interruptible(), failures_reported():
+        status = app(None if sys.argv[1:] else ["--help"], "tercet", standalone_mode=False)
+    gc.freeze()  # nor is there any point in a last collection
+    sys.exit(status)
+
+
+def _limit_library_threads() -> None:
+    """These libraries size their pools as they load."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Tercet shares out the work itself
+    if (cores := os.process_cpu_count()) and "PYTHON_CPU_COUNT" in os.environ:
+        os.environ.setdefault("POLARS_MAX_THREADS", str(cores))

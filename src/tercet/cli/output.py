@@ -3,25 +3,30 @@
 import io
 import json
 import logging
+import os
 import shlex
 import sys
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tercet.errors import ParameterError
-from tercet.runtime.terminal import printable
+from tercet.phrases import message
+from tercet.runtime.terminal import spoken
 
 
 def connect_streams() -> None:
     """Write UTF-8 to files and pipes whatever the locale, and show warnings as notes."""
+    # A stream that was closed is None, and `print` would then mix notes into the results.
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(
                 encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace"
             )
-    warnings.showwarning = lambda message, *_, **__: note(str(message))
+    warnings.showwarning = lambda warning, *_, **__: note(warning)
     log = logging.getLogger("tercet")
     log.addHandler(_NoteHandler())
     log.setLevel(logging.INFO)
@@ -29,16 +34,22 @@ def connect_streams() -> None:
 
 class _NoteHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        note(record.getMessage() if record.args else record.msg)
 
 
-def note(text: str) -> None:
-    print(f"Note: {printable(text)}", file=sys.stderr)
+def note(text: str | Warning) -> None:
+    _say(message("cli.note", text=text))
 
 
-def fail(message: str) -> NoReturn:
-    print(f"Error: {printable(message)}", file=sys.stderr)
+def fail(cause: str | Exception) -> NoReturn:
+    _say(message("cli.error", text=cause))
     sys.exit(2)
+
+
+def _say(line: str) -> None:
+    # The result matters more than a note that has nowhere to go.
+    with suppress(OSError):
+        print(spoken(line), file=sys.stderr)
 
 
 def emit(text: str, fields: dict[str, Any] | None = None, notes: Iterable[str] = ()) -> None:

@@ -1,29 +1,59 @@
-"""Where compiled kernels are kept on disk.
+"""Keeping compiled kernels on disk.
 
-Numba notices a change only in a kernel's own file, so it would reuse a caller whose callee has
-changed. Here a kernel is kept under a digest of all the source that it can reach.
+Numba's own cache notices a change only in a kernel's own file, trusts whatever it reads back, and
+lets two processes give one file to different signatures. Here each compiled kernel is one file
+with a checksum, named after all the source that it can reach and the machine that it is for.
+A file that is missing or damaged is compiled again, and one that cannot be written is done without.
 """
 
 import hashlib
+import logging
+import pickle
 import re
 import sys
+import tempfile
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding
 import numba
-from numba.core import caching
+from numba.core import caching, compiler, serialize
 from platformdirs import user_cache_path
 
-_SOURCE_ROOT = Path(__file__).parents[2]
+from tercet.phrases import message
+from tercet.runtime.files import write_whole
+
+_PACKAGE = Path(__file__).parents[1]
 # Only what a module imports at its top is among its globals, and so visible to its kernels.
-_IMPORT = re.compile(rb"^from (tercet[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(rb"^from tercet([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # These hold nothing that compiled code reads.
-_PYTHON_ONLY = (b"tercet.errors", b"tercet.phrases", b"tercet.runtime", b"tercet.limits")
+_PYTHON_ONLY = tuple(
+    str(_PACKAGE / name)
+    for name in ("errors.py", "limits.py", "phrases", "runtime", "numerics/cache.py")
+)
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_KERNEL_BYTES = 2**17  # a disk with less room than this counts as full
 
 
 def cache_root() -> Path:
     return Path(numba.config.CACHE_DIR or user_cache_path("tercet", appauthor=False))
+
+
+def cache_is_writable() -> bool:
+    try:
+        cache_root().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache_root()) as probe:
+            probe.write(bytes(_KERNEL_BYTES))
+    except OSError:
+        return False
+    return True
+
+
+def cache_is_empty(package: Path) -> bool:
+    """Whether the kernels of a package can be kept on disk, and none has been yet."""
+    return not any(_folder(file).is_dir() for file in package.glob("*.py")) and cache_is_writable()
 
 
 @cache
@@ -31,38 +61,78 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
     """A source file's digest, and the files of Tercet that it imports."""
     source, imported = file.read_bytes(), []
     for module, names in _IMPORT.findall(source):
-        if not module.startswith(_PYTHON_ONLY):
-            path = _SOURCE_ROOT.joinpath(*module.decode().split("."))
-            if not path.is_dir():
-                imported.append(path.with_suffix(".py"))
-                continue
-            for name in re.findall(r"\w+", names.decode()):
-                named = path / f"{name}.py"
-                imported.append(named if named.is_file() else path / "__init__.py")
-    return hashlib.sha256(source).digest(), imported
+        path = _PACKAGE.joinpath(*module.decode().split("."))
+        if not path.is_dir():
+            imported.append(path.with_suffix(".py"))
+            continue
+        for name in re.findall(r"\w+", names.decode()):
+            choices = (path / f"{name}.py", path / name / "__init__.py", path / "__init__.py")
+            imported.append(next(filter(Path.is_file, choices)))
+    compiled = [path for path in imported if not str(path).startswith(_PYTHON_ONLY)]
+    return hashlib.sha256(source).digest(), compiled
 
 
-@cache
-def source_digest(file: Path) -> str:
+def source_digest(file: Path) -> bytes:
+    """Changes with the file, and with every file of Tercet that it imports, however indirectly."""
     reached, waiting = {file}, [file]
     while waiting:
         new = set(_read(waiting.pop())[1]) - reached
         reached |= new
         waiting += new
-    versions = f"{sys.version} {numba.__version__}".encode()
-    return hashlib.sha256(versions + b"".join(sorted(_read(f)[0] for f in reached))).hexdigest()
+    return hashlib.sha256(b"".join(sorted(_read(path)[0] for path in reached))).digest()
 
 
-class _Locator(caching.UserWideCacheLocator):  # type: ignore[misc]
-    def __init__(self, function: Any, file: str) -> None:
-        self._py_file, self._lineno, path = file, function.__code__.co_firstlineno, Path(file)
-        folder = f"{path.parent.name}-{path.stem}-{source_digest(path)[:16]}"
-        self._cache_path = str(cache_root() / folder)
+@cache
+def _folder(file: Path) -> Path:
+    # The host's own features set the vector width, even if Numba is told to target another CPU.
+    host = llvmlite.binding.get_host_cpu_features().flatten()
+    settings = (numba.config.OPT, numba.config.BOUNDSCHECK, numba.config.DEBUGINFO_DEFAULT)
+    tools = repr((sys.version, numba.__version__, llvmlite.__version__, host, settings))
+    digest = hashlib.sha256(tools.encode() + source_digest(file)).hexdigest()
+    return cache_root() / f"{file.parent.name}-{file.stem}-{digest[:16]}"
 
 
-class _Storage(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+@cache
+def _announce_compiling() -> None:
+    """Explain the wait, once in a process."""
+    key = "runtime.compiling" if cache_is_writable() else "runtime.compiling_every_time"
+    logging.getLogger("tercet").info(message(key, folder=cache_root()))
 
 
-class KernelCache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _Storage
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """What Numba asks for a kernel before compiling it, and hands the result to afterwards."""
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        with suppress(OSError):
+            file = self._file(signature, context.codegen())
+            stored = file.read_bytes()
+            checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+            if checksum == _checksum(file, content):
+                return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+            file.unlink()
+        _announce_compiling()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses that hold in this process only
+            return
+        content = serialize.dumps(compiled._reduce())
+        with suppress(OSError):
+            file = self._file(signature, compiled.codegen)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(file, _checksum(file, content) + content)
+
+    def _file(self, signature: Any, codegen: Any) -> Path:
+        code = self.function.__code__
+        enclosed = [cell.cell_contents for cell in self.function.__closure__ or ()]
+        variant = repr((code.co_firstlineno, list(map(str, signature)), codegen.magic_tuple()))
+        digest = hashlib.sha256(variant.encode() + serialize.dumps(enclosed)).hexdigest()
+        return _folder(Path(code.co_filename)) / f"{code.co_name}-{digest[:16]}.nbc"
+
+
+def _checksum(file: Path, content: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + content).digest()

@@ -1,21 +1,13 @@
-"""Many independent jobs through joblib: on this machine's cores, or on a Dask cluster."""
+"""Many independent jobs: on this machine's cores, or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
-from typing import Any, TypeVar
 
-from tercet.errors import ParameterError
+from tercet.phrases import message
 from tercet.runtime import progress
+from tercet.runtime.cluster import run_on_cluster
 from tercet.runtime.threads import thread_count
-
-Shared = TypeVar("Shared")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
-CONNECT_SECONDS = 3
-WORKER_SECONDS = 10
 
 
 def run_jobs[Shared, Item, Result](
@@ -30,48 +22,39 @@ def run_jobs[Shared, Item, Result](
 
     `n_threads` is what a job may use without the jobs together exceeding the cores.
     """
-    import joblib
-
     cores = thread_count(n_jobs)
-    n_threads = 1 if scheduler else max(1, cores // len(items))
-    # Threads, since the kernels release the GIL: no process to start, and no table to copy.
-    backend = _cluster(scheduler, shared) if scheduler else joblib.parallel_config("threading")
-    results, abandoned = [], Event()  # only the calling thread hears Ctrl-C
-    job = joblib.delayed(work if scheduler else partial(progress.until, abandoned, work))
-    with backend, progress.task(title, len(items)) as task:
-        task.update(0)
-        workers = -1 if scheduler else min(cores, len(items))
-        parallel = joblib.Parallel(workers, return_as="generator", batch_size=1, pre_dispatch="all")
-        try:
-            for result in parallel(job(shared, item, n_threads) for item in items):
-                results.append(result)
-                task.update(len(results), f"{len(results)} of {len(items)}")
-        finally:
-            abandoned.set()
-    return results
+    if not items:
+        return []
+    with progress.task(title, len(items)) as task:
+
+        def report(n_done: int) -> None:
+            task.update(n_done, message("runtime.jobs_done", done=n_done, total=len(items)))
+
+        report(0)
+        if scheduler:
+            return run_on_cluster(scheduler, work, shared, items, report)
+        return _run_on_threads(work, shared, items, report, cores)
 
 
-@contextmanager
-def _cluster(address: str, shared: Any) -> Iterator[None]:
-    import joblib
-
+def _run_on_threads[Shared, Item, Result](
+    work: Callable[[Shared, Item, int], Result],
+    shared: Shared,
+    items: Sequence[Item],
+    report: Callable[[int], None],
+    cores: int,
+) -> list[Result]:
+    """Threads suffice, since kernels release the GIL: no process to start, no table to copy."""
+    n_threads = max(1, cores // len(items))
+    abandoned = Event()  # only the calling thread hears Ctrl-C
+    pool = ThreadPoolExecutor(cores, thread_name_prefix="tercet-job")
     try:
-        from distributed import Client
-    except ImportError:
-        raise ParameterError('A scheduler needs Dask: pip install ".[dask]"') from None
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise ParameterError(
-            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give "
-            "the address that it prints."
-        ) from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError:
-            raise ParameterError(
-                f"The scheduler at {address} has no workers. Start one: dask worker {address}"
-            ) from None
-        with joblib.parallel_config("dask", client=client, scatter=[shared]):
-            yield
+        jobs = [
+            pool.submit(progress.until, abandoned, work, shared, item, n_threads) for item in items
+        ]
+        for n_done, job in enumerate(as_completed(jobs), 1):
+            job.result()
+            report(n_done)
+        return [job.result() for job in jobs]
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -9,12 +9,12 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from threading import Event
 from time import monotonic
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
+
+from tercet.runtime.terminal import spoken
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
-
-Result = TypeVar("Result")
 
 QUIET_SECONDS = 0.5  # work that ends sooner draws nothing
 
@@ -36,17 +36,18 @@ class Task:
         if self.abandoned is not None and self.abandoned.is_set():
             raise KeyboardInterrupt
         if self.display is not None and self.bar is not None and monotonic() > self.show_after:
-            self.display.update(self.bar, completed=done, detail=detail, visible=True)
+            self.display.update(self.bar, completed=done, detail=spoken(detail), visible=True)
             self.display.start()
 
 
 @contextmanager
 def task(title: str, total: float | None) -> Iterator[Task]:
+    """A bar while the block runs. Its title and details are messages."""
     display = _display.get()
     if display is None:
         yield Task()
         return
-    bar = display.add_task(title, total=total, detail="", visible=False)
+    bar = display.add_task(spoken(title), total=total, detail="", visible=False)
     try:
         yield Task(display, bar, monotonic() + QUIET_SECONDS)
     finally:

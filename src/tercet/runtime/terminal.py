@@ -3,8 +3,23 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from tercet.phrases import worded
+
 # Control characters, line separators, lone surrogates and the marks that reverse text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_language = "en"  # of the whole process, since any thread may have something to say
+
+
+def speak(lang: str) -> None:
+    """Word notes, errors and progress in this language from now on."""
+    global _language
+    _language = lang
+
+
+def spoken(text: object) -> str:
+    """A message, or the error or warning that holds one, ready for the terminal."""
+    return printable(worded(text, _language))
 
 
 def printable(text: object) -> str:

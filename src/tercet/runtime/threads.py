@@ -8,23 +8,22 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from tercet.errors import ParameterError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from tercet.phrases import message
 
 
 @cache
 def core_count() -> int:
     """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    import joblib
+
+    # Python obeys PYTHON_CPU_COUNT; joblib obeys a container's quota; both obey the affinity.
+    return min(os.process_cpu_count() or 1, int(joblib.cpu_count()))
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -32,7 +31,7 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is None:
         return core_count()
     if not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise ParameterError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}.")
+        raise ParameterError(message("runtime.bad_jobs", given=repr(n_jobs)))
     return min(n_jobs, core_count()) if n_jobs > 0 else max(1, core_count() + 1 + n_jobs)
 
 
@@ -53,6 +52,7 @@ def run_all[Item, Result](
         return [work(item) for item in items]
     results: list[Any] = [None] * len(items)
     positions = iter(range(len(items)))
+    errors: list[BaseException] = []
 
     def take_items() -> None:
         try:
@@ -62,11 +62,23 @@ def run_all[Item, Result](
             for _ in positions:
                 pass
 
-    helpers = [_pool().submit(take_items) for _ in range(min(n_threads, len(items)) - 1)]
+    def assist(busy: threading.Lock) -> None:
+        with busy:
+            try:
+                take_items()
+            except BaseException as error:
+                errors.append(error)
+
+    helpers = [threading.Lock() for _ in range(min(n_threads, len(items)) - 1)]
+    with suppress(RuntimeError):  # no thread can start: a limit on them, or Python is ending
+        for busy in helpers:
+            _pool().submit(assist, busy)
     take_items()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    for busy in helpers:
+        with busy:  # a helper that begins after this finds no item left
+            pass
+    if errors:
+        raise errors[0]
     return results
 
 

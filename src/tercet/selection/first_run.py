@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tercet import tree
-from tercet.numerics.jit import cache_is_empty
+from tercet.numerics.cache import cache_is_empty
 
 _COMPILE_TREES = "compare iris --models id3,cart,c45 --jobs 1"
 

@@ -16,7 +16,7 @@ from tercet.svm.problem import Problem, Settings
 from tercet.svm.rows import as_matrix, panel_of
 from tercet.svm.smo import LEAST_CURVATURE, WorkingSet, optimise
 
-PAIR_ROWS = Limit(5_000, "rows", "Show the steps for a sample of the table.")
+PAIR_ROWS = Limit(5_000, "limits.pair_rows")
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,15 @@
 """The tables that come with Tercet."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
+from importlib.resources import files
 from itertools import product
-from pathlib import Path
 
 import polars as pl
 
 
 def _iris() -> pl.DataFrame:
-    """Fisher's irises, from scikit-learn's file: importing its loader would take a second."""
-    package = find_spec("sklearn")
-    assert package is not None and package.origin is not None
-    text = (Path(package.origin).parent / "datasets" / "data" / "iris.csv").read_text("ascii")
-    heading, *rows = (line.split(",") for line in text.splitlines())
-    species = heading[2:]
-    measures = [
-        f"{part} {size} (cm)" for part in ("sepal", "petal") for size in ("length", "width")
-    ]
-    return pl.DataFrame(
-        [(*map(float, row[:4]), species[int(row[4])]) for row in rows],
-        schema=[*measures, "species"],
-        orient="row",
-    )
+    """Fisher's irises. `data/README.md` has the credit."""
+    return pl.read_csv((files("tercet.tables") / "data" / "iris.csv").read_bytes())
 
 
 def _lenses() -> pl.DataFrame:

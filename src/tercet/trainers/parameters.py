@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from tercet.errors import ParameterError
+from tercet.phrases import message
 
 
 def check_choice(name: str, value: Any, *choices: Any) -> None:
     if not ((value is None or np.isscalar(value)) and value in choices):
+        listed = ", ".join(map(repr, choices))
         raise ParameterError(
-            f"{name} must be one of {', '.join(map(repr, choices))}; not {value!r}."
+            message("parameters.not_a_choice", name=name, choices=listed, given=repr(value))
         )
 
 
@@ -40,13 +42,20 @@ def check_number(
         and (below is None or number < below)
     ):
         return
-    bounds = {"at least": least, "above": above, "at most": most, "below": below}
+    bounds = {
+        "parameters.at_least": least,
+        "parameters.above": above,
+        "parameters.at_most": most,
+        "parameters.below": below,
+    }
     wanted = [
-        "a whole number" if whole else "a number",
-        *(f"{words} {bound:g}" for words, bound in bounds.items() if bound is not None),
-        *(f"or {word!r}" for word in also),
+        message("parameters.whole_number" if whole else "parameters.number"),
+        *(message(key, bound=bound) for key, bound in bounds.items() if bound is not None),
+        *(message("parameters.or_word", word=repr(word)) for word in also),
     ]
-    raise ParameterError(f"{name} must be {', '.join(wanted)}; not {value!r}.")
+    raise ParameterError(
+        message("parameters.out_of_bounds", name=name, wanted=wanted, given=repr(value))
+    )
 
 
 def random_generator(random_state: Any, stream: int = 0) -> np.random.Generator:

@@ -1,0 +1,53 @@
+"""Turning what a user can put right into one plain message and exit status 2."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from tercet.cli.output import fail
+from tercet.errors import TercetError
+from tercet.phrases import message
+
+_SYSTEM_CAUSES = {
+    errno.ENOENT: "cli.system.no_file",
+    errno.EACCES: "cli.system.no_permission",
+    errno.EISDIR: "cli.system.is_folder",
+    errno.ENOSPC: "cli.system.no_space",
+    errno.EROFS: "cli.system.read_only",
+}
+
+
+@contextmanager
+def failures_reported() -> Iterator[None]:
+    try:
+        yield
+    except TercetError as error:
+        fail(error)
+    except typer.TyperException as error:
+        fail(_usage_mistake(error))
+    except OSError as error:
+        fail(_system_failure(error))
+    except MemoryError:
+        fail(message("cli.no_memory"))
+
+
+def _usage_mistake(error: typer.TyperException) -> str:
+    match error:
+        case typer.BadParameter(param=parameter, message=detail) if parameter:
+            name = parameter.get_error_hint()
+            key = "cli.usage.bad_value" if detail else "cli.usage.missing"
+            return message(key, name=name, detail=detail)
+        case object(option_name=name, possibilities=close):  # type: ignore[misc]
+            key = "cli.usage.misspelt_option" if close else "cli.usage.no_option"
+            return message(key, name=name, close=sorted(close or ()))
+    return message("cli.usage.other", detail=error.message)
+
+
+def _system_failure(error: OSError) -> str:
+    known = _SYSTEM_CAUSES.get(error.errno or 0)
+    cause = message(known) if known else error.strerror or str(error)
+    if error.filename:
+        return message("cli.system.with_file", file=error.filename, cause=cause)
+    return message("cli.system.alone", cause=cause)
