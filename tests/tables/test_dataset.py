@@ -24,7 +24,7 @@ def dataset_of(cells, name="x", **options):
 
 
 def notes_of(dataset):
-    return {note.kind: note.values for note in dataset.notes}
+    return {note.key.partition(".")[2]: note.values for note in dataset.notes}
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_labels_stay_as_typed(saved, typed, labels):
 
 
 def test_rows_without_a_label_are_left_out_and_counted(saved):
-    dataset = load_dataset(saved("y,g,x\na,1,5\n,2,6\nb,3,9\n"), target=1, keep=["G"])
+    dataset = load_dataset(saved("y,g,x\na,1,5\n,2,6\nb,3,9\n"), target=1, group="G")
     assert dataset.rows.tolist() == [1, 3]
     assert dataset.table.rows() == [("a", 1, 5), ("b", 3, 9)]
     assert dataset.features.columns == ["x"]

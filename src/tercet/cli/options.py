@@ -87,6 +87,9 @@ class Reading:
         Option(metavar="COLUMN", help="The labels: a name or a number from 1. Default: the last."),
     ] = None
     ignore: Annotated[_Columns, Option(metavar="A,B", help="Columns to leave out.")] = None
+    keep: Annotated[
+        _Columns, Option(metavar="A,B", help="Columns to learn from that would be set aside.")
+    ] = None
     categorical: Annotated[
         _Columns, Option(metavar="A,B", help="Columns whose numbers are categories.")
     ] = None
@@ -113,6 +116,10 @@ class Reading:
         return column_list(self.ignore)
 
     @property
+    def kept(self) -> list[str]:
+        return column_list(self.keep)
+
+    @property
     def file_options(self) -> dict[str, Any]:
         """The keywords of `ReadOptions`."""
         given = vars(self) | {
@@ -120,7 +127,8 @@ class Reading:
             "numeric": column_list(self.numeric),
             "names": column_list(self.names) or None,
         }
-        return {name: value for name, value in given.items() if name not in ("target", "ignore")}
+        others = ("target", "ignore", "keep")
+        return {name: value for name, value in given.items() if name not in others}
 
 
 def column_list(given: _Columns) -> list[str]:

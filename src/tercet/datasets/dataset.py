@@ -1,7 +1,8 @@
 """A table made ready for learning: typed features, labels, and what was noticed on the way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import count
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from tercet.datasets import findings, summary
 from tercet.datasets.reading import spelling_notes, stray_notes, type_table
 from tercet.datasets.relevance import why_identifier, why_useless
+from tercet.datasets.labels import are_labels, as_column, has_unit, in_own_type, is_file, matrix_as_frame, read_amounts
+from tercet.datasets.task import CLASSIFICATION, REGRESSION, check_task, task_of
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import Message, message
 from tercet.tables import kinds
@@ -21,12 +24,18 @@ from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
 from tercet.tables.sources import open_table
 
+ColumnName = str | int  # or a number from 1
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     table: pl.DataFrame  # every column of the labelled rows
     features: pl.DataFrame  # the columns to learn from
-    labels: pl.Series
+    labels: pl.Series  # classes or amounts
+    task: str  # "classification" or "regression"
+    named: bool  # False for a matrix, whose columns are known only by their places
+    group: str | None  # the column whose rows stay together in a split
+    time: str | None  # the column by which rows are scored forwards
     rows: NDArray[np.int64]  # each row's number among the source's data rows, from 1
     n_unlabelled: int
     notations: dict[str, str]  # by column: its decimal mark or date order
@@ -45,79 +54,147 @@ class Dataset:
     def to_dict(self) -> dict[str, Any]:
         return summary.as_dict(self)
 
+    def to_text(self, lang: str = "en") -> str:
+        return summary.as_text(self, lang)
+
     def __str__(self) -> str:
-        return summary.as_text(self)
+        return self.to_text()
 
 
 def load_dataset(
     source: Any,
-    target: str | int | None = None,
-    ignore: Sequence[str | int] = (),
+    target: Any = None,
+    ignore: Sequence[ColumnName] | str = (),
     options: ReadOptions = ReadOptions(),  # noqa: B008  (it is frozen)
-    keep: Sequence[str | int] = (),
+    *,
+    keep: Sequence[ColumnName] | str = (),
+    task: str | None = None,
+    group: ColumnName | None = None,
+    time: ColumnName | None = None,
 ) -> Dataset:
-    """`source` ready for learning. Columns in `keep` are typed in `table`, but are no features."""
-    with open_table(source, options) as raw:
-        kept, unwanted = find_columns(raw.names, keep), find_columns(raw.names, ignore)
-        asked = kept | unwanted
-        target = _find_target(target, raw.names, asked)
-        cells = raw.whole({target, *find_columns(raw.names, options.categorical)})
-    labels = _labels(cells[target])
-    labelled = labels.values.is_not_null()
-    if not labelled.all():
-        cells = cells.filter(labelled)
+    """`source` ready for learning. `target` is a column, or the labels themselves.
 
-    untyped = {target} | (unwanted - kept)
-    typed = type_table([c for c in cells if c.name not in untyped], raw, options)
-    candidates = {name: column for name, column in typed.items() if name not in kept}
+    Columns in `keep` are never set aside. `group` and `time` name a column, or are "none".
+    """
+    check_task(task)
+    matrix = matrix_as_frame(source) if are_labels(target) else None
+    with open_table(source if matrix is None else matrix, options) as raw:
+        group, time = _splitting_column(group, raw.names), _splitting_column(time, raw.names)
+        kept = set(raw.names) if matrix is not None else _columns(raw.names, keep)
+        unwanted, splitting = _columns(raw.names, ignore), {group, time} & set(raw.names)
+        asked = unwanted | (splitting - kept)
+        cells, target, given = _with_target(source, raw, target, asked, options)
+    cells, labels, task, labelled, typed = _typed(
+        cells, target, given, unwanted - splitting, raw, options, task
+    )
+    candidates = {name: column for name, column in typed.items() if name not in asked}
     declared = find_columns(raw.names, [*options.categorical, *options.numeric])
     set_aside = _set_aside(candidates, declared, len(labelled))
+    set_aside = {n: why for n, why in set_aside.items() if n not in kept or why == "nested"}
     used = {name: column for name, column in candidates.items() if name not in set_aside}
 
-    classes = labels.values.drop_nulls()
     features = pl.DataFrame([column.values for column in used.values()])
-    values = {name: column.values for name, column in typed.items()} | {target: classes}
+    values = {name: column.values for name, column in typed.items()} | {target: labels.values}
     notes = list(raw.notes)
     if unlabelled := (np.flatnonzero(~labelled.to_numpy()) + 1).tolist():
         notes.append(message("datasets.unlabelled", count=len(unlabelled), rows=unlabelled))
     if set_aside:
         notes.append(findings.set_aside_note(set_aside))
-    notes += stray_notes(used)
+    notes += stray_notes(used | {target: labels})
     notes += spelling_notes(used | {target: labels})
-    notes += findings.class_notes(classes)
-    notes += findings.duplicate_notes(features, classes)
-    notes += findings.leak_notes(features, classes)
+    notes += findings.duplicate_notes(features, labels.values)
+    if task == CLASSIFICATION:
+        notes += findings.class_notes(labels.values)
+        notes += findings.leak_notes(features, labels.values)
+    read = used | {target: labels}
     return Dataset(
         table=pl.DataFrame([values.get(column.name, column) for column in cells]),
         features=features,
-        labels=classes,
+        labels=labels.values,
+        task=task,
+        named=matrix is None,
+        group=group,
+        time=time,
         rows=np.flatnonzero(labelled.to_numpy()) + 1,
         n_unlabelled=len(unlabelled),
         notations={
-            n: c.notation for n, c in used.items() if c.notation and c.notation != EITHER_MARK
+            n: c.notation for n, c in read.items() if c.notation and c.notation != EITHER_MARK
         },
         ignored={name: "asked" for name in raw.names if name in asked} | set_aside,
         notes=notes,
     )
 
 
-def _find_target(wanted: str | int | None, names: list[str], taken: set[str]) -> str:
+def _columns(names: list[str], wanted: Sequence[ColumnName] | str) -> set[str]:
+    return find_columns(names, [wanted] if isinstance(wanted, str | int) else wanted)
+
+
+def _splitting_column(wanted: ColumnName | None, names: list[str]) -> str | None:
+    is_none = wanted is None or (str(wanted).lower() == "none" and wanted not in names)
+    return None if is_none else find_column(names, wanted)
+
+
+def _with_target(
+    source: Any, raw: RawTable, target: Any, taken: set[str], options: ReadOptions
+) -> tuple[pl.DataFrame, str, pl.Series | None]:
+    """The cells with the target among them, its name, and its labels if they have a type."""
+    as_typed = find_columns(raw.names, options.categorical)
+    if are_labels(target):
+        cells = raw.whole(as_typed)
+        given = as_column(target, len(cells))
+        name = given.name or next(n for k in count(1) if (n := "y" * k) not in raw.names)
+        return cells.with_columns(given.rename(name)), name, given
+    name = _find_target(target, raw.names, taken)
+    cells = raw.whole({name, *as_typed})
+    if is_file(source):
+        return cells, name, None
+    is_own = name in list(getattr(source, "columns", ())) and hasattr(source, "shape")
+    return cells, name, as_column(source[name] if is_own else cells[name], len(cells))
+
+
+def _find_target(wanted: ColumnName | None, names: list[str], taken: set[str]) -> str:
     free = [name for name in names if name not in taken]
     if not free:
-        raise DataError("The table has no column left to be the target.")
+        raise DataError(message("datasets.no_target"))
     target = free[-1] if wanted is None else find_column(names, wanted)
     if target in taken:
-        raise ParameterError(f"Column {target!r} cannot be both the target and left out.")
+        raise ParameterError(message("datasets.target_left_out", target=target))
     return target
 
 
-def _labels(cells: pl.Series) -> Typed:
+def _typed(
+    cells: pl.DataFrame,
+    target: str,
+    given: pl.Series | None,
+    unread: set[str],
+    raw: RawTable,
+    options: ReadOptions,
+    task: str | None,
+) -> tuple[pl.DataFrame, Typed, str, pl.Series, dict[str, Typed]]:
     if cells.is_empty():
-        raise DataError("The table is empty: it has a header, but no rows.")
-    labels = kinds.as_labels(cells)
+        raise DataError(message("datasets.no_rows"))
+    if target in find_columns(raw.names, options.categorical):
+        task = task or CLASSIFICATION
+    if target in find_columns(raw.names, options.numeric):
+        task = task or REGRESSION
+    amounts = None if task == CLASSIFICATION else read_amounts(cells, target, raw, options, task)
+    labels = amounts or kinds.as_labels(cells[target])
     if why_useless(labels) not in (None, "constant"):
-        raise DataError(f"The target {cells.name!r} has no labels. Name another with --target.")
-    return labels
+        raise DataError(message("datasets.no_labels", target=target))
+    labelled = labels.values.is_not_null()
+    rows = cells if labelled.all() else cells.filter(labelled)
+    typed = type_table([c for c in rows if c.name not in {target, *unread}], raw, options)
+    if amounts and not task:
+        usable = (c.values for c in typed.values() if not why_useless(c))
+        if task_of(amounts.values.drop_nulls(), usable, has_unit(cells[target])) != REGRESSION:
+            if amounts.strays.count or not labelled.all():
+                return _typed(cells, target, given, unread, raw, options, CLASSIFICATION)
+            amounts, labels = None, kinds.as_labels(cells[target])
+    values = labels.values.drop_nulls()
+    if not amounts and given is not None:
+        values = in_own_type(values, given.filter(labelled))
+    task = REGRESSION if amounts else CLASSIFICATION
+    return rows, replace(labels, values=values), task, labelled, typed
 
 
 def _set_aside(columns: dict[str, Typed], declared: set[str], n_rows: int) -> dict[str, str]:

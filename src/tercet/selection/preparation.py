@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from tercet.arrays import Array
+from tercet.arrays import Array, Floats
 from tercet.datasets import Dataset, load_dataset
 from tercet.datasets.findings import set_aside_note
+from tercet.datasets.dataset import ColumnName
+from tercet.datasets.task import REGRESSION
+from tercet.features import Column
+from tercet.targets import Amount, Classes
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import message
-from tercet.selection.labelled_rows import LabelledRows, read_labelled_rows
-from tercet.selection.splitting import Split, Splitter
+from tercet.selection.labelled_rows import LabelledRows, classes_of, read_labelled_rows
+from tercet.selection.splitting import Split, Splitter, quantile_strata
 from tercet.tables import ReadOptions, find_column
 from tercet.trainers.training_set import TrainingSet
 
-ColumnName = str | int  # or a number from 1
+__all__ = ["ColumnName", "PreparedTable", "prepare"]
 
 
 @dataclass(frozen=True)
@@ -45,76 +49,97 @@ class PreparedTable:
     def require_splits(self, splits: list[Split]) -> list[Split]:
         if not splits:
             column = self.time or self.group
-            cause = f"{column!r} has too few distinct values" if column else "they are too few"
-            raise DataError(
-                f"No rows can be held out for scoring: {cause}. To fit a model without scoring it, "
-                "use train with --test-size 0."
-            )
+            cause = message(f"datasets.too_few_{'values' if column else 'rows'}", column=column)
+            raise DataError(message("datasets.no_splits", cause=cause))
         return splits
 
     def labelled(self, positions: Array) -> LabelledRows:
         if self.test is not None:
             return self.test.take(positions - len(self.dataset.rows))
         table, rows, groups = self.dataset.table, self.dataset.rows, self.splitter.groups
-        own = LabelledRows(table, self.data.classes, self.data.labels, rows, groups)
-        return own.take(positions)
+        classes = classes_of(self.data.target_type)
+        return LabelledRows(table, classes, self.data.labels, rows, groups).take(positions)
 
 
 def prepare(
     table: Any,
-    target: ColumnName | None,
+    target: Any,
     ignore: Sequence[ColumnName] | str,
     options: ReadOptions,
     *,
     seed: int,
-    test: Any,
-    group: ColumnName | None,
-    time: ColumnName | None,
+    test: Any = None,
+    group: ColumnName | None = None,
+    time: ColumnName | None = None,
+    keep: Sequence[ColumnName] | str = (),
+    task: str | None = None,
+    validation: Any = None,
 ) -> PreparedTable:
+    """`target` is a column or the labels. `test` and `validation` are tables or (X, y) pairs."""
     if not isinstance(seed, Integral) or not 0 <= seed < 2**32:
-        raise ParameterError(f"The seed must be a whole number from 0 to {2**32 - 1}.")
-    kept = [column for column in (group, time) if column is not None]
-    ignore = [ignore] if isinstance(ignore, str) else ignore
-    dataset = load_dataset(table, target, ignore, options, keep=kept)
-    _require_features(dataset)
-    data = TrainingSet.learn(dataset.features, dataset.labels)
-    data.require_learnable()
-    columns = [replace(c, notation=dataset.notations.get(c.name)) for c in data.schema.columns]
-    data = replace(data, schema=replace(data.schema, columns=tuple(columns)))
-    group, time = (c if c is None else find_column(dataset.table.columns, c) for c in (group, time))
+        raise ParameterError(message("datasets.bad_seed", most=2**32 - 1))
+    dataset = load_dataset(
+        table, target, ignore, options, keep=keep, task=task, group=group, time=time
+    )
+    own, notes = _training_set(dataset), list(dataset.notes)
+    group, time = dataset.group, dataset.time
     splitter = Splitter(
-        data.labels,
+        quantile_strata(own.labels) if dataset.task == REGRESSION else own.labels,
         groups=None if group is None else _groups(dataset.table[group]),
         times=None if time is None else _times(dataset.table[time]),
         seed=seed,
     )
-    notes = list(dataset.notes)
+    if validation is not None:
+        rows, matrix, found = _read_like(own, validation, options)
+        own.target_type.require_known(rows.labels)
+        own = replace(own, validation=_with_rows(own, matrix, rows.labels))
+        notes += [message("datasets.in_validation", found=one) for one in found]
     if test is None:
-        return PreparedTable(dataset, data, data, splitter, group, time, notes)
-    scored, matrix, found = read_labelled_rows(
-        test, data.schema, data.target_type, data.target, options
-    )
-    labels = np.concatenate([data.labels, scored.labels])
-    both = TrainingSet(
-        data.schema,
-        np.concatenate([data.matrix, matrix]),
-        data.target_type,
-        labels,
-        target=data.target,
+        return PreparedTable(dataset, own, own, splitter, group, time, notes)
+    scored, matrix, found = _read_like(own, test, options)
+    both = _with_rows(
+        own, np.concatenate([own.matrix, matrix]), np.concatenate([own.labels, scored.labels])
     )
     notes += [message("datasets.in_test", found=one) for one in found]
-    return PreparedTable(dataset, data, both, splitter, group, time, notes, scored)
+    return PreparedTable(dataset, own, both, splitter, group, time, notes, scored)
+
+
+def _training_set(dataset: Dataset) -> TrainingSet:
+    _require_features(dataset)
+    predicts = Amount if dataset.task == REGRESSION else Classes
+    data = TrainingSet.learn(dataset.features, dataset.labels, predicts=predicts)
+    data.require_learnable()
+
+    def as_written(column: Column) -> Column:
+        return replace(column, notation=dataset.notations.get(column.name))
+
+    columns = tuple(map(as_written, data.schema.columns))
+    data = replace(data, schema=replace(data.schema, columns=columns, named=dataset.named))
+    if isinstance(data.target_type, Amount):
+        column = replace(data.target_type.column, name=dataset.labels.name)
+        return replace(data, target_type=Amount(as_written(column)))
+    return data
+
+
+def _read_like(
+    data: TrainingSet, source: Any, options: ReadOptions
+) -> tuple[LabelledRows, Floats, list[str]]:
+    is_pair = isinstance(source, tuple) and len(source) == 2
+    table, target = source if is_pair else (source, data.target)
+    return read_labelled_rows(table, data.schema, data.target_type, target, options)
+
+
+def _with_rows(data: TrainingSet, matrix: Floats, labels: Array) -> TrainingSet:
+    return replace(data, matrix=matrix, labels=labels, _done={})
 
 
 def _require_features(dataset: Dataset) -> None:
     if dataset.features.width:
         return
-    remedy = "If it should have several, give its --separator."
+    remedy = message("datasets.give_separator")
     if dataset.ignored:
         remedy = set_aside_note(dataset.ignored)
-    if "id" in dataset.ignored.values():
-        remedy += " To keep one that is no ID, give it to --categorical."
-    raise DataError(f"The table has no column to learn {dataset.labels.name!r} from. {remedy}")
+    raise DataError(message("datasets.no_features", target=dataset.labels.name, remedy=remedy))
 
 
 def _groups(column: pl.Series) -> Array:

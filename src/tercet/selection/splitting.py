@@ -21,7 +21,7 @@ class Split(NamedTuple):
 class Splitter:
     """Splits keep the class shares, never divide a group, and never score on an earlier time."""
 
-    labels: Ints
+    strata: Ints  # classes, or the `quantile_strata` of an amount
     groups: Array | None = None  # a whole number a row
     times: Array | None = None  # a number a row, in time's order
     seed: int = 0
@@ -47,18 +47,18 @@ class Splitter:
         test = (turns * wanted + total // 2) % total < wanted  # evenly spaced turns
         if self.groups is None:
             # A class's only row is of no use as a test: nothing could have been learned of it.
-            labels = self.labels[rows]
-            test &= (np.bincount(labels, ~test) > 0)[labels]
+            strata = self.strata[rows]
+            test &= (np.bincount(strata, ~test) > 0)[strata]
         return self._splits(rows, [(~test, test)])
 
     def sample(self, rows: Array, most: int) -> Array:
         """About `most` of `rows`, with the classes in proportion and none of them lost."""
         if len(rows) <= most:
             return rows
-        labels = self.labels[rows]
-        counts = np.bincount(labels)
+        strata = self.strata[rows]
+        counts = np.bincount(strata)
         ends = np.cumsum(counts) - counts + np.maximum(counts * most // len(rows), 1)
-        return np.asarray(rows[self._line_up(labels) < ends[labels]])
+        return np.asarray(rows[self._line_up(strata) < ends[strata]])
 
     def _splits(self, rows: Array, masks: list[tuple[Array, Array]]) -> list[Split]:
         splits = [Split(rows[train], rows[test]) for train, test in masks]
@@ -70,16 +70,23 @@ class Splitter:
     def _turns(self, rows: Array) -> Array:
         """The order in which rows are dealt out to folds. A group's rows share one turn."""
         if self.groups is None:
-            return self._line_up(self.labels[rows])
+            return self._line_up(self.strata[rows])
         _, first, member_of = np.unique(self.groups[rows], return_index=True, return_inverse=True)
-        return np.asarray(self._line_up(self.labels[rows][first])[member_of])
+        return np.asarray(self._line_up(self.strata[rows][first])[member_of])
 
-    def _line_up(self, labels: Ints) -> Array:
+    def _line_up(self, strata: Ints) -> Array:
         """Each one's place in a line that is sorted by class, and shuffled within each class."""
-        shuffled = np.random.default_rng(self.seed).permutation(len(labels))
-        places = np.empty(len(labels), np.int64)
-        places[shuffled[np.argsort(labels[shuffled], kind="stable")]] = np.arange(len(labels))
+        shuffled = np.random.default_rng(self.seed).permutation(len(strata))
+        places = np.empty(len(strata), np.int64)
+        places[shuffled[np.argsort(strata[shuffled], kind="stable")]] = np.arange(len(strata))
         return places
+
+
+def quantile_strata(amounts: Array) -> Ints:
+    """Up to ten bands of about as many rows each, so that every fold has small and large ones."""
+    n_bands = int(np.clip(len(amounts) // 10, 1, 10))
+    edges = np.quantile(amounts, np.arange(1, n_bands) / n_bands)
+    return edges.searchsorted(amounts).astype(np.int32)
 
 
 def _count_earlier(times: Array) -> Array:
