@@ -3,7 +3,8 @@ from typing import Annotated
 from typer import Option
 
 from tercet.cli import options
-from tercet.cli.output import check_outputs, command_line, emit
+from tercet.cli.output import command_line, emit
+from tercet.cli.outputs import check_outputs
 
 
 @options.reads_table

@@ -1,5 +1,6 @@
 from tercet.cli import options
-from tercet.cli.output import check_outputs, command_line, emit
+from tercet.cli.output import command_line, emit
+from tercet.cli.outputs import check_outputs
 
 
 @options.reads_table

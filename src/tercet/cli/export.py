@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 from typer import Option
 
 from tercet.cli import options
-from tercet.cli.output import check_outputs, emit
+from tercet.cli.output import emit
+from tercet.cli.outputs import check_outputs
 from tercet.runtime.files import write_whole
 from tercet.runtime.terminal import printable
 

@@ -12,7 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-from tercet.errors import ParameterError
 from tercet.phrases import message
 from tercet.runtime.terminal import spoken
 
@@ -57,19 +56,6 @@ def emit(text: str, fields: dict[str, Any] | None = None, notes: Iterable[str] =
     print(text if fields is None else json.dumps(fields, indent=2), flush=True)
     for line in notes:
         note(line)
-
-
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None]) -> None:
-    """Before the work starts, refuse an output that cannot be written or would replace an input."""
-    taken = {Path(name).resolve() for name in inputs if name and Path(name).is_file()}
-    for output in filter(None, outputs):
-        if output.resolve() in taken:
-            raise ParameterError(f"{output} is already in use here. Choose another output name.")
-        if output.is_dir():
-            raise ParameterError(f"{output} is a folder. Name a file to write.")
-        if not output.parent.is_dir():
-            raise ParameterError(f"There is no folder {output.parent} to write {output.name} in.")
-        taken.add(output.resolve())
 
 
 def command_line() -> str:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from tercet.cli import options
-from tercet.cli.output import check_outputs, note
+from tercet.cli.output import note
+from tercet.cli.outputs import check_outputs
 
 
 @options.reads_table

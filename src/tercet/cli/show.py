@@ -4,7 +4,8 @@ from typing import Annotated, Literal, get_args
 from typer import Option
 
 from tercet.cli import options
-from tercet.cli.output import check_outputs, emit
+from tercet.cli.output import emit
+from tercet.cli.outputs import check_outputs
 from tercet.errors import ParameterError
 
 Format = Literal["text", "rules", "dict", "dot", "svg", "png"]

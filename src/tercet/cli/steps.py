@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 from typer import Option
 
 from tercet.cli import options
-from tercet.cli.output import check_outputs, emit, note
+from tercet.cli.output import emit, note
+from tercet.cli.outputs import check_outputs
 
 FORMAT_OF_ENDING = {".md": "markdown", ".html": "html", ".htm": "html"}
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,22 @@ import polars as pl
 from numpy.typing import NDArray
 
 from tercet.datasets import findings, summary
+from tercet.datasets.labels import (
+    are_labels,
+    as_column,
+    has_unit,
+    in_own_type,
+    is_file,
+    matrix_as_frame,
+    read_amounts,
+)
 from tercet.datasets.reading import spelling_notes, stray_notes, type_table
 from tercet.datasets.relevance import why_identifier, why_useless
-from tercet.datasets.labels import are_labels, as_column, has_unit, in_own_type, is_file, matrix_as_frame, read_amounts
 from tercet.datasets.task import CLASSIFICATION, REGRESSION, check_task, task_of
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import Message, message
 from tercet.tables import kinds
+from tercet.tables.formats.raw import RawTable
 from tercet.tables.kinds import Typed
 from tercet.tables.names import find_column, find_columns
 from tercet.tables.numbers import EITHER_MARK

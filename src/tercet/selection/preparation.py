@@ -10,16 +10,16 @@ import polars as pl
 
 from tercet.arrays import Array, Floats
 from tercet.datasets import Dataset, load_dataset
-from tercet.datasets.findings import set_aside_note
 from tercet.datasets.dataset import ColumnName
+from tercet.datasets.findings import set_aside_note
 from tercet.datasets.task import REGRESSION
-from tercet.features import Column
-from tercet.targets import Amount, Classes
 from tercet.errors import DataError, ParameterError
+from tercet.features import Column
 from tercet.phrases import message
 from tercet.selection.labelled_rows import LabelledRows, classes_of, read_labelled_rows
 from tercet.selection.splitting import Split, Splitter, quantile_strata
-from tercet.tables import ReadOptions, find_column
+from tercet.tables import ReadOptions
+from tercet.targets import Amount, Classes
 from tercet.trainers.training_set import TrainingSet
 
 __all__ = ["ColumnName", "PreparedTable", "prepare"]
