@@ -13,6 +13,7 @@ from tercet.errors import (
     TercetError,
     TercetWarning,
 )
+from tercet.runtime import forks  # noqa: F401  (it must be watching before a process forks)
 
 if TYPE_CHECKING:
     from tercet.datasets import read_table
