@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -59,3 +62,29 @@ def test_blas_gets_its_threads_back_after_the_last_user():
             pass
         assert set(counts()) == {1}
     assert counts() == before
+
+
+def printed_by(program, **environment):
+    command = [sys.executable, "-c", f"from tercet.runtime.threads import *\n{program}"]
+    return subprocess.check_output(command, env=os.environ | environment, text=True).strip()
+
+
+def test_pythons_own_count_of_cores_is_obeyed():
+    assert printed_by("print(thread_count(8))", PYTHON_CPU_COUNT="1") == "1"
+
+
+def test_a_containers_quota_is_obeyed(monkeypatch, tmp_path):
+    quota, real_open, exists = tmp_path / "cpu.max", open, os.path.exists
+    quota.write_text("100000 100000")
+
+    def moved(path):
+        return quota if path == "/sys/fs/cgroup/cpu.max" else path
+
+    monkeypatch.setattr("builtins.open", lambda path, *a, **k: real_open(moved(path), *a, **k))
+    monkeypatch.setattr("os.path.exists", lambda path: exists(moved(path)))
+    assert core_count.__wrapped__() == 1
+
+
+def test_work_goes_on_where_no_thread_can_start():
+    program = "import atexit; atexit.register(lambda: print(run_all(abs, [-1, -2], 2)))"
+    assert printed_by(program) == "[1, 2]"

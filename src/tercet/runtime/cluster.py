@@ -22,7 +22,7 @@ def run_on_cluster[Shared, Item, Result](
     report: Callable[[int], None],
 ) -> list[Result]:
     """`[work(shared, item, 1) for item in items]`. `report` hears how many have finished."""
-    with _connect(address) as client, warnings.catch_warnings():
+    with _connect(address) as client, client.as_current(), warnings.catch_warnings():
         from distributed import KilledWorker
         from distributed.comm import CommClosedError
 
