@@ -1,54 +1,54 @@
-"""The back-propagation network as a scikit-learn estimator."""
+"""The back-propagation network as scikit-learn estimators."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self, cast
 
+import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from tercet.arrays import Floats32
 from tercet.errors import DataError, ParameterError
-from tercet.estimators.base import TercetClassifier, as_column
+from tercet.estimators.base import TercetClassifier, TercetEstimator, TercetRegressor, as_column
 from tercet.model import Model, Scaled
-from tercet.network.layers import Network
-from tercet.network.training import Moments, train_further
+from tercet.network import Network
+from tercet.phrases import message
+from tercet.features import Scaling
+from tercet.network.descent import TrainingJob
+from tercet.network.training import OptimiserState, train_further
 from tercet.targets import Classes
-from tercet.trainers.network import BPNNTrainer
+from tercet.trainers.network import BPNNRegressionTrainer, BPNNTrainer, NetworkTrainer
 from tercet.trainers.training_set import TrainingSet
 
 
-class BPNNClassifier(TercetClassifier, BPNNTrainer):
-    """A multi-layer network, trained by back-propagation. docs/network.md lists its parameters.
+def _takes_parts(estimator: NetworkTrainer) -> bool:
+    return estimator.solver != "lbfgs"
 
-    With the defaults, the batch size, the epochs, the learning rate and the regularisation are
-    chosen from the table's size. Give `learning_rate_init` or another `solver`, and every "auto"
-    falls back to the textbook's plain setting.
-    """
 
-    _moments: Moments | None = None  # kept from one partial_fit to the next
+class NetworkEstimator(TercetEstimator, NetworkTrainer):
+    """The fitted attributes and the training by parts that the two tasks share."""
+
+    _optimiser_state: OptimiserState | None = None  # kept from one partial_fit to the next
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
-        self._moments = None
+        self._optimiser_state = None
         return super()._learn(data, n_threads)
 
-    @available_if(lambda self: self.solver != "lbfgs")  # type: ignore[untyped-decorator]
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """One epoch over these rows. The first call fixes the categories, scales and classes."""
-        if self.early_stopping or isinstance(self.class_weight, str):
-            raise ParameterError(
-                "partial_fit never sees all the rows, so it can neither stop early nor balance "
-                "the classes. Set early_stopping=False, and give class_weight as a dict."
-            )
-        if hasattr(self, "model_"):
-            if classes is not None and set(classes) != set(self.classes_):
-                raise DataError(f"classes must stay as they were: {self.classes_.tolist()}.")
-            data, start = self._more_rows(X, y, sample_weight), self._network
-            scaling = cast(Scaled, self.model_.predictor).scaling
-            job = self._job(data, self.model_.inputs(data.matrix), epochs_done=self.n_iter_)
-        else:
-            data = self.prepare(self._first_rows(X, y, classes, sample_weight))
-            scaling, start, job = self._start(data, epochs_done=0)
-        network, self._moments = train_further(start, self._moments, job)
-        self.model_ = self._model(data, Scaled(scaling, network))
+    def _first_epoch(self, data: TrainingSet) -> Self:
+        data = self.prepare(data)
+        scaling, layers, job = self._start(data, epochs_done=0)
+        return self._epoch(data, scaling, Network(**vars(layers), loss_curve=np.empty(0)), job)
+
+    def _next_epoch(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        data = self._more_rows(X, y, sample_weight)
+        job = self._job(data, self.model_.inputs(data.matrix), epochs_done=self.n_iter_)
+        return self._epoch(data, cast(Scaling, self.model_.scaling), self._network, job)
+
+    def _epoch(self, data: TrainingSet, scaling: Scaling, start: Network, job: TrainingJob) -> Self:
+        if self.early_stopping or isinstance(data.class_weight, str):
+            raise ParameterError(message("network.parts_are_partial"))
+        network, self._optimiser_state = train_further(start, self._optimiser_state, job)
+        self.model_ = self._model(data, self._predictor(scaling, network))
         return self
 
     @property
@@ -75,12 +75,45 @@ class BPNNClassifier(TercetClassifier, BPNNTrainer):
     def _network(self) -> Network:
         return cast(Network, self._fitted_model().fitted)
 
+
+class BPNNClassifier(NetworkEstimator, TercetClassifier, BPNNTrainer):
+    """A multi-layer network, trained by back-propagation. docs/network.md lists its parameters.
+
+    With the defaults, the batch size, the epochs, the learning rate and the regularisation are
+    chosen from the table's size. Give `learning_rate_init` or another `solver`, and every "auto"
+    falls back to the textbook's plain setting.
+    """
+
+    @available_if(_takes_parts)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One epoch over these rows. The first call fixes the categories, scales and classes."""
+        if not hasattr(self, "model_"):
+            return self._first_epoch(self._first_rows(X, y, classes, sample_weight))
+        if classes is not None and set(classes) != set(self.classes_):
+            raise DataError(message("network.classes_changed", known=self.classes_.tolist()))
+        return self._next_epoch(X, y, sample_weight)
+
     def _first_rows(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> TrainingSet:
         if classes is None:
-            raise ParameterError("classes must be passed on the first call to partial_fit.")
+            raise ParameterError(message("network.needs_classes"))
         data = self._rows(X, y, sample_weight)
         known, _ = Classes.learn(as_column(classes))
         found, labels = known.match(as_column(y))
         if len(found) > known.n_outputs or known.n_outputs < 2:
-            raise DataError("classes must list two or more classes, and every label in y.")
+            raise DataError(message("network.bad_classes"))
         return replace(data, target_type=known, labels=labels)
+
+
+class BPNNRegressor(NetworkEstimator, TercetRegressor, BPNNRegressionTrainer):
+    """A multi-layer network with one linear output, trained on half the squared error.
+
+    Its parameters are `BPNNClassifier`'s. It learns the target in standard units, unless
+    `scale_target=False`, so the weights and the losses are in those units too.
+    """
+
+    @available_if(_takes_parts)  # type: ignore[untyped-decorator]
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """One epoch over these rows. The first call fixes the categories and the scales."""
+        if hasattr(self, "model_"):
+            return self._next_epoch(X, y, sample_weight)
+        return self._first_epoch(self._rows(X, y, sample_weight))

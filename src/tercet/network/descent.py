@@ -8,16 +8,16 @@ import numpy as np
 from tercet.arrays import Array, Floats, Inputs, Ints, read_only
 from tercet.network.layout import (
     CHUNK_ROWS,
-    Stack,
+    LayerStack,
     aligned_zeros,
-    new_workspace,
+    forward_buffers,
     pitch_for,
     rows_of,
 )
 from tercet.network.outputs import Targets
-from tercet.network.passes import MASK_STARTS, Backspace, Dropout
-from tercet.network.settings import Settings
-from tercet.network.steps import COUNTER_GAP, STEP, Examples, Optimiser, Run, Worker, take_steps
+from tercet.network.passes import MASK_STARTS, BackwardBuffers, Dropout
+from tercet.network.settings import NetworkSettings
+from tercet.network.steps import COUNTER_GAP, STEP, LabelledInputs, Optimiser, SharedSteps, ThreadBuffers, take_steps
 from tercet.runtime.threads import run_all
 
 # Work is counted in the multiplications of the forward pass.
@@ -30,27 +30,28 @@ ADAM_MOMENTUM = 0.9
 WARM_UP = 0.05  # the share of a cosine schedule over which the rate rises
 
 
-class Job(NamedTuple):
+class TrainingJob(NamedTuple):
     """What to learn from, and how."""
 
-    settings: Settings
-    examples: Examples
+    settings: NetworkSettings
+    examples: LabelledInputs
     random: np.random.Generator
     n_threads: int
+    validation: LabelledInputs | None = None  # rows to stop early by
 
 
-def examples_of(inputs: Inputs, labels: Ints, weights: Floats | None) -> Examples:
+def examples_of(inputs: Inputs, labels: Array, weights: Floats | None) -> LabelledInputs:
     """The rows that have any weight, in the table's order."""
     order = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
     weights = np.empty(0) if weights is None else weights
-    return Examples(rows_of(inputs), read_only(labels), read_only(weights), order.astype(np.int32))
+    return LabelledInputs(rows_of(inputs), labels.astype(np.float32), read_only(weights), order.astype(np.int32))
 
 
 class Descent:
     """Moves `stack.parameters` in place. If `traced`, a worker keeps all that its last step saw."""
 
-    def __init__(self, stack: Stack, job: Job, traced: bool = False) -> None:
-        settings, examples, random, n_threads = job
+    def __init__(self, stack: LayerStack, job: TrainingJob, traced: bool = False) -> None:
+        settings, examples, random, n_threads, _ = job
         self.stack, self.settings, self.random = stack, settings, random
         self.n_rows = len(examples.order)
         self.batch = min(settings.batch_size, self.n_rows)
@@ -103,7 +104,7 @@ class Descent:
     def take(self, steps: Array) -> Floats:
         """Take `steps`, and return the loss that each met."""
         counters = np.zeros((self.n_parts + 1) * COUNTER_GAP, np.int64)
-        run = Run(steps, np.zeros((self.n_parts, len(steps))), counters)
+        run = SharedSteps(steps, np.zeros((self.n_parts, len(steps))), counters)
         shared = (self.stack, self.examples, self.optimiser, run)
         finished = threading.Event()
 
@@ -149,12 +150,12 @@ class Descent:
         masks = (self.random.random(length) < kept) / kept
         return Dropout(masks.astype(np.float32), kept, 0)
 
-    def _worker(self, dropout: Dropout, traced: bool) -> Worker:
+    def _worker(self, dropout: Dropout, traced: bool) -> ThreadBuffers:
         units = self.stack.layers["units"].tolist()
         n_rows = self.batch if traced else min(self.batch, CHUNK_ROWS)
-        space = new_workspace(self.examples.data, units, n_rows, traced)
+        space = forward_buffers(self.examples.data, units, n_rows, traced)
         n_rows, pitch = len(space.rows), pitch_for(max(units))
-        back = Backspace(
+        back = BackwardBuffers(
             deltas=aligned_zeros(len(units) + 1, n_rows, pitch),
             transposed=aligned_zeros(len(units), max(units[1:], default=0), pitch),
             zeros=aligned_zeros(pitch),
@@ -168,7 +169,7 @@ class Descent:
             right=1 - smoothing + smoothing / units[-1],
             wrong=smoothing / units[-1],
         )
-        return Worker(space, back, targets, dropout)
+        return ThreadBuffers(space, back, targets, dropout)
 
 
 def _part_count(batch: int, work: int) -> int:

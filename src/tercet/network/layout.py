@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats32, Inputs, Ints, read_only
-from tercet.network.layers import ACTIVATIONS, OUTPUTS, Network
+from tercet.network.layers import ACTIVATIONS, OUTPUTS, Layers
 from tercet.numerics.simd import VECTOR_BYTES
 
 LANES = VECTOR_BYTES // 4
@@ -34,7 +34,7 @@ LAYER = np.dtype(
 )
 
 
-class Stack(NamedTuple):
+class LayerStack(NamedTuple):
     """A network as the kernels see it."""
 
     layers: Array  # of LAYER
@@ -43,14 +43,14 @@ class Stack(NamedTuple):
     output: int
 
 
-class Rows(NamedTuple):
+class InputRows(NamedTuple):
     """`Inputs` as the kernels see them."""
 
     numbers: Floats32
     slots: Ints
 
 
-class Workspace(NamedTuple):
+class ForwardBuffers(NamedTuple):
     """One thread's chunk of rows on its way forward. Level 0 is the inputs, level 1 a layer on."""
 
     rows: Ints  # which rows the chunk holds
@@ -80,11 +80,11 @@ def aligned_zeros(*shape: int) -> Floats32:
     return spare[start : start + size].reshape(shape)
 
 
-def rows_of(inputs: Inputs) -> Rows:
-    return Rows(read_only(inputs.numbers), read_only(inputs.slots))
+def rows_of(inputs: Inputs) -> InputRows:
+    return InputRows(read_only(inputs.numbers), read_only(inputs.slots))
 
 
-def stack_of(network: Network) -> Stack:
+def stack_of(network: Layers) -> LayerStack:
     shapes = list(pairwise(network.sizes.tolist()))
     pitches = [pitch_for(units) for _, units in shapes]
     if len(shapes) > 1 and shapes[-1][1] <= LANES:
@@ -95,7 +95,7 @@ def stack_of(network: Network) -> Stack:
         (inputs, units, round_up(units, LANES), pitches[n], starts[n], starts[len(shapes) + n])
         for n, (inputs, units) in enumerate(shapes)
     ]
-    stack = Stack(
+    stack = LayerStack(
         np.array(layers, LAYER),
         aligned_zeros(starts[-1]),
         ACTIVATIONS.index(network.activation),
@@ -105,26 +105,25 @@ def stack_of(network: Network) -> Stack:
     return stack
 
 
-def fill(stack: Stack, flat: Floats32, network: Network) -> None:
+def fill(stack: LayerStack, flat: Floats32, network: Layers) -> None:
     """Put `network`'s weights and biases into `flat`, which is laid out as the parameters are."""
     for (weights, biases), given in zip(_unpadded(stack, flat), network.layers, strict=True):
         weights[:], biases[:] = given
 
 
-def network_of(stack: Stack, flat: Floats32) -> Network:
+def layers_of(stack: LayerStack, flat: Floats32) -> Layers:
     """A copy of the parameters, or of what is laid out as they are: a gradient, say."""
     weights, biases = zip(*_unpadded(stack, flat), strict=True)
-    return Network(
+    return Layers(
         np.array([stack.layers["inputs"][0], *stack.layers["units"]], np.int32),
         np.concatenate(weights, axis=None),
         np.concatenate(biases),
         ACTIVATIONS[stack.activation],
         OUTPUTS[stack.output],
-        loss_curve=np.empty(0),
     )
 
 
-def _unpadded(stack: Stack, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
+def _unpadded(stack: LayerStack, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
     return [
         (
             flat[weights : weights + inputs * pitch].reshape(inputs, pitch)[:, :units],
@@ -134,11 +133,11 @@ def _unpadded(stack: Stack, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
     ]
 
 
-def new_workspace(data: Rows, units: list[int], rows: int, keep_sums: bool = False) -> Workspace:
+def forward_buffers(data: InputRows, units: list[int], rows: int, keep_sums: bool = False) -> ForwardBuffers:
     sizes = [data.numbers.shape[1], *units]  # indicators are never spelled out
     rows = round_up(rows, LINE)
     values = aligned_zeros(len(sizes), rows, pitch_for(max(sizes)))
     sums = aligned_zeros(*values.shape) if keep_sums else values
     scores, outputs = aligned_zeros(2, sizes[-1], rows)
     slots = np.zeros((rows, data.slots.shape[1]), np.int32)
-    return Workspace(np.zeros(rows, np.int32), slots, sums, values, scores, outputs)
+    return ForwardBuffers(np.zeros(rows, np.int32), slots, sums, values, scores, outputs)

@@ -7,27 +7,28 @@ import numpy as np
 
 from tercet.arrays import Floats32
 from tercet.errors import DivergenceError
-from tercet.network.settings import Settings
+from tercet.network.settings import NetworkSettings
+from tercet.phrases import message
 
 # Multiples of an untrained network's loss.
 HOPELESS = 1000  # at any time
 WORSE_THAN_UNTRAINED = 1.5  # at the end
 
 
-class Monitor:
+class LossMonitor:
     """`validation_loss` is given only for early stopping, and measures `parameters` as they are."""
 
     def __init__(
         self,
-        settings: Settings,
-        n_classes: int,
+        settings: NetworkSettings,
+        guessing_loss: float,
         parameters: Floats32,
         validation_loss: Callable[[], float] | None = None,
     ) -> None:
         self.settings, self.parameters, self.validation_loss = settings, parameters, validation_loss
         self.curve: list[float] = []
         self.validation_curve: list[float] = []
-        self.untrained_loss = _loss_of_guessing(settings, n_classes)
+        self.untrained_loss = guessing_loss
         self.best_loss, self.best_parameters = math.inf, parameters.copy()
         self.stalled_epochs = 0
 
@@ -52,7 +53,7 @@ class Monitor:
         self.curve.append(loss)
         epoch, every = len(self.curve), self.settings.verbose
         if every and (epoch == 1 or epoch % every == 0):
-            print(f"Epoch {epoch}: cost {loss:.6f}")
+            print(message("network.epoch", epoch=epoch, loss=loss))
         if not (math.isfinite(loss) and loss <= HOPELESS * self.untrained_loss):
             raise self._divergence()
         if self.validation_loss:
@@ -81,16 +82,17 @@ class Monitor:
             raise self._divergence()
 
     def _divergence(self) -> DivergenceError:
+        losses = {"first": self.untrained_loss, "last": self.curve[-1]}
+        rate = self.settings.learning_rate_init
         return DivergenceError(
-            f"The network diverged: by epoch {len(self.curve)} its loss had gone from "
-            f"{self.untrained_loss:.3g} to {self.curve[-1]:.3g}. To avoid divergence, lower "
-            f"learning_rate_init (now {self.settings.learning_rate_init:g}) tenfold, and leave "
-            "scale on."
+            message("network.diverged", epoch=len(self.curve), rate=rate, **losses)
         )
 
 
-def _loss_of_guessing(settings: Settings, n_classes: int) -> float:
+def loss_of_guessing(settings: NetworkSettings, n_classes: int, labels: Floats32) -> float:
     """The loss when every score is 0."""
+    if settings.output == "linear":
+        return float(np.square(labels, dtype=np.float64).mean() / 2)
     if settings.loss == "squared_error":
         return n_classes / 8 if settings.output == "sigmoid" else (1 - 1 / n_classes) / 2
     return n_classes * math.log(2) if settings.output == "sigmoid" else math.log(n_classes)

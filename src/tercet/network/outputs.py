@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from tercet.arrays import Floats32
-from tercet.network.layout import LANES, SOFTMAX, Workspace
+from tercet.network.layout import LANES, LINEAR, SOFTMAX, ForwardBuffers
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
@@ -16,7 +16,7 @@ LOG2_E = 1 / math.log(2)
 class Targets(NamedTuple):
     """What a chunk of rows should give."""
 
-    labels: Floats32
+    labels: Floats32  # class codes, or amounts
     shares: Floats32  # each row's weight in its batch's mean; 0 past the chunk's end
     squared_error: bool  # or cross-entropy
     right: float  # the target of a row's own class: 1, less any smoothing
@@ -57,14 +57,19 @@ def set_outputs(output: int, scores: Floats32, outputs: Floats32, row: int) -> V
 
 
 @subroutine
-def measure_loss(output: int, space: Workspace, targets: Targets, count: int) -> float:
+def measure_loss(output: int, space: ForwardBuffers, targets: Targets, count: int) -> float:
     """The chunk's part of its batch's mean loss. Each score is replaced by that loss's slope."""
     compile_as_written()
     scores, outputs = space.scores, space.outputs
     total = simd.splat(scores, 0)
     for row in range(0, count, LANES):
-        log_sum = set_outputs(output, scores, outputs, row)
         label, share = simd.load(targets.labels, row), simd.load(targets.shares, row)
+        if output == LINEAR:
+            miss = simd.where_above(share, 0, simd.load(scores, (0, row)) - label, 0)
+            simd.store(scores, (0, row), flushed(share * miss))
+            total += 0.5 * share * miss * miss
+            continue
+        log_sum = set_outputs(output, scores, outputs, row)
         loss = shared_slope = simd.splat(scores, 0)
         for c in range(len(scores)):
             z, y = simd.load(scores, (c, row)), simd.load(outputs, (c, row))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tercet.arrays import Floats32
-from tercet.network.layout import LANES, PAIR, RELU, TANH, Rows, Stack, Workspace
+from tercet.network.layout import LANES, PAIR, RELU, TANH, InputRows, LayerStack, ForwardBuffers
 from tercet.network.outputs import sigmoid
 from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, transpose
 from tercet.numerics import simd
@@ -23,8 +23,8 @@ class Dropout(NamedTuple):
     salt: int  # changes with each step
 
 
-class Backspace(NamedTuple):
-    """What the backward pass adds to a `Workspace`."""
+class BackwardBuffers(NamedTuple):
+    """What the backward pass adds to a `ForwardBuffers`."""
 
     deltas: Floats32  # (level, row, unit): the loss's slope against each sum
     transposed: Floats32  # (layer, unit, input): the weights, for each layer but the first
@@ -33,7 +33,7 @@ class Backspace(NamedTuple):
 
 
 @subroutine
-def forward(stack: Stack, data: Rows, space: Workspace, count: int, dropout: Dropout) -> None:
+def forward(stack: LayerStack, data: InputRows, space: ForwardBuffers, count: int, dropout: Dropout) -> None:
     """Take the first `count` of `space.rows` from the inputs to the scores."""
     compile_as_written()
     _gather(data, space, count)
@@ -55,9 +55,9 @@ def forward(stack: Stack, data: Rows, space: Workspace, count: int, dropout: Dro
 
 @subroutine
 def backward(
-    stack: Stack,
-    space: Workspace,
-    back: Backspace,
+    stack: LayerStack,
+    space: ForwardBuffers,
+    back: BackwardBuffers,
     count: int,
     dropout: Dropout,
     gradient: Floats32,
@@ -89,7 +89,7 @@ def backward(
 
 
 @subroutine
-def transpose_weights(stack: Stack, back: Backspace) -> None:
+def transpose_weights(stack: LayerStack, back: BackwardBuffers) -> None:
     """Make `backward` ready for the present weights."""
     compile_as_written()
     for level in range(1, len(stack.layers)):
@@ -99,7 +99,7 @@ def transpose_weights(stack: Stack, back: Backspace) -> None:
 
 
 @subroutine
-def _gather(data: Rows, space: Workspace, count: int) -> None:
+def _gather(data: InputRows, space: ForwardBuffers, count: int) -> None:
     compile_as_written()
     numbers, slots = data
     in_vectors = numbers.shape[1] // LANES * LANES
@@ -115,7 +115,7 @@ def _gather(data: Rows, space: Workspace, count: int) -> None:
 
 @subroutine
 def _activate(
-    activation: int, space: Workspace, level: int, count: int, width: int, dropout: Dropout
+    activation: int, space: ForwardBuffers, level: int, count: int, width: int, dropout: Dropout
 ) -> None:
     compile_as_written()
     pair = simd.splat_pair(space.values, 0)
@@ -137,7 +137,7 @@ def _activate(
 @subroutine
 def _apply_slopes(
     activation: int,
-    space: Workspace,
+    space: ForwardBuffers,
     deltas: Floats32,
     level: int,
     count: int,

@@ -1,19 +1,19 @@
-"""Classes and probabilities from a fitted network."""
+"""Classes, probabilities and amounts from a fitted network."""
 
 import threading
 
 import numpy as np
 
 from tercet.arrays import Floats, Inputs, Ints
-from tercet.network.layers import Network
+from tercet.network.layers import Layers
 from tercet.network.layout import (
     CHUNK_ROWS,
     LANES,
     LINEAR,
-    Rows,
-    Stack,
-    Workspace,
-    new_workspace,
+    InputRows,
+    LayerStack,
+    ForwardBuffers,
+    forward_buffers,
     rows_of,
     stack_of,
 )
@@ -29,46 +29,46 @@ LARGEST_SCORE = 1e38
 WINNERS_EDGE = 1 + 1e-6  # beyond exp2's error, so that no rounding lets another class draw level
 
 
-class Predictor:
+class NetworkEvaluator:
     """A network laid out for this processor, and a workspace for each thread that uses it."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Layers) -> None:
         self.stack = stack_of(network)
         self.units = network.sizes[1:].tolist()
         self.block = CHUNK_ROWS * (1 + BLOCK_PRODUCTS // (CHUNK_ROWS * len(self.stack.parameters)))
         self.local = threading.local()
 
     def predict(
-        self, inputs: Inputs, n_threads: int, with_probabilities: bool
+        self, inputs: Inputs, n_threads: int, with_outputs: bool
     ) -> tuple[Ints, Floats]:
         data, count = rows_of(inputs), len(inputs)
         classes = np.empty(count, np.int32)
-        probabilities = np.empty((count if with_probabilities else 0, self.units[-1]))
+        outputs = np.empty((count if with_outputs else 0, self.units[-1]))
 
         def predict_block(start: int, stop: int) -> None:
             space = self._workspace(data)
-            _predict_rows(self.stack, data, space, start, stop, classes, probabilities)
+            _predict_rows(self.stack, data, space, start, stop, classes, outputs)
 
         run_blocks(predict_block, count, self.block, n_threads)
-        return classes, probabilities
+        return classes, outputs
 
-    def _workspace(self, data: Rows) -> Workspace:
-        spaces: dict[object, Workspace] = vars(self.local).setdefault("spaces", {})
+    def _workspace(self, data: InputRows) -> ForwardBuffers:
+        spaces: dict[object, ForwardBuffers] = vars(self.local).setdefault("spaces", {})
         shape = data.numbers.shape[1], data.slots.shape[1]
         if shape not in spaces:
-            spaces[shape] = new_workspace(data, self.units, CHUNK_ROWS)
+            spaces[shape] = forward_buffers(data, self.units, CHUNK_ROWS)
         return spaces[shape]
 
 
 @kernel
 def _predict_rows(
-    stack: Stack,
-    data: Rows,
-    space: Workspace,
+    stack: LayerStack,
+    data: InputRows,
+    space: ForwardBuffers,
     start: int,
     stop: int,
     classes: Ints,
-    probabilities: Floats,
+    outputs: Floats,
 ) -> None:
     compile_as_written()
     no_dropout = Dropout(stack.parameters, 1.0, 0)
@@ -78,17 +78,17 @@ def _predict_rows(
             space.rows[row] = first + row
         forward(stack, data, space, count, no_dropout)
         _choose_classes(space, count, classes[first:])
-        if len(probabilities) and stack.output == LINEAR:
+        if len(outputs) and stack.output == LINEAR:
             for row in range(count):
-                probabilities[first + row, 0] = space.scores[0, row]
-        elif len(probabilities):
+                outputs[first + row, 0] = space.scores[0, row]
+        elif len(outputs):
             for row in range(0, count, LANES):
                 set_outputs(stack.output, space.scores, space.outputs, row)
-            _normalise(space, count, classes[first:], probabilities[first:])
+            _normalise(space, count, classes[first:], outputs[first:])
 
 
 @inlined
-def _choose_classes(space: Workspace, count: int, classes: Ints) -> None:
+def _choose_classes(space: ForwardBuffers, count: int, classes: Ints) -> None:
     compile_as_written()
     scores, chosen = space.scores, space.outputs
     for row in range(0, count, LANES):
@@ -106,7 +106,7 @@ def _choose_classes(space: Workspace, count: int, classes: Ints) -> None:
 
 
 @inlined
-def _normalise(space: Workspace, count: int, classes: Ints, probabilities: Floats) -> None:
+def _normalise(space: ForwardBuffers, count: int, classes: Ints, probabilities: Floats) -> None:
     """Outputs as shares of 1."""
     compile_as_written()
     outputs = space.outputs

@@ -11,7 +11,8 @@ import numpy as np
 from tercet import limits
 from tercet.arrays import Floats, Inputs
 from tercet.errors import ParameterError
-from tercet.network.layers import Network
+from tercet.network.layers import Layers
+from tercet.phrases import message
 
 LOSSES = ("cross_entropy", "squared_error")
 SOLVERS = ("adam", "sgd", "gd", "lbfgs")
@@ -24,8 +25,8 @@ FEWEST_STEPS = 150
 
 
 @dataclass(frozen=True)
-class Settings:
-    """`BPNNClassifier`'s parameters, with a value in place of each "auto"."""
+class NetworkSettings:
+    """The estimators' parameters, with a value in place of each "auto"."""
 
     hidden_layer_sizes: tuple[int, ...]
     activation: str
@@ -53,7 +54,7 @@ class Settings:
 
 def automatic_settings(
     given: dict[str, Any], inputs: Inputs, weights: Floats | None, streaming: bool
-) -> Settings:
+) -> NetworkSettings:
     """`given`, with each "auto" replaced.
 
     Only Adam, at an automatic rate and with all the rows at hand, gets any refinement.
@@ -69,7 +70,7 @@ def automatic_settings(
     values = given | {name: value for name, value in choices.items() if given[name] == "auto"}
     if solver in ("gd", "lbfgs"):
         values["batch_size"] = n_rows
-    return Settings(**values)
+    return NetworkSettings(**values)
 
 
 def _textbook_choices(solver: str) -> dict[str, Any]:
@@ -111,24 +112,23 @@ def _refined_choices(n_rows: int, inputs: Inputs, hidden: tuple[int, ...]) -> di
     }
 
 
-def starting_network(
-    settings: Settings, width: int, n_classes: int, random: np.random.Generator
-) -> Network:
-    sizes = [width, *settings.hidden_layer_sizes, n_classes]
+def starting_layers(
+    settings: NetworkSettings, width: int, n_outputs: int, random: np.random.Generator
+) -> Layers:
+    sizes = [width, *settings.hidden_layer_sizes, n_outputs]
     shapes = list(pairwise(sizes))
-    limits.WEIGHTS.check(sum(int(m) * int(n) for m, n in shapes), "This network")
+    limits.WEIGHTS.check(sum(int(m) * int(n) for m, n in shapes), message("network.this"))
     if isinstance(settings.init, str | int | float | np.number):
         weights = [_random_weights(settings.init, shape, random) for shape in shapes]
         biases = [np.zeros(units) for units in sizes[1:]]
     else:
         weights, biases = _given_weights(settings.init, shapes)
-    return Network(
+    return Layers(
         np.array(sizes, np.int32),
         np.concatenate(weights, axis=None, dtype=np.float32),
         np.concatenate(biases, dtype=np.float32),
         settings.activation,
         settings.output,
-        np.empty(0),
     )
 
 
@@ -150,8 +150,5 @@ def _given_weights(
     if [[array.shape for array in group] for group in (weights, biases)] != wanted or not all(
         (np.abs(array) < np.finfo(np.float32).max).all() for array in weights + biases
     ):
-        raise ParameterError(
-            f"init must be {' or '.join(map(repr, INITS))}, a number, or a pair (weights, biases) "
-            f"of lists of finite arrays, shaped {wanted[0]} and {wanted[1]} for this network."
-        )
+        raise ParameterError(message("network.bad_init", weights=wanted[0], biases=wanted[1]))
     return weights, biases

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Floats32, Ints, Longs
-from tercet.network.layout import LANES, LINE, Rows, Stack, Workspace
+from tercet.network.layout import LANES, LINE, InputRows, LayerStack, ForwardBuffers
 from tercet.network.outputs import Targets, flushed, measure_loss
-from tercet.network.passes import Backspace, Dropout, backward, forward, transpose_weights
+from tercet.network.passes import BackwardBuffers, Dropout, backward, forward, transpose_weights
 from tercet.numerics import atomics, simd
 from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import kernel, subroutine
@@ -39,9 +39,9 @@ PATIENCE = 500_000  # looks at a counter, a fraction of a millisecond, before a 
 ADAM_EPSILON = 1e-8
 
 
-class Examples(NamedTuple):
-    data: Rows
-    labels: Ints
+class LabelledInputs(NamedTuple):
+    data: InputRows
+    labels: Floats32  # class codes, or amounts
     weights: Floats  # empty if they are all 1
     order: Ints  # the rows to learn from
 
@@ -54,16 +54,16 @@ class Optimiser(NamedTuple):
     memory: float  # Adam's beta 2
 
 
-class Worker(NamedTuple):
+class ThreadBuffers(NamedTuple):
     """One thread's buffers."""
 
-    space: Workspace
-    back: Backspace
+    space: ForwardBuffers
+    back: BackwardBuffers
     targets: Targets
     dropout: Dropout
 
 
-class Run(NamedTuple):
+class SharedSteps(NamedTuple):
     """The steps of one call, and what their threads share."""
 
     steps: Array  # of STEP
@@ -73,7 +73,7 @@ class Run(NamedTuple):
 
 @kernel
 def take_steps(
-    stack: Stack, examples: Examples, optimiser: Optimiser, run: Run, worker: Worker, seat: int
+    stack: LayerStack, examples: LabelledInputs, optimiser: Optimiser, run: SharedSteps, worker: ThreadBuffers, seat: int
 ) -> bool:
     """Take every step of `run`, together with any threads that are in this call on other seats.
 
@@ -105,12 +105,12 @@ def take_steps(
 
 @subroutine
 def _find_gradient(
-    stack: Stack,
-    examples: Examples,
+    stack: LayerStack,
+    examples: LabelledInputs,
     step: Step,
     part: int,
     n_parts: int,
-    worker: Worker,
+    worker: ThreadBuffers,
     gradient: Floats32,
 ) -> float:
     """Set `gradient` for one part of the batch's rows, and return their part of the loss."""
@@ -131,7 +131,7 @@ def _find_gradient(
 
 @subroutine
 def _draw_rows(
-    examples: Examples, step: Step, first: int, count: int, rows: Ints, targets: Targets
+    examples: LabelledInputs, step: Step, first: int, count: int, rows: Ints, targets: Targets
 ) -> None:
     compile_as_written()
     order, (numbers, slots) = examples.order, examples.data
@@ -152,7 +152,7 @@ def _draw_rows(
 
 
 @subroutine
-def _update(stack: Stack, optimiser: Optimiser, step: Step, part: int, n_parts: int) -> float:
+def _update(stack: LayerStack, optimiser: Optimiser, step: Step, part: int, n_parts: int) -> float:
     """Move one part of the parameters, and return their part of the penalty before the move."""
     compile_as_written()
     parameters, gradients = stack.parameters, optimiser.gradients

@@ -6,12 +6,13 @@ import numpy as np
 
 from tercet.arrays import Array, Floats32, Ints
 from tercet.errors import DivergenceError, ParameterError
-from tercet.network.descent import Descent, Job
-from tercet.network.layers import Network
-from tercet.network.layout import network_of, stack_of
-from tercet.network.settings import Settings
-from tercet.network.steps import Examples
+from tercet.network.descent import Descent, TrainingJob
+from tercet.network.layers import Layers
+from tercet.network.layout import layers_of, stack_of
+from tercet.network.settings import NetworkSettings
+from tercet.network.steps import LabelledInputs
 from tercet.network.training import hold_out
+from tercet.phrases import message
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,11 @@ class LayerStep:
 
 
 @dataclass(frozen=True)
-class Update:
+class WeightUpdate:
     epoch: int  # from 1
     rows: Ints  # the batch, as positions in the table
     inputs: Floats32  # (rows, inputs): scaled, with the indicators spelled out
-    targets: Floats32  # (rows, classes)
+    targets: Floats32  # (rows, outputs)
     shares: Floats32  # each row's weight in the batch's mean: 1 / rows if none were given
     loss: float  # before the update, with the penalty
     learning_rate: float
@@ -42,36 +43,35 @@ class Update:
 
 
 @dataclass(frozen=True)
-class Trace:
-    settings: Settings
-    updates: list[Update]
+class NetworkTrace:
+    settings: NetworkSettings
+    updates: list[WeightUpdate]
 
 
-def trace(start: Network, job: Job, n_updates: int) -> Trace:
+def trace(start: Layers, job: TrainingJob, n_updates: int) -> NetworkTrace:
     """The first `n_updates` that `train` makes from the same arguments."""
     settings = job.settings
     if settings.solver == "lbfgs":
-        raise ParameterError(
-            "L-BFGS searches along lines, and has no single updates to show. Use solver gd, sgd "
-            "or adam."
-        )
-    descent = Descent(stack_of(start), hold_out(job)[0], traced=True)
+        raise ParameterError(message("network.no_lbfgs_steps"))
+    descent = Descent(stack_of(start), hold_out(job), traced=True)
     steps = descent.plan(min(settings.max_iter, -(-n_updates // descent.steps_per_epoch)))
     updates = [_take(descent, steps[n : n + 1], n) for n in range(min(n_updates, len(steps)))]
     if not all(np.isfinite(update.loss) for update in updates):
-        raise DivergenceError("The network diverged at once. Lower learning_rate_init.")
-    return Trace(settings, updates)
+        raise DivergenceError(message("network.diverged_at_once"))
+    return NetworkTrace(settings, updates)
 
 
-def _take(descent: Descent, step: Array, position: int) -> Update:
+def _take(descent: Descent, step: Array, position: int) -> WeightUpdate:
     stack, (space, back, targets, _) = descent.stack, descent.workers[0]
-    before = network_of(stack, stack.parameters)
+    before = layers_of(stack, stack.parameters)
     loss = float(descent.take(step)[0])
-    gradient = network_of(stack, descent.optimiser.gradients[0])
-    after = network_of(stack, stack.parameters)
+    gradient = layers_of(stack, descent.optimiser.gradients[0])
+    after = layers_of(stack, stack.parameters)
 
     count = step["count"][0]
     rows, shares = space.rows[:count].copy(), targets.shares[:count].copy()
+    is_amount = before.output == "linear"
+    outputs = space.sums[-1, :count, :1] if is_amount else space.outputs[:, :count].T
     layers = []
     for n, units in enumerate(before.sizes[1:]):
         cells = np.s_[n + 1, :count, :units]
@@ -79,19 +79,20 @@ def _take(descent: Descent, step: Array, position: int) -> Update:
         layers.append(
             LayerStep(
                 space.sums[cells].copy(),
-                (space.outputs[:, :count].T if is_last else space.values[cells]).copy(),
+                (outputs if is_last else space.values[cells]).copy(),
                 back.deltas[cells] / shares[:, None],
                 *before.layers[n],
                 *gradient.layers[n],
                 *after.layers[n],
             )
         )
-    is_right = descent.examples.labels[rows, None] == np.arange(before.sizes[-1])
-    return Update(
+    labels = descent.examples.labels[rows, None]
+    by_class = np.where(labels == np.arange(before.sizes[-1]), targets.right, targets.wrong)
+    return WeightUpdate(
         epoch=position // descent.steps_per_epoch + 1,
         rows=rows,
         inputs=_spelled_out(descent.examples, rows, before.sizes[0]),
-        targets=np.where(is_right, targets.right, targets.wrong).astype(np.float32),
+        targets=labels if is_amount else by_class.astype(np.float32),
         shares=shares,
         loss=loss,
         learning_rate=float(descent.rates(np.array([position + 1]))[0]),
@@ -99,7 +100,7 @@ def _take(descent: Descent, step: Array, position: int) -> Update:
     )
 
 
-def _spelled_out(examples: Examples, rows: Ints, width: int) -> Floats32:
+def _spelled_out(examples: LabelledInputs, rows: Ints, width: int) -> Floats32:
     numbers, slots = examples.data
     inputs = np.zeros((len(rows), width + 1), np.float32)  # an unused slot, -1, lands in the spare
     inputs[:, : numbers.shape[1]] = numbers[rows]

@@ -1,9 +1,13 @@
-"""The support vector machine: arrays in, a `KernelMachine` out.
+"""The support vector machine: arrays in, a `KernelMachine` or a `RegressionMachine` out.
 
-`training` splits the classes into `pairs`. A small pair is one working set for `smo`; a large one
-goes through `decomposition`, after a head start from `linear` if its kernel is linear. The fitted
-`machine` predicts by `evaluation` and `voting`. All get kernel values from `kernels`, on data laid
-out by `rows`.
+training       an amount is one `dual` problem, and classes are one for each of their `pairs`
+smo            compiled: solves a working set, which may be the whole of a small problem
+decomposition  solves a large problem by rounds, with `selection`, `blocks` and `linear`
+calibration    probabilities from the decisions on held-out rows
+machine        the fitted machines, on their shared `support`
+evaluation     decisions at new rows; `voting` and `lazy_voting` turn them into classes
+kernels        compiled: kernel values, on data laid out by `rows` and held by `gram`
+trace          records the solver's first steps
 """
 
 from tercet.svm.machine import KernelMachine, RegressionMachine

@@ -5,8 +5,8 @@ import numpy as np
 from tercet.arrays import Floats, Longs
 from tercet.runtime.threads import run_blocks
 from tercet.svm.kernels import Expansion, add_sums, kernel_values
-from tercet.svm.problem import Problem
-from tercet.svm.rows import DENSE, Rows, aligned, padded, panel_of
+from tercet.svm.gram import GramMatrix
+from tercet.svm.rows import DENSE, PackedRows, aligned, padded, panel_of
 from tercet.svm.smo import WorkingSet
 
 BLOCK_LINES = 96  # whole strips, whatever the vectors' width
@@ -15,7 +15,7 @@ PANEL_MEMBERS = 1536  # few enough to stay in the processor's cache
 TASK_PRODUCTS = 2**25  # multiplications that are worth handing to a thread
 
 
-def fill_cache(problem: Problem, rows: Rows, chosen: Longs, work: WorkingSet) -> None:
+def fill_cache(gram: GramMatrix, rows: PackedRows, chosen: Longs, work: WorkingSet) -> None:
     """Compute the whole kernel block of the working set, whose members are the `chosen` rows."""
     size, cache = len(chosen), work.cache
     work.chosen[:size], work.lines[:size] = chosen, np.arange(size)
@@ -23,18 +23,18 @@ def fill_cache(problem: Problem, rows: Rows, chosen: Longs, work: WorkingSet) ->
 
     def fill(start: int, stop: int) -> None:
         count = padded(stop if mirrored else size, cache)
-        kernel_values(problem.function, rows, chosen[start:stop], work.panel, count, cache[start:])
+        kernel_values(gram.function, rows, chosen[start:stop], work.panel, count, cache[start:])
         if mirrored:
             cache[:start, start:stop] = cache[start:stop, :start].T
             cache[start:stop, size:] = 0
 
     run_blocks(
-        fill, size, BLOCK_LINES, problem.n_threads if size > _task_rows(problem, size) else 1
+        fill, size, BLOCK_LINES, gram.n_threads if size > _task_rows(gram, size) else 1
     )
 
 
 def kernel_sums(
-    problem: Problem, rows: Rows, sources: Longs, weights: Floats, targets: Longs
+    gram: GramMatrix, rows: PackedRows, sources: Longs, weights: Floats, targets: Longs
 ) -> Floats:
     """For each target row, the weighted sum of its kernel values with the source rows."""
     sums = np.zeros((len(targets), 1))
@@ -49,15 +49,15 @@ def kernel_sums(
         )
 
         def add(start: int, stop: int) -> None:
-            add_sums(problem.function, rows, targets[start:stop], expansion, sums[start:stop])
+            add_sums(gram.function, rows, targets[start:stop], expansion, sums[start:stop])
 
-        run_blocks(add, len(targets), _task_rows(problem, count), problem.n_threads)
+        run_blocks(add, len(targets), _task_rows(gram, count), gram.n_threads)
 
     for part in np.array_split(np.arange(len(sources)), -(-len(sources) // PANEL_MEMBERS)):
         add_part(part)
     return sums[:, 0]
 
 
-def _task_rows(problem: Problem, n_members: int) -> int:
-    products = n_members * (problem.values_a_row + 16)  # the kernel function costs about 16
+def _task_rows(gram: GramMatrix, n_members: int) -> int:
+    products = n_members * (gram.values_a_row + 16)  # the kernel function costs about 16
     return BLOCK_LINES * (1 + TASK_PRODUCTS // (BLOCK_LINES * products))

@@ -1,4 +1,4 @@
-"""A pair too large, or too hard, to solve as one working set.
+"""Solving a dual problem that is too large, or too hard, for one working set.
 
 Each round selects a working set, computes its kernel block, optimises it, and passes the change on
 to the other rows' gradients. Rows that look settled are *shelved*: their gradients go stale until
@@ -17,9 +17,9 @@ from tercet.arrays import Array, Floats, Longs, Sparse
 from tercet.svm.blocks import BLOCK_LINES, fill_cache, kernel_sums
 from tercet.svm.kernels import LINEAR
 from tercet.svm.linear import ProximalNewton
-from tercet.svm.pairs import Pairs
-from tercet.svm.problem import Problem
-from tercet.svm.rows import Rows, aligned, as_matrix, padded, panel_of
+from tercet.svm.dual import DualProblem
+from tercet.svm.gram import GramMatrix
+from tercet.svm.rows import PackedRows, aligned, as_matrix, padded, panel_of
 from tercet.svm.selection import Slopes, unsettled, working_set
 from tercet.svm.smo import WorkingSet, optimise
 
@@ -39,25 +39,27 @@ class Shelf(NamedTuple):
 
 
 class Decomposition:
-    """The state of one pair. A *member* is a position in `chosen`; see `smo` for the terms."""
+    """A problem being solved, from `beta` on, of which `steps` steps are already spent.
 
-    def __init__(self, problem: Problem, pairs: Pairs, pair: int, cache_bytes: int) -> None:
-        self.problem, self.cache_bytes = problem, cache_bytes
-        self.lines, self.places, self.labels = pairs.members(pair)
-        self.chosen, self.beta = pairs.order[self.places], pairs.beta[self.lines, self.places]
-        ends = self.labels * pairs.bounds[self.places]
-        self.lower, self.upper = np.minimum(ends, 0), np.maximum(ends, 0)
-        self.steps, self.max_steps = int(pairs.steps[pair]), problem.settings.step_limit(len(ends))
-        self.precision, self.gap = problem.precision, math.inf
+    A *member* is a position among the problem's rows; see `smo` for the other terms.
+    """
+
+    def __init__(
+        self, gram: GramMatrix, dual: DualProblem, beta: Floats, steps: int, cache_bytes: int
+    ) -> None:
+        self.gram, self.dual, self.beta, self.cache_bytes = gram, dual, beta, cache_bytes
+        self.chosen, self.targets, self.lower, self.upper, self.epsilon = dual
+        self.steps, self.max_steps = steps, gram.settings.step_limit(len(beta))
+        self.precision, self.gap = gram.precision, math.inf
         self._level = 0.0  # the last working set's bias
         self._random = np.random.default_rng(0)
         self._space: Array = np.empty(0)  # for the cache, kept from round to round
 
     def rounds(self) -> Iterator[float]:
-        """Solve the pair, yielding the gap after each short spell of work."""
-        tol = self.problem.settings.tol
-        if len(self.beta) >= self.problem.newton_rows and self.steps < self.max_steps:
-            newton = ProximalNewton(self._matrix, self.labels, self.lower, self.upper)
+        """Solve the problem, yielding the gap after each short spell of work."""
+        tol = self.gram.settings.tol
+        if len(self.beta) >= self.gram.newton_rows and self.steps < self.max_steps:
+            newton = ProximalNewton(self._matrix, self.dual)
             for gap in islice(newton.steps(tol), self.max_steps - self.steps):
                 self.steps += 1
                 yield gap
@@ -75,7 +77,7 @@ class Decomposition:
             elif finished:
                 return
             else:
-                is_costly = self.problem.values_a_row >= COSTLY_VALUES
+                is_costly = self.gram.values_a_row >= COSTLY_VALUES
                 self._optimise(
                     working_set(self._shelve(slopes), self._room(), is_costly, self._random)
                 )
@@ -87,7 +89,7 @@ class Decomposition:
         return float(free.mean() if len(free) else (rising.max() + falling.min()) / 2)
 
     def _start_afresh(self) -> None:
-        self.gradient = self.labels.copy()
+        self.gradient = self.targets.copy()
         self.active = np.arange(len(self.chosen))
         self.shelves: list[Shelf] = []
         self._follow(self.active, self.beta, self.active)
@@ -96,14 +98,18 @@ class Decomposition:
     def _measure_rounding(self) -> None:
         """Estimate how far float32 puts the gradient out."""
         support = np.flatnonzero(self.beta != 0)
-        errors = self.beta[support] * self.problem.rounding[self.chosen[support]]
+        errors = self.beta[support] * self.gram.rounding[self.chosen[support]]
         self._rounding = float(np.hypot.reduce(errors, initial=0))
 
     def _slopes(self) -> Slopes:
         beta, gradient = self.beta[self.active], self.gradient[self.active]
+        rising = falling = gradient
+        if self.epsilon:
+            above, below = gradient - self.epsilon, gradient + self.epsilon
+            rising, falling = np.where(beta < 0, below, above), np.where(beta > 0, above, below)
         return Slopes(
-            np.where(beta < self.upper[self.active], gradient, -np.inf),
-            np.where(beta > self.lower[self.active], gradient, np.inf),
+            np.where(beta < self.upper[self.active], rising, -np.inf),
+            np.where(beta > self.lower[self.active], falling, np.inf),
             self._level,
         )
 
@@ -128,16 +134,16 @@ class Decomposition:
 
     def _optimise(self, places: Longs) -> None:
         """One round, on these places in `active`."""
-        members, size, tol = self.active[places], len(places), self.problem.settings.tol
-        rows = self.problem.rows(self._block_precision())
+        members, size, tol = self.active[places], len(places), self.gram.settings.tol
+        rows = self.gram.rows(self._block_precision())
         work = self._working_set(rows, members)
-        # A little under tol, so that rounding cannot leave the set solved and the pair not.
+        # A little under tol, so that rounding cannot leave the set solved and the whole not.
         target = 0.9 * max(tol, self._due())
         if size < len(self.active):
             target = max(target, ROUND_PROGRESS * self.gap)
-        allowed = max(ROUND_STEPS, size * self.problem.values_a_row // 4)
+        allowed = max(ROUND_STEPS, size * self.gram.values_a_row // 4)
         allowed = min(allowed, ROUND_VISITS // size, self.max_steps - self.steps)
-        outcome = optimise(self.problem.function, rows, work, size, target, allowed)
+        outcome = optimise(self.gram.function, rows, work, size, target, allowed)
         self.steps += max(1, outcome.steps)
         self._level = outcome.bias if math.isfinite(outcome.bias) else self._level
 
@@ -152,21 +158,21 @@ class Decomposition:
 
     def _block_precision(self) -> type:
         """A round's change is small beside beta, so its block can stay in float32 for longer."""
-        is_safe = self._rounding < BLOCK_ROUNDING * self.problem.settings.tol
-        return self.problem.precision if is_safe else self.precision
+        is_safe = self._rounding < BLOCK_ROUNDING * self.gram.settings.tol
+        return self.gram.precision if is_safe else self.precision
 
     def _room(self) -> int:
         """The most members whose block, with its padding, fits the cache."""
         side = int((self.cache_bytes / np.dtype(self._block_precision()).itemsize) ** 0.5)
         return max(side - side % BLOCK_LINES, 16)
 
-    def _working_set(self, rows: Rows, members: Longs) -> WorkingSet:
+    def _working_set(self, rows: PackedRows, members: Longs) -> WorkingSet:
         chosen, count = self.chosen[members], padded(len(members), rows.values)
         if self._space.dtype != rows.values.dtype or len(self._space) < count * count:
             self._space = np.empty(0)  # let go of the old block first
             self._space = aligned(min(2 * count, max(count, self._room())) ** 2, rows.values)
-        work = WorkingSet.empty(panel_of(rows, chosen), self._space)
-        fill_cache(self.problem, rows, chosen, work)
+        work = WorkingSet.empty(panel_of(rows, chosen), self._space, self.epsilon)
+        fill_cache(self.gram, rows, chosen, work)
         work.set_state(
             self.beta[members], self.lower[members], self.upper[members], self.gradient[members]
         )
@@ -177,16 +183,16 @@ class Decomposition:
         moved = np.flatnonzero(change != 0)
         if not len(moved) or not len(stale):
             return
-        if self.problem.function.kind == LINEAR:
+        if self.gram.function.kind == LINEAR:
             w = self._matrix.T @ np.bincount(members, change, len(self.beta))
             self.gradient[stale] -= (self._matrix @ w)[stale]
         else:
-            rows, sources = self.problem.rows(self.precision), self.chosen[members[moved]]
+            rows, sources = self.gram.rows(self.precision), self.chosen[members[moved]]
             self.gradient[stale] -= kernel_sums(
-                self.problem, rows, sources, change[moved], self.chosen[stale]
+                self.gram, rows, sources, change[moved], self.chosen[stale]
             )
 
     @cached_property
     def _matrix(self) -> Array | Sparse:
         """The members' rows, for a linear kernel."""
-        return as_matrix(self.problem.rows(np.float64))[self.chosen]
+        return as_matrix(self.gram.rows(np.float64))[self.chosen]

@@ -8,12 +8,12 @@ import numpy as np
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs
 from tercet.numerics.simd import lanes
 from tercet.svm.kernels import Expansion, Kernel, add_sums, float32_rounding, scratch_for
-from tercet.svm.matches import Scorecard, find_own_decisions, find_winners
-from tercet.svm.rows import Layout, Rows, aligned, panel_of
+from tercet.svm.lazy_voting import Tally, find_own_decisions, find_winners
+from tercet.svm.rows import RowLayout, PackedRows, aligned, panel_of
 from tercet.svm.voting import pair_numbers
 
 
-class Evaluator:
+class DecisionEvaluator:
     """The pairs' decisions, in one precision."""
 
     def __init__(
@@ -26,7 +26,7 @@ class Evaluator:
         precision: type,
     ) -> None:
         self.function, self.intercept, self.precision = function, intercept.copy(), precision
-        self.layout = Layout.choose(vectors, function.allows_centring)
+        self.layout = RowLayout.choose(vectors, function.allows_centring)
         rows = self.layout.rows(vectors, precision)
 
         # One run of the panel for each class, filled out to whole registers with weights of 0.
@@ -50,18 +50,18 @@ class Evaluator:
 
     def own_decisions(self, inputs: Inputs, labels: Ints) -> Floats:
         decisions = np.empty((len(inputs), len(self.expansion.weights)))
-        find_own_decisions(*self._matches(inputs), labels.astype(np.int64), decisions)
+        find_own_decisions(*self._arguments(inputs), labels.astype(np.int64), decisions)
         return decisions
 
     def winners(self, inputs: Inputs) -> Ints:
         """IN_DOUBT where float32 cannot be sure."""
         doubt = self.doubt if self.precision is np.float32 else np.empty(0)
-        card = Scorecard(*np.empty((2, len(self.expansion.targets)), np.int64))
+        tally = Tally(*np.empty((2, len(self.expansion.targets)), np.int64))
         winners = np.empty(len(inputs), np.int32)
-        find_winners(*self._matches(inputs), doubt, card, winners)
+        find_winners(*self._arguments(inputs), doubt, tally, winners)
         return winners
 
-    def _matches(self, inputs: Inputs) -> tuple[Kernel, Rows, Longs, Expansion, Floats, Array]:
+    def _arguments(self, inputs: Inputs) -> tuple[Kernel, PackedRows, Longs, Expansion, Floats, Array]:
         rows, every_row = self.layout.rows(inputs, self.precision), np.arange(len(inputs))
         scratch = scratch_for(len(inputs), self.expansion)
         return self.function, rows, every_row, self.expansion, self.intercept, scratch

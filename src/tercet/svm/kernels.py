@@ -21,7 +21,7 @@ from tercet.numerics.simd import (
     tanh,
     total,
 )
-from tercet.svm.rows import DENSE, STRIP_VECTORS, WIDE, Panel, Rows, aligned, column_of
+from tercet.svm.rows import DENSE, STRIP_VECTORS, WIDE, Panel, PackedRows, aligned, column_of
 
 KERNEL_NAMES = ("rbf", "linear", "poly", "sigmoid")
 RBF, LINEAR, POLY, SIGMOID = range(4)
@@ -91,7 +91,7 @@ def _store_triple(out: Array, line: int, at: int, sums: Triple) -> None:
 
 
 @inlined
-def _one_row_by_strip(rows: Rows, row: int, cells: Array, at: int, out: Array, line: int) -> None:
+def _one_row_by_strip(rows: PackedRows, row: int, cells: Array, at: int, out: Array, line: int) -> None:
     """Inner products of one row with the strip whose first member is `at`."""
     strip, zero = STRIP_VECTORS * lanes(out), splat(out, 0.0)
     left = right = (zero, zero, zero)
@@ -107,7 +107,7 @@ def _one_row_by_strip(rows: Rows, row: int, cells: Array, at: int, out: Array, l
 
 @inlined
 def _four_rows_by_strip(
-    rows: Rows, chosen: Longs, cells: Array, at: int, out: Array, line: int
+    rows: PackedRows, chosen: Longs, cells: Array, at: int, out: Array, line: int
 ) -> None:
     """The same for four dense rows, half a strip at a time: twelve sums fill the registers."""
     strip, zero = STRIP_VECTORS * lanes(out), splat(out, 0.0)
@@ -129,7 +129,7 @@ def _four_rows_by_strip(
 
 
 @inlined
-def _one_row_by_columns(rows: Rows, row: int, panel: Panel, out: Array) -> None:
+def _one_row_by_columns(rows: PackedRows, row: int, panel: Panel, out: Array) -> None:
     """Inner products in wide storage, visiting only the members that share a column."""
     for member in range(len(out)):
         out[member] = 0
@@ -167,7 +167,7 @@ def apply_kernel(function: Kernel, products: Array, norm: float, norms: Array, c
 
 @kernel
 def kernel_values(
-    function: Kernel, rows: Rows, chosen: Longs, panel: Panel, count: int, out: Array
+    function: Kernel, rows: PackedRows, chosen: Longs, panel: Panel, count: int, out: Array
 ) -> None:
     """`out[line, member] = K(chosen[line], member)` for `count` members: whole strips."""
     compile_as_written()
@@ -201,7 +201,7 @@ def run_sum(expansion: Expansion, values: Array, run: int, weighting: int) -> fl
 
 
 def add_sums(
-    function: Kernel, rows: Rows, chosen: Longs, expansion: Expansion, sums: Floats
+    function: Kernel, rows: PackedRows, chosen: Longs, expansion: Expansion, sums: Floats
 ) -> None:
     """Add to `sums[line]` the expansion's value at row `chosen[line]`."""
     _add_sums(function, rows, chosen, expansion, scratch_for(len(chosen), expansion), sums)
@@ -209,7 +209,7 @@ def add_sums(
 
 @kernel
 def _add_sums(
-    function: Kernel, rows: Rows, chosen: Longs, expansion: Expansion, scratch: Array, sums: Floats
+    function: Kernel, rows: PackedRows, chosen: Longs, expansion: Expansion, scratch: Array, sums: Floats
 ) -> None:
     compile_as_written()
     targets = expansion.targets

@@ -2,11 +2,12 @@
 
 This is the proximal point method on the dual. Each stage solves for the plane (w, b) at which
 
-    beta = clip(anchor + stiffness * (y - X w - b), lower, upper)
+    beta = clip(shrink(anchor + stiffness * (y - X w - b)), lower, upper)
 
-satisfies w = X' beta and sum(beta) = 0. Those equations are piecewise linear, so Newton's method
-ends exactly, and only the free rows enter its matrix. The next stage is anchored at the result and
-is stiffer. SMO then checks the answer, and finishes it if need be.
+satisfies w = X' beta and sum(beta) = 0, where `shrink` moves a value towards 0 by stiffness times
+epsilon. Those equations are piecewise linear, so Newton's method ends exactly, and only the free
+rows enter its matrix. The next stage is anchored at the result and is stiffer. SMO then checks the
+answer, and finishes it if need be.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tercet.arrays import Array, Floats, Longs, Sparse
+from tercet.svm.dual import DualProblem
 
 MAX_WIDTH = 1500
 STAGES = 30
@@ -25,13 +27,14 @@ CHUNK_CELLS = 2**20
 
 
 class ProximalNewton:
-    def __init__(self, matrix: Array | Sparse, labels: Floats, lower: Floats, upper: Floats):
-        self.matrix, self.lower, self.upper = matrix, lower, upper
+    def __init__(self, matrix: Array | Sparse, dual: DualProblem) -> None:
+        self.matrix, self.lower, self.upper = matrix, dual.lower, dual.upper
+        self.epsilon = dual.epsilon
         self.w = np.zeros(matrix.shape[1])
-        self.residuals = labels.copy()  # y - X w - b
-        self.beta = np.zeros(len(labels))
+        self.residuals = dual.targets.copy()  # y - X w - b
+        self.beta = np.zeros(len(dual.rows))
         self.pull = np.zeros(len(self.w) + 1)  # X' beta, then sum(beta)
-        self.stiffness = upper - lower
+        self.stiffness = dual.upper - dual.lower
 
     def steps(self, tol: float) -> Iterator[float]:
         """Work towards the solution, yielding a bound on the gap after each Newton step."""
@@ -49,7 +52,7 @@ class ProximalNewton:
             band = max(band / NARROWING, NARROWEST)
 
     def feasible_beta(self) -> Floats:
-        """Beta, with its heavier class scaled down if the steps ended before it summed to zero."""
+        """Beta, with its heavier sign scaled down if the steps ended before it summed to zero."""
         beta, excess = self.beta, self.beta.sum()
         if abs(excess) > 1e-9 * np.abs(beta).max():
             heavier = beta * excess > 0
@@ -59,18 +62,21 @@ class ProximalNewton:
     def _newton_step(self, anchor: Floats) -> bool:
         """Move the plane. Returns whether it now solves the stage's equations."""
         wanted = anchor + self.stiffness * self.residuals
-        self._set_beta(np.clip(wanted, self.lower, self.upper))
-        is_free = (wanted > self.lower) & (wanted < self.upper)
+        reach = self.stiffness * self.epsilon if self.epsilon else None
+        self._set_beta(_allowed(wanted, reach, self.lower, self.upper))
+        is_free = (self.beta > self.lower) & (self.beta < self.upper) & (self.beta != 0)
         error = self.pull - np.append(self.w, 0)
         *_, direction, failed = lapack.dposv(self._jacobian(np.flatnonzero(is_free)), error)
         if failed:
             return True  # nothing more can be done at this precision
         shift = self.matrix @ direction[:-1] + direction[-1]
 
-        fall = self.stiffness * shift
-        after = np.clip(wanted - fall, self.lower, self.upper)
+        moved = wanted - self.stiffness * shift
+        after = _allowed(moved, reach, self.lower, self.upper)
+        if reach is not None:
+            moved -= np.copysign(reach, wanted)
         moving = np.flatnonzero(after != self.beta)
-        is_exact = np.array_equal(after, np.where(is_free, wanted - fall, self.beta))
+        is_exact = np.array_equal(after, np.where(is_free, moved, self.beta))
         length = 1.0
         if is_exact:
             self._set_beta(after)
@@ -86,9 +92,10 @@ class ProximalNewton:
         """Bisect for the length, up to 1, at which the stage's objective all but stops falling."""
         wanted, shift, beta = wanted[moving], shift[moving], self.beta[moving]
         fall, lower, upper = self.stiffness[moving] * shift, self.lower[moving], self.upper[moving]
+        reach = self.stiffness[moving] * self.epsilon if self.epsilon else None
         short, long, length = 0.0, 1.0, 1.0
         for _ in range(50):
-            change = np.minimum(np.maximum(wanted - length * fall, lower), upper) - beta
+            change = _allowed(wanted - length * fall, reach, lower, upper) - beta
             left = descent + change @ shift - length * (turn @ turn)
             short, long = (length, long) if left > 0 else (short, length)
             if short == 1 or abs(left) < 0.1 * descent:
@@ -121,3 +128,10 @@ class ProximalNewton:
     def _chunks(self, rows: Longs) -> Iterator[Longs]:
         size = CHUNK_CELLS // (len(self.w) + 1)
         return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def _allowed(wanted: Floats, reach: Floats | None, lower: Floats, upper: Floats) -> Floats:
+    """`wanted`, moved towards 0 by `reach` and then held within the bounds."""
+    if reach is not None:
+        wanted = wanted - np.minimum(np.maximum(wanted, -reach), reach)
+    return np.minimum(np.maximum(wanted, lower), upper)

@@ -10,8 +10,8 @@ from tercet.arrays import Floats, Inputs, Ints, Longs, require, require_array
 from tercet.errors import ParameterError
 from tercet.phrases import message
 from tercet.svm import voting
-from tercet.svm.evaluation import Evaluator
-from tercet.svm.matches import IN_DOUBT
+from tercet.svm.evaluation import DecisionEvaluator
+from tercet.svm.lazy_voting import IN_DOUBT
 from tercet.svm.support import SupportVectorModel, require_numbers
 
 FLOAT32_FROM_VALUES = 2**21
@@ -136,7 +136,7 @@ class KernelMachine(SupportVectorModel):
         )
 
     @cached_property
-    def _rough(self) -> Evaluator:
+    def _rough(self) -> DecisionEvaluator:
         with np.errstate(over="ignore", invalid="ignore"):  # the doubt is then too large to use
             return self._evaluator(np.float32)
 

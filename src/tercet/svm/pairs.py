@@ -7,13 +7,14 @@ import numpy as np
 from tercet.arrays import Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
+from tercet.svm.dual import DualProblem
 from tercet.svm.kernels import Kernel
-from tercet.svm.rows import Rows, pack
+from tercet.svm.rows import PackedRows, pack
 from tercet.svm.smo import WorkingSet, take_steps
 from tercet.svm.voting import class_pairs
 
 
-class Pairs(NamedTuple):
+class ClassPairs(NamedTuple):
     """Every pair's problem and, once solved, its solution.
 
     A *place* is a position in `order`. Class `c` has the places from `starts[c]` to `starts[c+1]`.
@@ -31,7 +32,7 @@ class Pairs(NamedTuple):
     steps: Longs
 
     @classmethod
-    def unsolved(cls, labels: Ints, n_classes: int, bounds: Floats) -> Pairs:
+    def unsolved(cls, labels: Ints, n_classes: int, bounds: Floats) -> ClassPairs:
         order = np.argsort(labels.astype(np.uint16), kind="stable")  # a radix sort, for 16 bits
         order = order[bounds[order] > 0]
         counts = np.bincount(labels[order], minlength=n_classes)
@@ -58,6 +59,11 @@ class Pairs(NamedTuple):
         lines = np.repeat([second - 1, first], counts)
         return lines, np.concatenate(places), np.repeat([1.0, -1.0], counts)
 
+    def dual(self, pair: int) -> DualProblem:
+        _, places, labels = self.members(pair)
+        ends = labels * self.bounds[places]
+        return DualProblem(self.order[places], labels, np.minimum(ends, 0), np.maximum(ends, 0))
+
     def share_between_duplicates(self, matrix: Floats) -> None:
         """Give identical rows of a class the same part of their bounds: any split is optimal."""
         classes = np.repeat(np.arange(len(self.beta) + 1), np.diff(self.starts))
@@ -70,8 +76,8 @@ class Pairs(NamedTuple):
 
 
 @inlined
-def _member(pairs: Pairs, pair: int, member: int) -> tuple[int, int, float]:
-    """One row's part of `Pairs.members`, counting from the end.
+def _member(pairs: ClassPairs, pair: int, member: int) -> tuple[int, int, float]:
+    """One row's part of `ClassPairs.members`, counting from the end.
 
     Ties then go to the last row, as in LIBSVM, and the two solvers take the same steps.
     """
@@ -85,8 +91,8 @@ def _member(pairs: Pairs, pair: int, member: int) -> tuple[int, int, float]:
 @kernel
 def solve_whole(
     function: Kernel,
-    rows: Rows,
-    pairs: Pairs,
+    rows: PackedRows,
+    pairs: ClassPairs,
     batch: Longs,
     work: WorkingSet,
     tol: float,

@@ -1,6 +1,6 @@
 """Rows laid out for fast inner products.
 
-Every kernel value comes from the inner product of one of the `Rows` with one member of a `Panel`:
+Every kernel value comes from the inner product of one of the `PackedRows` with one member of a `Panel`:
 a chosen few rows, transposed, so that one vector instruction serves several members.
 """
 
@@ -22,7 +22,7 @@ STRIP_VECTORS = 6  # a panel is cut into strips of members, each this many vecto
 SAMPLE_ROWS = 64
 
 
-class Rows(NamedTuple):
+class PackedRows(NamedTuple):
     """Row `r` is `values[starts[r]:starts[r + 1]]`, in `columns` unless the storage is dense."""
 
     values: Array
@@ -47,14 +47,14 @@ class Panel(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
-    """How a table's inputs become `Rows`."""
+class RowLayout:
+    """How a table's inputs become `PackedRows`."""
 
     centre: Floats  # taken from the numbers
     storage: int
 
     @classmethod
-    def choose(cls, inputs: Inputs, centred: bool) -> Layout:
+    def choose(cls, inputs: Inputs, centred: bool) -> RowLayout:
         """Centre on a median, which turns a column's usual value into a zero that costs nothing."""
         numbers = inputs.numbers
         centre = np.zeros(numbers.shape[1])
@@ -76,7 +76,7 @@ class Layout:
         # A full panel is faster, but takes 1 / share times the memory.
         return cls(centre, SPARSE if share > (0.04 if inputs.width <= 512 else 0.15) else WIDE)
 
-    def rows(self, inputs: Inputs, dtype: type) -> Rows:
+    def rows(self, inputs: Inputs, dtype: type) -> PackedRows:
         numbers, count = inputs.numbers, len(inputs)
         if not isinstance(numbers, np.ndarray):
             if self.storage != DENSE:
@@ -84,7 +84,7 @@ class Layout:
             numbers = numbers.toarray()
         dense = self.storage == DENSE
         room = count * (inputs.width if dense else numbers.shape[1] + inputs.slots.shape[1])
-        rows = Rows(
+        rows = PackedRows(
             np.empty(room, dtype),
             np.empty(0 if dense else room, np.int32),
             np.empty(count + 1, np.int64),
@@ -96,11 +96,11 @@ class Layout:
         _fill_rows(read_only(numbers), read_only(slots), self.centre, rows)
         return rows
 
-    def _rows_from_sparse(self, inputs: Inputs, dtype: type) -> Rows:
+    def _rows_from_sparse(self, inputs: Inputs, dtype: type) -> PackedRows:
         matrix = as_sparse(inputs, self.centre).astype(dtype, copy=False)
         norms = matrix.multiply(matrix).sum(axis=1, dtype=np.float64).astype(dtype)
         columns, starts = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int64)
-        return Rows(matrix.data, columns, starts, norms, inputs.width, self.storage)
+        return PackedRows(matrix.data, columns, starts, norms, inputs.width, self.storage)
 
 
 def _median(sample: Floats) -> Floats:
@@ -119,7 +119,7 @@ def as_sparse(inputs: Inputs, centre: Floats) -> Sparse:
 
 
 @kernel
-def _fill_rows(numbers: Floats, slots: Ints, centre: Floats, rows: Rows) -> None:
+def _fill_rows(numbers: Floats, slots: Ints, centre: Floats, rows: PackedRows) -> None:
     compile_as_written()
     values, columns, dense = rows.values, rows.columns, rows.storage == DENSE
     end = 0
@@ -161,7 +161,7 @@ def padded(count: int, like: Array) -> int:
     return count + -count % (STRIP_VECTORS * lanes(like))
 
 
-def empty_panel(rows: Rows, capacity: int, n_values: int) -> Panel:
+def empty_panel(rows: PackedRows, capacity: int, n_values: int) -> Panel:
     """Room for `capacity` members that store `n_values` values between them."""
     capacity, wide = padded(capacity, rows.values), rows.storage == WIDE
     return Panel(
@@ -172,7 +172,7 @@ def empty_panel(rows: Rows, capacity: int, n_values: int) -> Panel:
     )
 
 
-def panel_of(rows: Rows, chosen: Longs) -> Panel:
+def panel_of(rows: PackedRows, chosen: Longs) -> Panel:
     n_values = (rows.starts[chosen + 1] - rows.starts[chosen]).sum()
     panel = empty_panel(rows, len(chosen), n_values)
     pack(rows, chosen, panel)
@@ -180,13 +180,13 @@ def panel_of(rows: Rows, chosen: Longs) -> Panel:
 
 
 @inlined
-def column_of(rows: Rows, start: int, entry: int) -> int:
+def column_of(rows: PackedRows, start: int, entry: int) -> int:
     """The column of `rows.values[entry]`, in the row that begins at `start`."""
     return entry - start if rows.storage == DENSE else rows.columns[entry]
 
 
 @kernel
-def pack(rows: Rows, chosen: Longs, panel: Panel) -> None:
+def pack(rows: PackedRows, chosen: Longs, panel: Panel) -> None:
     """Make the `chosen` rows the panel's members. Zeros fill the last strip."""
     compile_as_written()
     strip, count = STRIP_VECTORS * lanes(rows.values), len(chosen)
@@ -207,7 +207,7 @@ def pack(rows: Rows, chosen: Longs, panel: Panel) -> None:
 
 
 @inlined
-def _pack_by_column(rows: Rows, chosen: Longs, panel: Panel) -> None:
+def _pack_by_column(rows: PackedRows, chosen: Longs, panel: Panel) -> None:
     """A counting sort: find where each column ends, then fill it backwards."""
     starts = panel.starts
     for column in range(len(starts)):
@@ -224,7 +224,7 @@ def _pack_by_column(rows: Rows, chosen: Longs, panel: Panel) -> None:
             panel.values[cell], panel.members[cell] = rows.values[entry], member
 
 
-def as_matrix(rows: Rows) -> Array | Sparse:
+def as_matrix(rows: PackedRows) -> Array | Sparse:
     """A view of the rows that NumPy or SciPy can multiply."""
     shape = (len(rows.norms), rows.width)
     if rows.storage == DENSE:

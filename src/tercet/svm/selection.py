@@ -1,4 +1,4 @@
-"""Which rows of a large pair to work on next, and which to set aside."""
+"""Which rows of a large problem to work on next, and which to set aside."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ PLENTY = 4  # violators for each place, from which a sample serves better than t
 
 
 class Slopes(NamedTuple):
-    """Some rows' gradients, and the level that all free rows reach at the solution."""
+    """Some rows' slopes, and the level that all free rows reach at the solution."""
 
     rising: Floats  # -inf where beta cannot rise
     falling: Floats  # inf where beta cannot fall
@@ -34,7 +34,7 @@ def unsettled(slopes: Slopes) -> Bools:
 def working_set(slopes: Slopes, room: int, is_costly: bool, random: np.random.Generator) -> Longs:
     """At most `room` rows: free ones, and violators from each end, always with the worst pair."""
     rising, falling, level = slopes
-    is_free = np.isfinite(rising) & np.isfinite(falling)
+    is_free = rising == falling
     free = np.flatnonzero(is_free)
     waiting = int(np.count_nonzero(((rising > level) | (falling < level)) & ~is_free))
     newcomers, carried = max(NEWCOMERS, min(len(free) // 2, waiting)), len(free)

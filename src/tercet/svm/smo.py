@@ -1,13 +1,18 @@
 """Sequential minimal optimisation, with the second-order choice of Fan, Chen and Lin (2005).
 
-For labels y of +1 and -1 and multipliers alpha, write beta = y * alpha. The dual problem is
+One signed variable for each row, beta, serves both tasks. For targets y, the dual problem is
 
-    maximise  y . beta - beta . K beta / 2
-    where     sum(beta) = 0  and  lower <= beta <= upper  ([0, C] if y is +1, else [-C, 0]).
+    maximise  y . beta - epsilon sum(|beta|) - beta . K beta / 2
+    where     sum(beta) = 0  and  lower <= beta <= upper.
 
-Its gradient is y - K beta. A step raises one beta and lowers another by as much, which pays while
-some beta that can rise has a larger gradient than some beta that can fall. The largest such
-difference is the *gap*, and the problem is solved when the gap is below the tolerance.
+For classes, y is +1 or -1, epsilon is 0, and beta is y times the multiplier, so it lies in [0, C]
+or [-C, 0]. For amounts, beta lies in [-C, C]. It stands for the textbook's alpha - alpha*, of which
+at most one is ever above 0.
+
+The *gradient* is y - K beta. A beta's *slope* is its gradient less epsilon on the positive side of
+0, and plus epsilon on the negative side. A step raises one beta and lowers another by as much,
+which pays while some beta that can rise has a larger slope than some beta that can fall. The
+largest such difference is the *gap*, and the problem is solved when the gap is below the tolerance.
 """
 
 from typing import Any, NamedTuple
@@ -31,7 +36,7 @@ from tercet.numerics.simd import (
     where_above,
 )
 from tercet.svm.kernels import RBF, Kernel, apply_kernel, kernel_values
-from tercet.svm.rows import STRIP_VECTORS, Panel, Rows, aligned, padded
+from tercet.svm.rows import STRIP_VECTORS, Panel, PackedRows, aligned, padded
 
 LEAST_CURVATURE = 1e-12  # duplicate rows have none, and a sigmoid kernel can have less
 
@@ -48,22 +53,23 @@ class WorkingSet(NamedTuple):
     cache: Array  # kernel values among the members, a line for each member that has needed one
     lines: Longs  # each member's line in the cache, or -1
     diagonal: Array
-    no_rise: Array  # infinite where beta is at its upper bound, else 0
-    no_fall: Array  # the same for the lower bound
+    rise_cost: Array  # the slope upwards is gradient - rise_cost; infinite at the upper bound
+    fall_cost: Array  # the slope downwards is gradient + fall_cost; infinite at the lower bound
     lane_numbers: Array
+    epsilon: float
 
     @classmethod
-    def empty(cls, panel: Panel, space: Array | None = None) -> WorkingSet:
+    def empty(cls, panel: Panel, space: Array | None = None, epsilon: float = 0.0) -> WorkingSet:
         """Room for the panel's members. The cache is put in `space`, if that is given."""
         like = panel.norms
         size = padded(len(like), like)
         chosen, lines = np.empty((2, size), np.int64)
         beta, lower, upper = np.empty((3, size))
-        gradient, diagonal, no_rise, no_fall = aligned(4 * size, like).reshape(4, size)
+        gradient, diagonal, rise_cost, fall_cost = aligned(4 * size, like).reshape(4, size)
         space = aligned(size * size, like) if space is None else space[: size * size]
         cache, lane_numbers = space.reshape(size, size), np.arange(lanes(like), dtype=like.dtype)
         state = (chosen, beta, lower, upper, gradient)
-        return cls(*state, panel, cache, lines, diagonal, no_rise, no_fall, lane_numbers)
+        return cls(*state, panel, cache, lines, diagonal, rise_cost, fall_cost, lane_numbers, epsilon)
 
     def set_state(self, beta: Floats, lower: Floats, upper: Floats, gradient: Floats) -> None:
         size = len(beta)
@@ -71,7 +77,7 @@ class WorkingSet(NamedTuple):
         self.lower[:size], self.upper[:size] = lower, upper
 
 
-class Outcome(NamedTuple):
+class SmoOutcome(NamedTuple):
     steps: int
     gap: float
     bias: float
@@ -112,7 +118,7 @@ def _shift_gradient(work: WorkingSet, count: int, step: float, up: int, down: in
         change = load(cache, (down, at)) - load(cache, (up, at))
         slope = multiply_add(change, step, load(gradient, at))
         store(gradient, at, slope)
-        slope -= load(work.no_rise, at)
+        slope -= load(work.rise_cost, at)
         found_at = where_above(slope, best, here, found_at)
         best = maximum(slope, best)
         here += lanes(gradient)
@@ -123,10 +129,10 @@ def _shift_gradient(work: WorkingSet, count: int, step: float, up: int, down: in
 def _best_partner(work: WorkingSet, count: int, i: int) -> tuple[int, float]:
     """The member whose fall, as `i` rises, gains most; and the gap."""
     gradient, line = work.gradient, work.lines[i]
-    top, own = gradient[i] - work.no_rise[i], work.diagonal[i]
+    top, own = gradient[i] - work.rise_cost[i], work.diagonal[i]
     best = gap = here = found_at = splat(gradient, 0.0)
     for at in range(0, count, lanes(gradient)):
-        slope = maximum(top - load(gradient, at) - load(work.no_fall, at), 0.0)
+        slope = maximum(top - load(gradient, at) - load(work.fall_cost, at), 0.0)
         curvature = multiply_add(load(work.cache, (line, at)), -2.0, load(work.diagonal, at) + own)
         gain = slope * slope / maximum(curvature, LEAST_CURVATURE)
         gap = maximum(slope, gap)
@@ -139,25 +145,30 @@ def _best_partner(work: WorkingSet, count: int, i: int) -> tuple[int, float]:
 @inlined
 def _set_beta(work: WorkingSet, member: int, beta: float) -> None:
     work.beta[member] = beta
-    work.no_rise[member] = 0.0 if beta < work.upper[member] else np.inf
-    work.no_fall[member] = 0.0 if beta > work.lower[member] else np.inf
+    rise_cost = work.epsilon if beta >= 0 else -work.epsilon
+    fall_cost = work.epsilon if beta <= 0 else -work.epsilon
+    work.rise_cost[member] = rise_cost if beta < work.upper[member] else np.inf
+    work.fall_cost[member] = fall_cost if beta > work.lower[member] else np.inf
 
 
 @inlined
 def _step(work: WorkingSet, i: int, j: int) -> tuple[float, float]:
     """Raise beta `i` and lower beta `j` by the best amount. Returns it, and the curvature."""
     curvature = work.diagonal[i] + work.diagonal[j] - 2.0 * work.cache[work.lines[i], j]
-    step = (work.gradient[i] - work.gradient[j]) / max(curvature, LEAST_CURVATURE)
-    room_above, room_below = work.upper[i] - work.beta[i], work.beta[j] - work.lower[j]
+    gain = (work.gradient[i] - work.rise_cost[i]) - (work.gradient[j] + work.fall_cost[j])
+    step = gain / max(curvature, LEAST_CURVATURE)
+    ceiling = 0.0 if work.beta[i] < 0 else work.upper[i]  # a slope changes at 0, so a step ends there
+    floor = 0.0 if work.beta[j] > 0 else work.lower[j]
+    room_above, room_below = ceiling - work.beta[i], work.beta[j] - floor
     step = min(step, min(room_above, room_below))
-    _set_beta(work, i, work.upper[i] if step == room_above else work.beta[i] + step)
-    _set_beta(work, j, work.lower[j] if step == room_below else work.beta[j] - step)
+    _set_beta(work, i, ceiling if step == room_above else work.beta[i] + step)
+    _set_beta(work, j, floor if step == room_below else work.beta[j] - step)
     return step, curvature
 
 
 @inlined
 def _cache_line(
-    function: Kernel, rows: Rows, work: WorkingSet, i: int, count: int, used: int
+    function: Kernel, rows: PackedRows, work: WorkingSet, i: int, count: int, used: int
 ) -> int:
     """See that member `i` has a line in the cache. Returns the number of lines now used."""
     if work.lines[i] >= 0:
@@ -169,29 +180,29 @@ def _cache_line(
 
 @inlined
 def _bias(work: WorkingSet, size: int) -> float:
-    """The mean gradient of the free members or, with none, the middle of the range allowed."""
+    """The mean slope of the free members or, with none, the middle of the range allowed."""
     free, free_sum, top, bottom = 0, 0.0, -np.inf, np.inf
     for member in range(size):
-        slope = np.float64(work.gradient[member])
-        top = max(top, slope - work.no_rise[member])
-        bottom = min(bottom, slope + work.no_fall[member])
-        if work.no_rise[member] == work.no_fall[member]:
+        gradient = np.float64(work.gradient[member])
+        rising, falling = gradient - work.rise_cost[member], gradient + work.fall_cost[member]
+        top, bottom = max(top, rising), min(bottom, falling)
+        if rising == falling:
             free += 1
-            free_sum += slope
+            free_sum += rising
     return free_sum / free if free else (top + bottom) / 2
 
 
 def optimise(
-    function: Kernel, rows: Rows, work: WorkingSet, size: int, tol: float, max_steps: int
-) -> Outcome:
-    return Outcome(*take_steps(function, rows, work, size, tol, max_steps))
+    function: Kernel, rows: PackedRows, work: WorkingSet, size: int, tol: float, max_steps: int
+) -> SmoOutcome:
+    return SmoOutcome(*take_steps(function, rows, work, size, tol, max_steps))
 
 
 @kernel
 def take_steps(
-    function: Kernel, rows: Rows, work: WorkingSet, size: int, tol: float, max_steps: int
+    function: Kernel, rows: PackedRows, work: WorkingSet, size: int, tol: float, max_steps: int
 ) -> tuple[int, float, float, int, int, float]:
-    """Step the first `size` members until their gap is below `tol`. Gives `Outcome`'s fields."""
+    """Step the first `size` members until their gap is below `tol`. Gives `SmoOutcome`'s fields."""
     compile_as_written()
     count = size + -size % (STRIP_VECTORS * lanes(work.gradient))
     used = zero = size * 0  # a literal 0 would compile its callees a second time

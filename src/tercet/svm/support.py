@@ -12,9 +12,9 @@ import numpy as np
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs, Sparse, require, require_array
 from tercet.runtime.threads import run_all
 from tercet.svm import voting
-from tercet.svm.evaluation import Evaluator
+from tercet.svm.evaluation import DecisionEvaluator
 from tercet.svm.kernels import KERNEL_NAMES, Kernel
-from tercet.svm.rows import WIDE, Layout, as_matrix, as_sparse
+from tercet.svm.rows import WIDE, RowLayout, as_matrix, as_sparse
 
 MAX_DEGREE = 1000
 LARGEST_VALUE = 1e150  # its square is finite
@@ -86,7 +86,7 @@ class SupportVectorModel(ABC):
         They are a SciPy sparse array if the inputs are wide and mostly zero.
         """
         # A pair's coefficients sum to zero, so centring the vectors only removes rounding error.
-        layout = Layout.choose(self.support_vectors, centred=True)
+        layout = RowLayout.choose(self.support_vectors, centred=True)
         planes = self.pair_coefficients @ as_matrix(layout.rows(self.support_vectors, np.float64))
         is_ready = isinstance(planes, np.ndarray) or layout.storage == WIDE
         return planes if is_ready else planes.toarray()
@@ -122,13 +122,13 @@ class SupportVectorModel(ABC):
         return np.concatenate(run_all(work, blocks, n_threads))
 
     @cached_property
-    def _exact(self) -> Evaluator:
+    def _exact(self) -> DecisionEvaluator:
         return self._evaluator(np.float64)
 
-    def _evaluator(self, precision: type) -> Evaluator:
+    def _evaluator(self, precision: type) -> DecisionEvaluator:
         function = Kernel.named(self.kernel, self.gamma, self.coef0, self.degree)
         vectors = self.support_vectors, self.group_sizes
-        return Evaluator(function, *vectors, self.dual_coef, self.intercept, precision)
+        return DecisionEvaluator(function, *vectors, self.dual_coef, self.intercept, precision)
 
     def __getstate__(self) -> dict[str, Any]:
         """The fields alone: what is derived from them is laid out for this processor."""

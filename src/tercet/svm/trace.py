@@ -11,8 +11,8 @@ import numpy as np
 from tercet.arrays import Floats, Inputs, Ints
 from tercet.limits import Limit
 from tercet.svm.kernels import LINEAR
-from tercet.svm.pairs import Pairs
-from tercet.svm.problem import Problem, Settings
+from tercet.svm.pairs import ClassPairs
+from tercet.svm.gram import GramMatrix, SolverSettings
 from tercet.svm.rows import as_matrix, panel_of
 from tercet.svm.smo import LEAST_CURVATURE, WorkingSet, optimise
 
@@ -20,7 +20,7 @@ PAIR_ROWS = Limit(5_000, "limits.pair_rows")
 
 
 @dataclass(frozen=True)
-class Step:
+class SmoStep:
     """alpha_j moves by y_j (E_i - E_j) / curvature, is held within [low, high]; alpha_i follows."""
 
     rows: tuple[int, int]  # i and j, counting the table's rows from 0
@@ -39,7 +39,7 @@ class Step:
 class PairTrace:
     negative: int  # class codes
     positive: int
-    steps: list[Step]  # the first few
+    steps: list[SmoStep]  # the first few
     n_steps: int
     gap: float  # at the end
     support: list[int]  # rows
@@ -54,34 +54,33 @@ def trace(
     labels: Ints,
     n_classes: int,
     weights: Floats | None,
-    settings: Settings,
+    settings: SolverSettings,
     max_steps: int,
 ) -> list[PairTrace]:
     """Solve each pair of classes as one working set, keeping its first `max_steps` steps."""
-    problem = Problem(inputs, settings, n_threads=1)
+    gram = GramMatrix(inputs, settings, n_threads=1)
     weights = np.ones(len(labels)) if weights is None else weights
-    pairs = Pairs.unsolved(labels, n_classes, settings.C * weights)
+    pairs = ClassPairs.unsolved(labels, n_classes, settings.C * weights)
     PAIR_ROWS.check(int(pairs.sizes.max()), "The largest pair of classes")
     return [
-        _trace_pair(problem, pairs, pair, max_steps)
+        _trace_pair(gram, pairs, pair, max_steps)
         for pair in np.flatnonzero(pairs.sizes).tolist()
     ]
 
 
-def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> PairTrace:
-    _, places, signs = pairs.members(pair)
-    rows, chosen, size = problem.rows(np.float64), pairs.order[places], len(places)
-    signs, bounds = -signs, pairs.bounds[places]
+def _trace_pair(gram: GramMatrix, pairs: ClassPairs, pair: int, max_steps: int) -> PairTrace:
+    dual = pairs.dual(pair)
+    rows, chosen, size = gram.rows(np.float64), dual.rows, len(dual.rows)
+    signs, lower, upper = -dual.targets, 0 - dual.upper, 0 - dual.lower  # the later class is +1
     work = WorkingSet.empty(panel_of(rows, chosen))
-    lower, upper = np.minimum(signs * bounds, 0), np.maximum(signs * bounds, 0)
     work.chosen[:size], work.lines[:size] = chosen, -1
     work.set_state(np.zeros(size), lower, upper, gradient=signs)
-    solver = (problem.function, rows, work, size, float(problem.settings.tol))
+    solver = (gram.function, rows, work, size, float(gram.settings.tol))
 
-    steps: list[Step] = []
-    limit = problem.settings.step_limit(size)
+    steps: list[SmoStep] = []
+    limit = gram.settings.step_limit(size)
     before = optimise(*solver, 0)
-    while len(steps) < min(max_steps, limit) and before.gap >= problem.settings.tol:
+    while len(steps) < min(max_steps, limit) and before.gap >= gram.settings.tol:
         beta, gradient = work.beta.copy(), work.gradient.copy()
         after = optimise(*solver, 1)
         i, j = both = [after.raised, after.lowered]
@@ -89,7 +88,7 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
         kept = beta[i] + beta[j]
         ends = max(work.lower[j], kept - work.upper[i]), min(work.upper[j], kept - work.lower[i])
         steps.append(
-            Step(
+            SmoStep(
                 rows=tuple(chosen[both].tolist()),
                 labels=(int(signs[i]), int(signs[j])),
                 errors=tuple((before.bias - gradient[both]).tolist()),
@@ -106,8 +105,8 @@ def _trace_pair(problem: Problem, pairs: Pairs, pair: int, max_steps: int) -> Pa
     end = optimise(*solver, limit - len(steps))
 
     bias, weights = end.bias, None
-    if problem.function.kind == LINEAR:  # the solver's rows are centred, which moves the bias
-        plane, centre = work.beta[:size] @ as_matrix(rows)[chosen], problem.layout.centre
+    if gram.function.kind == LINEAR:  # the solver's rows are centred, which moves the bias
+        plane, centre = work.beta[:size] @ as_matrix(rows)[chosen], gram.layout.centre
         bias, weights = bias - float(plane[: len(centre)] @ centre), plane.tolist()
     support = np.flatnonzero(work.beta[:size])
     support = support[np.argsort(chosen[support])]

@@ -1,46 +1,51 @@
 """The network's parameters, and how it becomes a model."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
-from tercet.arrays import Inputs
-from tercet.errors import ParameterError, TercetWarning
+from tercet.arrays import Array, Inputs
+from tercet.features.sources import dense
+from tercet.errors import DataError, ParameterError, TercetWarning
 from tercet.features import Scaling
-from tercet.model import Model, Scaled
-from tercet.network.descent import Job, examples_of
-from tercet.network.layers import ACTIVATIONS, CLASS_OUTPUTS, Network
+from tercet.model import Model, Predictor, Scaled
+from tercet.network.descent import TrainingJob, examples_of
+from tercet.network.layers import ACTIVATIONS, CLASS_OUTPUTS, Layers
+from tercet.network import Network
+from tercet.trainers.units import StandardUnits
 from tercet.network.settings import (
     INITS,
     LOSSES,
     SCHEDULES,
     SOLVERS,
-    Settings,
+    NetworkSettings,
     automatic_settings,
-    starting_network,
+    starting_layers,
 )
-from tercet.network.trace import Trace, trace
+from tercet.network.steps import LabelledInputs
+from tercet.network.trace import NetworkTrace, trace
 from tercet.network.training import train
 from tercet.phrases import message
 from tercet.runtime.threads import thread_count
-from tercet.trainers.base import ClassifierTrainer
+from tercet.trainers.base import ClassifierTrainer, RegressorTrainer, Trainer
 from tercet.trainers.parameters import check_choice, check_number, random_generator
 from tercet.trainers.training_set import TrainingSet
 
 AUTO = ("auto",)
+LARGEST_TARGET = 1e15  # its square is finite in float32
 
 
 @dataclass(eq=False, repr=False)
-class BPNNTrainer(ClassifierTrainer):
+class NetworkTrainer(Trainer):
+    """What the two tasks share."""
+
     learner = "bpnn"
 
     hidden_layer_sizes: Any = (192,)
     activation: str = "relu"
     _: KW_ONLY
-    output: str = "softmax"
-    loss: str = "cross_entropy"
     solver: str = "adam"
     learning_rate_init: float | str = "auto"
     learning_rate: str = "auto"
@@ -56,7 +61,6 @@ class BPNNTrainer(ClassifierTrainer):
     alpha: float | str = "auto"
     weight_decay: float | str = "auto"
     dropout: float | str = "auto"
-    label_smoothing: float = 0.0
     init: Any = "glorot"
     scale: bool | str = True
     random_state: Any = 0
@@ -64,10 +68,8 @@ class BPNNTrainer(ClassifierTrainer):
 
     def _check_parameters(self) -> None:
         for units in self._hidden_layer_sizes():
-            check_number("Each of hidden_layer_sizes", units, least=1, whole=True)
+            check_number(message("network.each_size"), units, least=1, whole=True)
         check_choice("activation", self.activation, *ACTIVATIONS, "logistic")
-        check_choice("output", self.output, *CLASS_OUTPUTS)
-        check_choice("loss", self.loss, *LOSSES)
         check_choice("solver", self.solver, *SOLVERS)
         check_choice("learning_rate", self.learning_rate, *AUTO, *SCHEDULES)
         check_choice("scale", self.scale, True, False, "log")
@@ -78,8 +80,7 @@ class BPNNTrainer(ClassifierTrainer):
         for name in ("beta_2", "dropout"):
             check_number(name, getattr(self, name), least=0, below=1, also=AUTO)
         check_number("learning_rate_init", self.learning_rate_init, above=0, also=AUTO)
-        for name in ("momentum", "label_smoothing"):
-            check_number(name, getattr(self, name), least=0, below=1)
+        check_number("momentum", self.momentum, least=0, below=1)
         check_number("tol", self.tol, least=0)
         check_number("n_iter_no_change", self.n_iter_no_change, least=1, whole=True)
         check_number("validation_fraction", self.validation_fraction, above=0, below=1)
@@ -90,10 +91,7 @@ class BPNNTrainer(ClassifierTrainer):
         if np.isscalar(self.init):
             check_number("init", self.init, least=0, also=INITS)
         if self.solver == "lbfgs" and {self.dropout, self.weight_decay} - {0, "auto"}:
-            raise ParameterError(
-                "L-BFGS minimises one fixed loss, so it takes neither dropout nor weight_decay. "
-                "Use alpha, or another solver."
-            )
+            raise ParameterError(message("network.lbfgs_is_plain"))
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         scaling, start, job = self._start(data)
@@ -105,9 +103,9 @@ class BPNNTrainer(ClassifierTrainer):
             text = message("network.no_early_stopping", rows=len(job.examples.order))
             warnings.warn(text, TercetWarning, stacklevel=4)
         self.validation_loss_curve_ = monitor.validation_curve
-        return self._model(data, Scaled(scaling, network))
+        return self._model(data, self._predictor(scaling, network))
 
-    def trace(self, data: TrainingSet, n_updates: int = 2) -> tuple[Scaling, Trace]:
+    def trace(self, data: TrainingSet, n_updates: int = 2) -> tuple[Scaling, NetworkTrace]:
         """The first updates that a fit to `data` makes, and the scaling behind their inputs."""
         data = self.prepare(data)
         data.require_learnable()
@@ -116,25 +114,83 @@ class BPNNTrainer(ClassifierTrainer):
 
     def _start(
         self, data: TrainingSet, epochs_done: int | None = None
-    ) -> tuple[Scaling, Network, Job]:
-        scaling, inputs = data.scaled(self.scale, Network.input_dtype)
-        job = self._job(data, inputs, epochs_done)
-        return (
-            scaling,
-            starting_network(job.settings, inputs.width, data.n_classes, job.random),
-            job,
-        )
+    ) -> tuple[Scaling, Layers, TrainingJob]:
+        scaling = data.scaling(self.scale)
+        job = self._job(data, data.scaled(self.scale, Network.input_dtype)[1], epochs_done)
+        if data.validation is not None:
+            job = job._replace(validation=self._validation(data, data.validation, scaling))
+        start = starting_layers(job.settings, scaling.width, data.n_outputs, job.random)
+        return scaling, start, job
 
-    def _job(self, data: TrainingSet, inputs: Inputs, epochs_done: int | None) -> Job:
+    def _job(self, data: TrainingSet, inputs: Inputs, epochs_done: int | None) -> TrainingJob:
         """`epochs_done` is None unless the rows come by `partial_fit`."""
-        given = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        given = {field.name: getattr(self, field.name) for field in fields(NetworkSettings)}
         given["hidden_layer_sizes"] = self._hidden_layer_sizes()
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
-        examples = examples_of(inputs, data.labels, data.weights)
+        examples = examples_of(inputs, self._targets(data), data.weights)
         settings = automatic_settings(given, inputs, data.weights, epochs_done is not None)
         random = random_generator(self.random_state, epochs_done or 0)
-        return Job(settings, examples, random, thread_count(self.n_jobs))
+        return TrainingJob(settings, examples, random, thread_count(self.n_jobs))
+
+    def _validation(self, data: TrainingSet, own: TrainingSet, scaling: Scaling) -> LabelledInputs:
+        """The user's `own` validation rows, whose classes weigh what they do in training."""
+        weights = own.sample_weight
+        if data.class_weight is not None:
+            weights = data.class_weights[own.labels] * (1.0 if weights is None else weights)
+        inputs = scaling.apply(dense(own.matrix), Network.input_dtype)
+        return examples_of(inputs, self._targets(own), weights)
+
+    def _targets(self, data: TrainingSet) -> Array:
+        return data.labels
+
+    def _predictor(self, scaling: Scaling, network: Network) -> Predictor:
+        return Scaled(scaling, network)
 
     def _hidden_layer_sizes(self) -> tuple[Any, ...]:
         sizes = self.hidden_layer_sizes
         return tuple(sizes) if np.iterable(sizes) and not isinstance(sizes, str) else (sizes,)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BPNNTrainer(NetworkTrainer, ClassifierTrainer):
+    output: str = "softmax"
+    loss: str = "cross_entropy"
+    label_smoothing: float = 0.0
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice("output", self.output, *CLASS_OUTPUTS)
+        check_choice("loss", self.loss, *LOSSES)
+        check_number("label_smoothing", self.label_smoothing, least=0, below=1)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BPNNRegressionTrainer(NetworkTrainer, RegressorTrainer):
+    output: ClassVar[str] = "linear"
+    loss: ClassVar[str] = "squared_error"
+    label_smoothing: ClassVar[float] = 0.0
+
+    scale_target: bool = True
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        check_choice("scale_target", self.scale_target, True, False)
+
+    def _start(
+        self, data: TrainingSet, epochs_done: int | None = None
+    ) -> tuple[Scaling, Layers, TrainingJob]:
+        units = StandardUnits.learn(data) if self.scale_target else StandardUnits()
+        # The first part of a stream may be constant where the later ones are not.
+        self.target_units_ = units if epochs_done is None else units._replace(spread=units.unit)
+        return super()._start(data, epochs_done)
+
+    def _targets(self, data: TrainingSet) -> Array:
+        targets = self.target_units_.apply(data.labels)
+        if data.weights is not None:
+            targets[data.weights == 0] = 0
+        if np.abs(targets).max() > LARGEST_TARGET:
+            raise DataError(message("network.target_too_large"))
+        return targets
+
+    def _predictor(self, scaling: Scaling, network: Network) -> Predictor:
+        return self.target_units_.undone(Scaled(scaling, network))

@@ -4,8 +4,8 @@ import numpy as np
 
 from tercet.arrays import Array
 from tercet.explain.steps.sheet import MOST_TERMS, Sheet, factor, figure, summed
-from tercet.network.settings import Settings
-from tercet.network.trace import LayerStep, Update
+from tercet.network.settings import NetworkSettings
+from tercet.network.trace import LayerStep, WeightUpdate
 from tercet.trainers.network import BPNNTrainer
 
 USUAL_UPDATES = 2
@@ -39,7 +39,7 @@ def network_steps(trainer: BPNNTrainer, sheet: Sheet, most: int | None) -> None:
         page.write_new_weights()
 
 
-def _write_method(sheet: Sheet, settings: Settings) -> None:
+def _write_method(sheet: Sheet, settings: NetworkSettings) -> None:
     loss, delta = LOSSES_AND_DELTAS[settings.loss, settings.output]
     formulas = {
         "sum": "z = Σ x w + b",
@@ -69,12 +69,12 @@ def _write_method(sheet: Sheet, settings: Settings) -> None:
             sheet.write(f"network.{name}", value=value)
 
 
-def _is_plain_descent(settings: Settings) -> bool:
+def _is_plain_descent(settings: NetworkSettings) -> bool:
     return settings.solver != "adam" and not (settings.momentum or settings.weight_decay)
 
 
 class _UpdatePage:
-    def __init__(self, sheet: Sheet, settings: Settings, update: Update) -> None:
+    def __init__(self, sheet: Sheet, settings: NetworkSettings, update: WeightUpdate) -> None:
         self.sheet, self.settings, self.update = sheet, settings, update
         self.rows = [sheet.row_numbers[row] for row in update.rows[:MOST_ROWS]]
         self.values = [update.inputs, *(layer.values for layer in update.layers)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tercet.explain.steps.sheet import Sheet, factor, figure
-from tercet.svm.trace import PairTrace, Step
+from tercet.svm.trace import PairTrace, SmoStep
 from tercet.trainers.svm import SVMTrainer
 
 USUAL_STEPS = 10
@@ -38,7 +38,7 @@ def svm_steps(trainer: SVMTrainer, sheet: Sheet, most: int | None) -> None:
         _write_solution(sheet, machine, trainer.tol)
 
 
-def _write_step(sheet: Sheet, number: int, step: Step) -> None:
+def _write_step(sheet: Sheet, number: int, step: SmoStep) -> None:
     i, j = (sheet.row_numbers[row] for row in step.rows)
     (y_i, y_j), (error_i, error_j) = step.labels, step.errors
     (old_i, old_j), (new_i, new_j) = map(figure, step.old), map(figure, step.new)

@@ -1,7 +1,6 @@
 """Deciding only some of the pairs, since their number grows with the square of the classes.
 
-A *match* is one pair's decision at one row. The expansion has a run for each class, and its
-weights are `KernelMachine.dual_coef`.
+The expansion has a run for each class, and its weights are `KernelMachine.dual_coef`.
 """
 
 from typing import NamedTuple
@@ -10,15 +9,15 @@ from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.svm.kernels import ROWS_AT_ONCE, Expansion, Kernel, kernel_values, run_sum
-from tercet.svm.rows import Rows
+from tercet.svm.rows import PackedRows
 
 IN_DOUBT = -1  # in place of a winner
 
 
-class Scorecard(NamedTuple):
+class Tally(NamedTuple):
     """How far each class has come through its rivals, in their order."""
 
-    played: Longs
+    decided: Longs
     lost: Longs
 
 
@@ -35,41 +34,41 @@ def _decision(
 
 @subroutine
 def _winner(
-    expansion: Expansion, intercept: Floats, doubt: Floats, values: Array, card: Scorecard
+    expansion: Expansion, intercept: Floats, doubt: Floats, values: Array, tally: Tally
 ) -> int:
     """The first class with the fewest losses, which is the first with the most votes.
 
-    Each class plays on only while it has lost no more than is allowed, and most soon have. The
-    allowance rises until one comes through all its matches.
+    A class's pairs are decided only while it has lost no more votes than is allowed, and most soon
+    have. The allowance rises until one class comes through all its pairs.
     """
     compile_as_written()
-    n_classes = len(card.lost)
+    n_classes = len(tally.lost)
     for own in range(n_classes):
-        card.played[own] = card.lost[own] = 0
+        tally.decided[own] = tally.lost[own] = 0
     for allowed in range(n_classes):
         for own in range(n_classes):
-            while card.lost[own] <= allowed:
-                place = card.played[own]
+            while tally.lost[own] <= allowed:
+                place = tally.decided[own]
                 if place == n_classes - 1:
                     return own
                 decision = _decision(expansion, intercept, values, own, place)
                 if len(doubt) and not abs(decision) > doubt[expansion.targets[own, place]]:
                     return IN_DOUBT
-                card.lost[own] += (decision > 0) != (place >= own)
-                card.played[own] += 1
+                tally.lost[own] += (decision > 0) != (place >= own)
+                tally.decided[own] += 1
     return IN_DOUBT
 
 
 @kernel
 def find_winners(
     function: Kernel,
-    rows: Rows,
+    rows: PackedRows,
     chosen: Longs,
     expansion: Expansion,
     intercept: Floats,
     scratch: Array,
     doubt: Floats,
-    card: Scorecard,
+    tally: Tally,
     winners: Ints,
 ) -> None:
     """`doubt`, unless it is empty, is how far from 0 each pair's decision must be to count."""
@@ -78,13 +77,13 @@ def find_winners(
         some = chosen[first : first + ROWS_AT_ONCE]
         kernel_values(function, rows, some, expansion.panel, scratch.shape[1], scratch)
         for line in range(len(some)):
-            winners[first + line] = _winner(expansion, intercept, doubt, scratch[line], card)
+            winners[first + line] = _winner(expansion, intercept, doubt, scratch[line], tally)
 
 
 @kernel
 def find_own_decisions(
     function: Kernel,
-    rows: Rows,
+    rows: PackedRows,
     chosen: Longs,
     expansion: Expansion,
     intercept: Floats,

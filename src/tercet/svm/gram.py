@@ -1,4 +1,4 @@
-"""What every pair of classes shares: the settings, the kernel, the rows and their precision."""
+"""What the problems of one fit share: the settings, the kernel, the rows and their precision."""
 
 import threading
 from dataclasses import dataclass
@@ -7,17 +7,18 @@ import numpy as np
 
 from tercet.arrays import Inputs
 from tercet.errors import DataError
+from tercet.phrases import message
 from tercet.svm.kernels import LINEAR, Kernel, float32_rounding
 from tercet.svm.linear import MAX_WIDTH
-from tercet.svm.rows import Layout, Rows
+from tercet.svm.rows import RowLayout, PackedRows
 from tercet.svm.support import LARGEST_VALUE
 
 FLOAT32_FROM_ROWS = 400  # below this, float64 costs no more
 
 
 @dataclass(frozen=True)
-class Settings:
-    """As `SVMClassifier`'s parameters, with gamma a number."""
+class SolverSettings:
+    """As the estimators' parameters, with gamma a number."""
 
     C: float = 1.0
     kernel: str = "rbf"
@@ -50,14 +51,16 @@ def variance(inputs: Inputs) -> float:
     return float(squares / cells)
 
 
-class Problem:
-    def __init__(self, inputs: Inputs, settings: Settings, n_threads: int) -> None:
+class GramMatrix:
+    """The kernel values among the training rows. It holds what they are computed from."""
+
+    def __init__(self, inputs: Inputs, settings: SolverSettings, n_threads: int) -> None:
         self.inputs, self.settings, self.n_threads = inputs, settings, n_threads
         self.function = Kernel.named(
             settings.kernel, settings.gamma, settings.coef0, settings.degree
         )
-        self.layout = Layout.choose(inputs, self.function.allows_centring)
-        self._rows: dict[type, Rows] = {}
+        self.layout = RowLayout.choose(inputs, self.function.allows_centring)
+        self._rows: dict[type, PackedRows] = {}
         self._lock = threading.Lock()
 
         self.precision: type = np.float32 if self._suits_float32() else np.float64
@@ -65,10 +68,7 @@ class Problem:
         self.rounding = float32_rounding(self.function, rows.norms)
         self.values_a_row = max(1, int(rows.starts[-1]) // len(inputs))
         if not self.rounding.max() < LARGEST_VALUE:
-            raise DataError(
-                f"The {settings.kernel} kernel overflows on values this large. "
-                "Use scale=True, or a smaller gamma or degree."
-            )
+            raise DataError(message("svm.overflow", kernel=settings.kernel))
 
     def _suits_float32(self) -> bool:
         """Whether to start in float32. A pair whose multipliers grow large leaves it later."""
@@ -89,7 +89,7 @@ class Problem:
         width = self.inputs.width
         return 2 * width if self.function.kind == LINEAR and width <= MAX_WIDTH else np.inf
 
-    def rows(self, precision: type) -> Rows:
+    def rows(self, precision: type) -> PackedRows:
         with self._lock:
             if precision not in self._rows:
                 self._rows[precision] = self.layout.rows(self.inputs, precision)
