@@ -17,8 +17,8 @@ from tercet.runtime import forks  # noqa: F401  (it must be watching before a pr
 
 if TYPE_CHECKING:
     from tercet.datasets import read_table
-    from tercet.estimators.network import BPNNClassifier
-    from tercet.estimators.svm import SVMClassifier
+    from tercet.estimators.network import BPNNClassifier, BPNNRegressor
+    from tercet.estimators.svm import SVMClassifier, SVMRegressor
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
     from tercet.explain.steps import steps
     from tercet.model import Model, load
@@ -31,12 +31,14 @@ if TYPE_CHECKING:
 # load scikit-learn.
 _HOMES = {
     "BPNNClassifier": "estimators.network",
+    "BPNNRegressor": "estimators.network",
     "C45Classifier": "estimators.trees",
     "CARTClassifier": "estimators.trees",
     "Comparison": "selection.comparison",
     "ID3Classifier": "estimators.trees",
     "Model": "model",
     "SVMClassifier": "estimators.svm",
+    "SVMRegressor": "estimators.svm",
     "compare": "selection.comparing",
     "evaluate": "selection.evaluation",
     "load": "model",
@@ -47,6 +49,7 @@ _HOMES = {
 
 __all__ = [
     "BPNNClassifier",
+    "BPNNRegressor",
     "C45Classifier",
     "CARTClassifier",
     "Comparison",
@@ -59,6 +62,7 @@ __all__ = [
     "ModelFileError",
     "ParameterError",
     "SVMClassifier",
+    "SVMRegressor",
     "TercetError",
     "TercetWarning",
     "compare",

@@ -23,6 +23,7 @@ class Limit:
 
 
 CLASSES = Limit(5_000, "limits.classes")
+SVM_CLASSES = Limit(1_000, "limits.svm_classes")
 COLUMNS = Limit(100_000, "limits.columns")
 CATEGORIES = Limit(1_000_000, "limits.categories")
 DENSE_CELLS = Limit(500_000_000, "limits.dense_cells")

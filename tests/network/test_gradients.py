@@ -12,7 +12,7 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.neural_network import MLPClassifier
 
-from tercet import BPNNClassifier
+from tercet import BPNNClassifier, BPNNRegressor
 from tercet.trainers.training_set import TrainingSet
 
 UNITS = {"relu": lambda z: np.maximum(z, 0), "tanh": np.tanh, "sigmoid": expit}
@@ -99,6 +99,33 @@ def test_gradients_match_finite_differences(activation, output, loss, smoothing)
         loss=loss,
         label_smoothing=smoothing,
     )
+
+
+@pytest.mark.parametrize("activation", UNITS)
+@pytest.mark.parametrize(
+    ("n_rows", "sizes"), [(23, (8, 11, 5, 1)), (5, (7, 1)), (700, (38, 70, 1))]
+)
+def test_gradients_for_amounts_match_finite_differences(activation, n_rows, sizes):
+    table, dense, y = mixed_table(n_rows, sizes[0] - 5, n_classes=7)
+    weights, biases = start = random_start(*sizes)
+    row_weights = np.random.default_rng(2).integers(1, 4, n_rows)
+    model = BPNNRegressor(sizes[1:-1], activation, solver="gd", learning_rate_init=1, max_iter=1)
+    model.set_params(alpha=0.7, scale=False, init=start).fit(table, y, row_weights)
+    center = np.average(y, weights=row_weights)
+    targets = (y - center) / np.average((y - center) ** 2, weights=row_weights) ** 0.5
+
+    def loss():
+        values = dense
+        for w, b in zip(weights[:-1], biases, strict=False):
+            values = UNITS[activation](values @ w + b)
+        misses = (values @ weights[-1] + biases[-1])[:, 0] - targets
+        penalty = model.alpha * sum((w**2).sum() for w in weights)
+        return (row_weights @ misses**2 + penalty) / 2 / row_weights.sum()
+
+    assert model.loss_ == pytest.approx(loss(), rel=1e-5)
+    after = model.coefs_ + model.intercepts_
+    moves = [old - new for old, new in zip(weights + biases, after, strict=True)]
+    assert_slopes(loss, weights + biases, moves, most=12)
 
 
 @pytest.mark.parametrize(

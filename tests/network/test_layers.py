@@ -57,10 +57,10 @@ def test_prediction_is_the_documented_formula(
     outputs = softmax(scores, axis=1) if output == "softmax" else expit(scores)
 
     inputs = Inputs(numbers, slots, n_numbers + 6)
-    probabilities = network.predict_proba(inputs, 2)
+    probabilities = network.outputs(inputs, 2)
     np.testing.assert_allclose(probabilities, outputs / outputs.sum(axis=1)[:, None], atol=1e-5)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-12)
-    np.testing.assert_array_equal(network.predict(inputs, 2), probabilities.argmax(axis=1))
+    np.testing.assert_array_equal(network.likeliest(inputs, 2), probabilities.argmax(axis=1))
 
 
 @pytest.mark.parametrize("output", ["softmax", "sigmoid"])
@@ -68,8 +68,8 @@ def test_the_highest_score_is_the_most_probable_even_when_outputs_round_to_equal
     identity = np.eye(2, dtype=np.float32).ravel()
     network = replace(random_network([2, 2]), weights=identity, biases=identity[1:3], output=output)
     inputs = numbers_only([[30, 40], [0, 1e-9], [-300, -200], [5, 5]])
-    assert network.predict(inputs, 1).tolist() == [1, 1, 1, 0]
-    assert network.predict_proba(inputs, 1).argmax(axis=1).tolist() == [1, 1, 1, 0]
+    assert network.likeliest(inputs, 1).tolist() == [1, 1, 1, 0]
+    assert network.outputs(inputs, 1).argmax(axis=1).tolist() == [1, 1, 1, 0]
 
 
 @pytest.mark.parametrize("output", ["softmax", "sigmoid"])
@@ -77,22 +77,22 @@ def test_overflow_gives_probabilities_and_leaves_no_mark_on_later_rows(output):
     network = random_network([4, 9, 3], output=output)
     network = replace(network, weights=network.weights * np.float32(1e10))
     ordinary = numbers_only([[1e-20, 0, 0, 0]])
-    before = network.predict_proba(ordinary, 1)
+    before = network.outputs(ordinary, 1)
     huge = numbers_only(np.random.default_rng(0).normal(size=(50, 4)) * 1e30)
-    np.testing.assert_allclose(network.predict_proba(huge, 1).sum(axis=1), 1)
-    np.testing.assert_array_equal(network.predict_proba(ordinary, 1), before)
+    np.testing.assert_allclose(network.outputs(huge, 1).sum(axis=1), 1)
+    np.testing.assert_array_equal(network.outputs(ordinary, 1), before)
 
 
 def test_one_network_serves_many_threads_and_pickles_as_its_fields():
     network = random_network([30, 200, 5])
     inputs = numbers_only(np.random.default_rng(0).normal(size=(9000, 30)))
-    size, expected = len(pickle.dumps(network)), network.predict_proba(inputs, 1)
+    size, expected = len(pickle.dumps(network)), network.outputs(inputs, 1)
     with ThreadPoolExecutor(4) as pool:
-        for found in pool.map(lambda _: network.predict_proba(inputs, 2), range(8)):
+        for found in pool.map(lambda _: network.outputs(inputs, 2), range(8)):
             np.testing.assert_array_equal(found, expected)
     assert len(pickle.dumps(network)) == size
     copy = pickle.loads(pickle.dumps(network))
-    np.testing.assert_array_equal(copy.predict_proba(inputs, 1), expected)
+    np.testing.assert_array_equal(copy.outputs(inputs, 1), expected)
 
 
 @pytest.mark.parametrize(

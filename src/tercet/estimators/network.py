@@ -1,6 +1,5 @@
 """The back-propagation network as scikit-learn estimators."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self, cast
 
@@ -10,12 +9,12 @@ from sklearn.utils.metaestimators import available_if
 from tercet.arrays import Floats32
 from tercet.errors import DataError, ParameterError
 from tercet.estimators.base import TercetClassifier, TercetEstimator, TercetRegressor, as_column
-from tercet.model import Model, Scaled
-from tercet.network import Network
-from tercet.phrases import message
 from tercet.features import Scaling
+from tercet.model import Model
+from tercet.network import Network
 from tercet.network.descent import TrainingJob
 from tercet.network.training import OptimiserState, train_further
+from tercet.phrases import message
 from tercet.targets import Classes
 from tercet.trainers.network import BPNNRegressionTrainer, BPNNTrainer, NetworkTrainer
 from tercet.trainers.training_set import TrainingSet

@@ -10,8 +10,8 @@ from sklearn.utils.metaestimators import available_if
 from tercet.arrays import Array, Floats, Longs, Sparse
 from tercet.errors import TercetWarning
 from tercet.estimators.base import TercetClassifier, TercetEstimator, TercetRegressor
-from tercet.phrases import message
 from tercet.model.predictor import Rescaled
+from tercet.phrases import message
 from tercet.runtime.threads import thread_count
 from tercet.svm.machine import KernelMachine
 from tercet.svm.rows import as_sparse

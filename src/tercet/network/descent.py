@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Inputs, Ints, read_only
+from tercet.arrays import Array, Floats, Inputs, read_only
 from tercet.network.layout import (
     CHUNK_ROWS,
     LayerStack,
@@ -17,7 +17,15 @@ from tercet.network.layout import (
 from tercet.network.outputs import Targets
 from tercet.network.passes import MASK_STARTS, BackwardBuffers, Dropout
 from tercet.network.settings import NetworkSettings
-from tercet.network.steps import COUNTER_GAP, STEP, LabelledInputs, Optimiser, SharedSteps, ThreadBuffers, take_steps
+from tercet.network.steps import (
+    COUNTER_GAP,
+    STEP,
+    LabelledInputs,
+    Optimiser,
+    SharedSteps,
+    ThreadBuffers,
+    take_steps,
+)
 from tercet.runtime.threads import run_all
 
 # Work is counted in the multiplications of the forward pass.
@@ -44,7 +52,9 @@ def examples_of(inputs: Inputs, labels: Array, weights: Floats | None) -> Labell
     """The rows that have any weight, in the table's order."""
     order = np.arange(len(labels)) if weights is None else np.flatnonzero(weights)
     weights = np.empty(0) if weights is None else weights
-    return LabelledInputs(rows_of(inputs), labels.astype(np.float32), read_only(weights), order.astype(np.int32))
+    return LabelledInputs(
+        rows_of(inputs), labels.astype(np.float32), read_only(weights), order.astype(np.int32)
+    )
 
 
 class Descent:

@@ -66,7 +66,9 @@ class Network(Layers):
 
     @cached_property
     def _evaluator(self) -> NetworkEvaluator:
-        from tercet.network.prediction import NetworkEvaluator  # showing or exporting needs no Numba
+        from tercet.network.prediction import (
+            NetworkEvaluator,
+        )  # showing or exporting needs no Numba
 
         return NetworkEvaluator(self)
 

@@ -37,4 +37,3 @@ class Layers:
     def layers(self) -> list[tuple[Floats32, Floats32]]:
         """`(weights, biases)` for each layer, the output layer last."""
         return list(zip(self.layer_weights, self.layer_biases, strict=True))
-

@@ -133,7 +133,9 @@ def _unpadded(stack: LayerStack, flat: Floats32) -> list[tuple[Floats32, Floats3
     ]
 
 
-def forward_buffers(data: InputRows, units: list[int], rows: int, keep_sums: bool = False) -> ForwardBuffers:
+def forward_buffers(
+    data: InputRows, units: list[int], rows: int, keep_sums: bool = False
+) -> ForwardBuffers:
     sizes = [data.numbers.shape[1], *units]  # indicators are never spelled out
     rows = round_up(rows, LINE)
     values = aligned_zeros(len(sizes), rows, pitch_for(max(sizes)))

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tercet.arrays import Floats32
-from tercet.network.layout import LANES, PAIR, RELU, TANH, InputRows, LayerStack, ForwardBuffers
+from tercet.network.layout import LANES, PAIR, RELU, TANH, ForwardBuffers, InputRows, LayerStack
 from tercet.network.outputs import sigmoid
 from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, transpose
 from tercet.numerics import simd
@@ -33,7 +33,9 @@ class BackwardBuffers(NamedTuple):
 
 
 @subroutine
-def forward(stack: LayerStack, data: InputRows, space: ForwardBuffers, count: int, dropout: Dropout) -> None:
+def forward(
+    stack: LayerStack, data: InputRows, space: ForwardBuffers, count: int, dropout: Dropout
+) -> None:
     """Take the first `count` of `space.rows` from the inputs to the scores."""
     compile_as_written()
     _gather(data, space, count)

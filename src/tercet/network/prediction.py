@@ -10,9 +10,9 @@ from tercet.network.layout import (
     CHUNK_ROWS,
     LANES,
     LINEAR,
+    ForwardBuffers,
     InputRows,
     LayerStack,
-    ForwardBuffers,
     forward_buffers,
     rows_of,
     stack_of,
@@ -38,9 +38,7 @@ class NetworkEvaluator:
         self.block = CHUNK_ROWS * (1 + BLOCK_PRODUCTS // (CHUNK_ROWS * len(self.stack.parameters)))
         self.local = threading.local()
 
-    def predict(
-        self, inputs: Inputs, n_threads: int, with_outputs: bool
-    ) -> tuple[Ints, Floats]:
+    def predict(self, inputs: Inputs, n_threads: int, with_outputs: bool) -> tuple[Ints, Floats]:
         data, count = rows_of(inputs), len(inputs)
         classes = np.empty(count, np.int32)
         outputs = np.empty((count if with_outputs else 0, self.units[-1]))

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Floats32, Ints, Longs
-from tercet.network.layout import LANES, LINE, InputRows, LayerStack, ForwardBuffers
+from tercet.network.layout import LANES, LINE, ForwardBuffers, InputRows, LayerStack
 from tercet.network.outputs import Targets, flushed, measure_loss
 from tercet.network.passes import BackwardBuffers, Dropout, backward, forward, transpose_weights
 from tercet.numerics import atomics, simd
@@ -73,7 +73,12 @@ class SharedSteps(NamedTuple):
 
 @kernel
 def take_steps(
-    stack: LayerStack, examples: LabelledInputs, optimiser: Optimiser, run: SharedSteps, worker: ThreadBuffers, seat: int
+    stack: LayerStack,
+    examples: LabelledInputs,
+    optimiser: Optimiser,
+    run: SharedSteps,
+    worker: ThreadBuffers,
+    seat: int,
 ) -> bool:
     """Take every step of `run`, together with any threads that are in this call on other seats.
 

@@ -10,10 +10,10 @@ from tercet.errors import DataError
 from tercet.network.descent import Descent, TrainingJob
 from tercet.network.fitted import Network
 from tercet.network.layers import Layers
-from tercet.phrases import message
 from tercet.network.layout import LayerStack, fill, layers_of, stack_of
 from tercet.network.monitor import LossMonitor, loss_of_guessing
 from tercet.network.steps import LabelledInputs
+from tercet.phrases import message
 from tercet.runtime import progress
 from tercet.runtime.threads import single_threaded_blas
 
@@ -34,7 +34,9 @@ def train(start: Layers, job: TrainingJob) -> tuple[Network, LossMonitor]:
     if job.validation is not None:
         held_out = job._replace(examples=job.validation)
         validation_loss = _Objective(stack, held_out, alpha=0, label_smoothing=0).loss
-    monitor = LossMonitor(settings, _loss_of_guessing(start, job), stack.parameters, validation_loss)
+    monitor = LossMonitor(
+        settings, _loss_of_guessing(start, job), stack.parameters, validation_loss
+    )
     with progress.task(message("network.training"), settings.max_iter) as task:
         if settings.solver == "lbfgs":
             _minimise(_Objective(stack, job), monitor, task)
@@ -47,7 +49,9 @@ def train(start: Layers, job: TrainingJob) -> tuple[Network, LossMonitor]:
     return network, monitor
 
 
-def train_further(start: Network, state: OptimiserState | None, job: TrainingJob) -> tuple[Network, OptimiserState]:
+def train_further(
+    start: Network, state: OptimiserState | None, job: TrainingJob
+) -> tuple[Network, OptimiserState]:
     """One more epoch, at a constant rate, since nobody knows how many will follow."""
     stack = stack_of(start)
     settings = replace(job.settings, max_iter=1, learning_rate="constant", verbose=0)

@@ -4,8 +4,8 @@ import numpy as np
 
 from tercet.arrays import Floats, Longs
 from tercet.runtime.threads import run_blocks
-from tercet.svm.kernels import Expansion, add_sums, kernel_values
 from tercet.svm.gram import GramMatrix
+from tercet.svm.kernels import Expansion, add_sums, kernel_values
 from tercet.svm.rows import DENSE, PackedRows, aligned, padded, panel_of
 from tercet.svm.smo import WorkingSet
 
@@ -28,9 +28,7 @@ def fill_cache(gram: GramMatrix, rows: PackedRows, chosen: Longs, work: WorkingS
             cache[:start, start:stop] = cache[start:stop, :start].T
             cache[start:stop, size:] = 0
 
-    run_blocks(
-        fill, size, BLOCK_LINES, gram.n_threads if size > _task_rows(gram, size) else 1
-    )
+    run_blocks(fill, size, BLOCK_LINES, gram.n_threads if size > _task_rows(gram, size) else 1)
 
 
 def kernel_sums(

@@ -15,10 +15,10 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Longs, Sparse
 from tercet.svm.blocks import BLOCK_LINES, fill_cache, kernel_sums
-from tercet.svm.kernels import LINEAR
-from tercet.svm.linear import ProximalNewton
 from tercet.svm.dual import DualProblem
 from tercet.svm.gram import GramMatrix
+from tercet.svm.kernels import LINEAR
+from tercet.svm.linear import ProximalNewton
 from tercet.svm.rows import PackedRows, aligned, as_matrix, padded, panel_of
 from tercet.svm.selection import Slopes, unsettled, working_set
 from tercet.svm.smo import WorkingSet, optimise

@@ -9,7 +9,7 @@ from tercet.arrays import Array, Floats, Inputs, Ints, Longs
 from tercet.numerics.simd import lanes
 from tercet.svm.kernels import Expansion, Kernel, add_sums, float32_rounding, scratch_for
 from tercet.svm.lazy_voting import Tally, find_own_decisions, find_winners
-from tercet.svm.rows import RowLayout, PackedRows, aligned, panel_of
+from tercet.svm.rows import PackedRows, RowLayout, aligned, panel_of
 from tercet.svm.voting import pair_numbers
 
 
@@ -61,7 +61,9 @@ class DecisionEvaluator:
         find_winners(*self._arguments(inputs), doubt, tally, winners)
         return winners
 
-    def _arguments(self, inputs: Inputs) -> tuple[Kernel, PackedRows, Longs, Expansion, Floats, Array]:
+    def _arguments(
+        self, inputs: Inputs
+    ) -> tuple[Kernel, PackedRows, Longs, Expansion, Floats, Array]:
         rows, every_row = self.layout.rows(inputs, self.precision), np.arange(len(inputs))
         scratch = scratch_for(len(inputs), self.expansion)
         return self.function, rows, every_row, self.expansion, self.intercept, scratch

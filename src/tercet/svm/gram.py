@@ -10,7 +10,7 @@ from tercet.errors import DataError
 from tercet.phrases import message
 from tercet.svm.kernels import LINEAR, Kernel, float32_rounding
 from tercet.svm.linear import MAX_WIDTH
-from tercet.svm.rows import RowLayout, PackedRows
+from tercet.svm.rows import PackedRows, RowLayout
 from tercet.svm.support import LARGEST_VALUE
 
 FLOAT32_FROM_ROWS = 400  # below this, float64 costs no more

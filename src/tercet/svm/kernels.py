@@ -21,7 +21,7 @@ from tercet.numerics.simd import (
     tanh,
     total,
 )
-from tercet.svm.rows import DENSE, STRIP_VECTORS, WIDE, Panel, PackedRows, aligned, column_of
+from tercet.svm.rows import DENSE, STRIP_VECTORS, WIDE, PackedRows, Panel, aligned, column_of
 
 KERNEL_NAMES = ("rbf", "linear", "poly", "sigmoid")
 RBF, LINEAR, POLY, SIGMOID = range(4)
@@ -91,7 +91,9 @@ def _store_triple(out: Array, line: int, at: int, sums: Triple) -> None:
 
 
 @inlined
-def _one_row_by_strip(rows: PackedRows, row: int, cells: Array, at: int, out: Array, line: int) -> None:
+def _one_row_by_strip(
+    rows: PackedRows, row: int, cells: Array, at: int, out: Array, line: int
+) -> None:
     """Inner products of one row with the strip whose first member is `at`."""
     strip, zero = STRIP_VECTORS * lanes(out), splat(out, 0.0)
     left = right = (zero, zero, zero)
@@ -209,7 +211,12 @@ def add_sums(
 
 @kernel
 def _add_sums(
-    function: Kernel, rows: PackedRows, chosen: Longs, expansion: Expansion, scratch: Array, sums: Floats
+    function: Kernel,
+    rows: PackedRows,
+    chosen: Longs,
+    expansion: Expansion,
+    scratch: Array,
+    sums: Floats,
 ) -> None:
     compile_as_written()
     targets = expansion.targets

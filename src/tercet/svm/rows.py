@@ -1,7 +1,7 @@
 """Rows laid out for fast inner products.
 
-Every kernel value comes from the inner product of one of the `PackedRows` with one member of a `Panel`:
-a chosen few rows, transposed, so that one vector instruction serves several members.
+Every kernel value comes from the inner product of one of the `PackedRows` with one member of a
+`Panel`: a chosen few rows, transposed, so that one vector instruction serves several members.
 """
 
 from dataclasses import dataclass

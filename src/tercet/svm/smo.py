@@ -36,7 +36,7 @@ from tercet.numerics.simd import (
     where_above,
 )
 from tercet.svm.kernels import RBF, Kernel, apply_kernel, kernel_values
-from tercet.svm.rows import STRIP_VECTORS, Panel, PackedRows, aligned, padded
+from tercet.svm.rows import STRIP_VECTORS, PackedRows, Panel, aligned, padded
 
 LEAST_CURVATURE = 1e-12  # duplicate rows have none, and a sigmoid kernel can have less
 
@@ -69,7 +69,9 @@ class WorkingSet(NamedTuple):
         space = aligned(size * size, like) if space is None else space[: size * size]
         cache, lane_numbers = space.reshape(size, size), np.arange(lanes(like), dtype=like.dtype)
         state = (chosen, beta, lower, upper, gradient)
-        return cls(*state, panel, cache, lines, diagonal, rise_cost, fall_cost, lane_numbers, epsilon)
+        return cls(
+            *state, panel, cache, lines, diagonal, rise_cost, fall_cost, lane_numbers, epsilon
+        )
 
     def set_state(self, beta: Floats, lower: Floats, upper: Floats, gradient: Floats) -> None:
         size = len(beta)
@@ -132,7 +134,8 @@ def _best_partner(work: WorkingSet, count: int, i: int) -> tuple[int, float]:
     top, own = gradient[i] - work.rise_cost[i], work.diagonal[i]
     best = gap = here = found_at = splat(gradient, 0.0)
     for at in range(0, count, lanes(gradient)):
-        slope = maximum(top - load(gradient, at) - load(work.fall_cost, at), 0.0)
+        # Summed as `top` was, so that rounding cannot make `i` look like its own best partner.
+        slope = maximum(top - (load(gradient, at) + load(work.fall_cost, at)), 0.0)
         curvature = multiply_add(load(work.cache, (line, at)), -2.0, load(work.diagonal, at) + own)
         gain = slope * slope / maximum(curvature, LEAST_CURVATURE)
         gap = maximum(slope, gap)
@@ -157,7 +160,9 @@ def _step(work: WorkingSet, i: int, j: int) -> tuple[float, float]:
     curvature = work.diagonal[i] + work.diagonal[j] - 2.0 * work.cache[work.lines[i], j]
     gain = (work.gradient[i] - work.rise_cost[i]) - (work.gradient[j] + work.fall_cost[j])
     step = gain / max(curvature, LEAST_CURVATURE)
-    ceiling = 0.0 if work.beta[i] < 0 else work.upper[i]  # a slope changes at 0, so a step ends there
+    ceiling = (
+        0.0 if work.beta[i] < 0 else work.upper[i]
+    )  # a slope changes at 0, so a step ends there
     floor = 0.0 if work.beta[j] > 0 else work.lower[j]
     room_above, room_below = ceiling - work.beta[i], work.beta[j] - floor
     step = min(step, min(room_above, room_below))

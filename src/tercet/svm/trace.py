@@ -10,9 +10,9 @@ import numpy as np
 
 from tercet.arrays import Floats, Inputs, Ints
 from tercet.limits import Limit
+from tercet.svm.gram import GramMatrix, SolverSettings
 from tercet.svm.kernels import LINEAR
 from tercet.svm.pairs import ClassPairs
-from tercet.svm.gram import GramMatrix, SolverSettings
 from tercet.svm.rows import as_matrix, panel_of
 from tercet.svm.smo import LEAST_CURVATURE, WorkingSet, optimise
 
@@ -63,8 +63,7 @@ def trace(
     pairs = ClassPairs.unsolved(labels, n_classes, settings.C * weights)
     PAIR_ROWS.check(int(pairs.sizes.max()), "The largest pair of classes")
     return [
-        _trace_pair(gram, pairs, pair, max_steps)
-        for pair in np.flatnonzero(pairs.sizes).tolist()
+        _trace_pair(gram, pairs, pair, max_steps) for pair in np.flatnonzero(pairs.sizes).tolist()
     ]
 
 

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from tercet import limits
-from tercet.phrases import message
-from tercet.svm.dual import DualProblem
-from tercet.svm.support import SupportVectorModel
 from tercet.arrays import Floats, Inputs, Ints, Longs
+from tercet.phrases import message
 from tercet.runtime.progress import Task, task
 from tercet.runtime.threads import run_all, single_threaded_blas
 from tercet.svm.blocks import BLOCK_LINES
 from tercet.svm.calibration import fit_sigmoids, held_out_folds
 from tercet.svm.decomposition import Decomposition
+from tercet.svm.dual import DualProblem
+from tercet.svm.gram import GramMatrix, SolverSettings
 from tercet.svm.machine import KernelMachine, RegressionMachine
 from tercet.svm.pairs import ClassPairs, solve_whole
-from tercet.svm.gram import GramMatrix, SolverSettings
 from tercet.svm.rows import empty_panel
 from tercet.svm.smo import WorkingSet
+from tercet.svm.support import SupportVectorModel
 
 TEXTBOOK_ROWS = 200  # in larger tables, a support vector for every duplicate would slow prediction
 WHOLE_ROWS = 2400  # beyond this, a step costs less in a smaller working set
@@ -167,9 +167,7 @@ def _solve_small(gram: GramMatrix, pairs: ClassPairs, which: Longs, precision: t
     if not len(which):
         return
     rows, settings = gram.rows(precision), gram.settings
-    steps_a_row = np.where(
-        pairs.sizes >= gram.newton_rows, STEPS_BEFORE_NEWTON, WHOLE_STEPS_A_ROW
-    )
+    steps_a_row = np.where(pairs.sizes >= gram.newton_rows, STEPS_BEFORE_NEWTON, WHOLE_STEPS_A_ROW)
     max_steps = np.minimum(5000 + steps_a_row * pairs.sizes, settings.step_limit(0))
     size = int(pairs.sizes[which].max())
     n_values = min(size * rows.width, int(rows.starts[-1]))

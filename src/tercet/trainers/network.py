@@ -1,20 +1,19 @@
 """The network's parameters, and how it becomes a model."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tercet.arrays import Array, Inputs
-from tercet.features.sources import dense
 from tercet.errors import DataError, ParameterError, TercetWarning
 from tercet.features import Scaling
+from tercet.features.sources import dense
 from tercet.model import Model, Predictor, Scaled
+from tercet.network import Network
 from tercet.network.descent import TrainingJob, examples_of
 from tercet.network.layers import ACTIVATIONS, CLASS_OUTPUTS, Layers
-from tercet.network import Network
-from tercet.trainers.units import StandardUnits
 from tercet.network.settings import (
     INITS,
     LOSSES,
@@ -32,6 +31,7 @@ from tercet.runtime.threads import thread_count
 from tercet.trainers.base import ClassifierTrainer, RegressorTrainer, Trainer
 from tercet.trainers.parameters import check_choice, check_number, random_generator
 from tercet.trainers.training_set import TrainingSet
+from tercet.trainers.units import StandardUnits
 
 AUTO = ("auto",)
 LARGEST_TARGET = 1e15  # its square is finite in float32

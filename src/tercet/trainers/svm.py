@@ -11,15 +11,15 @@ from tercet.errors import TercetWarning
 from tercet.model import Model, Scaled
 from tercet.phrases import message
 from tercet.runtime.progress import shown
-from tercet.svm.kernels import KERNEL_NAMES
 from tercet.svm.gram import SolverSettings, variance
+from tercet.svm.kernels import KERNEL_NAMES
 from tercet.svm.support import MAX_DEGREE
 from tercet.svm.trace import PairTrace, trace
 from tercet.svm.training import FittedMachine, fit_amounts, fit_classes
-from tercet.trainers.units import StandardUnits
 from tercet.trainers.base import ClassifierTrainer, RegressorTrainer, Trainer
 from tercet.trainers.parameters import check_choice, check_number
 from tercet.trainers.training_set import TrainingSet
+from tercet.trainers.units import StandardUnits
 
 LARGEST_C = 1e100
 USUAL_C, USUAL_EPSILON = 1.0, 0.1  # for "auto", in standard deviations of the amount

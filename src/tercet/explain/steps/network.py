@@ -6,27 +6,31 @@ from tercet.arrays import Array
 from tercet.explain.steps.sheet import MOST_TERMS, Sheet, factor, figure, summed
 from tercet.network.settings import NetworkSettings
 from tercet.network.trace import LayerStep, WeightUpdate
-from tercet.trainers.network import BPNNTrainer
+from tercet.trainers.network import BPNNRegressionTrainer, NetworkTrainer
 
 USUAL_UPDATES = 2
 MOST_ROWS, MOST_UNITS = 5, 10  # of any table
 
 ACTIVATIONS = {"relu": "max(z, 0)", "tanh": "tanh(z)", "sigmoid": "1 / (1 + exp(−z))"}
 SLOPES = {"relu": "[z > 0]", "tanh": "(1 − h²)", "sigmoid": "h (1 − h)"}
-OUTPUTS = {"softmax": "exp(z) / Σ exp(z)", "sigmoid": ACTIVATIONS["sigmoid"]}
+OUTPUTS = {"softmax": "exp(z) / Σ exp(z)", "sigmoid": ACTIVATIONS["sigmoid"], "linear": "z"}
 LOSSES_AND_DELTAS = {
     ("cross_entropy", "softmax"): ("−Σ t ln y", "y − t"),
     ("cross_entropy", "sigmoid"): ("−Σ (t ln y + (1 − t) ln(1 − y))", "y − t"),
     ("squared_error", "softmax"): ("½ Σ (y − t)²", "y ((y − t) − Σ y (y − t))"),
     ("squared_error", "sigmoid"): ("½ Σ (y − t)²", "(y − t) y (1 − y)"),
+    ("squared_error", "linear"): ("½ (y − t)²", "y − t"),
 }
 
 
-def network_steps(trainer: BPNNTrainer, sheet: Sheet, most: int | None) -> None:
+def network_steps(trainer: NetworkTrainer, sheet: Sheet, most: int | None) -> None:
     scaling, trace = trainer.trace(sheet.data, most or USUAL_UPDATES)
-    sizes = [scaling.width, *trace.settings.hidden_layer_sizes, sheet.data.n_classes]
+    sizes = [scaling.width, *trace.settings.hidden_layer_sizes, sheet.data.n_outputs]
     sheet.write("network.shape", sizes="-".join(map(str, sizes)))
     sheet.describe_inputs(scaling, MOST_UNITS)
+    if isinstance(trainer, BPNNRegressionTrainer) and trainer.scale_target:
+        units = trainer.target_units_
+        sheet.write("network.standard_units", center=factor(units.center), unit=figure(units.unit))
     _write_method(sheet, trace.settings)
     if max(sizes) > MOST_UNITS or len(trace.updates[0].rows) > MOST_ROWS:
         sheet.write("network.excerpt", rows=MOST_ROWS, units=MOST_UNITS)
@@ -82,7 +86,9 @@ class _UpdatePage:
         self.units = [[f"x{unit}" for unit in counts[0]]]  # the names in each layer
         for depth, count in enumerate(counts[1:-1]):
             self.units.append([f"h{unit}" + "′" * depth for unit in count])
-        self.units.append(sheet.words.labels[:MOST_UNITS])
+        is_amount = settings.output == "linear"
+        outputs = [sheet.data.target or "y"] if is_amount else sheet.words.labels
+        self.units.append(outputs[:MOST_UNITS])
 
     def write_forward(self) -> None:
         sheet, update = self.sheet, self.update

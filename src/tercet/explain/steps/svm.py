@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from tercet.errors import ParameterError
 from tercet.explain.steps.sheet import Sheet, factor, figure
+from tercet.phrases import message
 from tercet.svm.trace import PairTrace, SmoStep
-from tercet.trainers.svm import SVMTrainer
+from tercet.trainers.svm import SupportVectorTrainer, SVMTrainer
 
 USUAL_STEPS = 10
 MOST_MACHINES = 3  # all those of three classes
@@ -19,7 +21,9 @@ FORMULAS = {
 }
 
 
-def svm_steps(trainer: SVMTrainer, sheet: Sheet, most: int | None) -> None:
+def svm_steps(trainer: SupportVectorTrainer, sheet: Sheet, most: int | None) -> None:
+    if not isinstance(trainer, SVMTrainer):
+        raise ParameterError(message("svm.steps_need_classes"))
     machines = trainer.trace(sheet.data, most or USUAL_STEPS)
     scaling, _ = sheet.data.scaled(trainer.scale, np.float64)
     sheet.describe_inputs(scaling, MOST_LINES)
