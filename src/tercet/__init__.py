@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tercet.model import Model, load
     from tercet.selection.comparing import compare
     from tercet.selection.comparison import Comparison
-    from tercet.selection.evaluation import evaluate
+    from tercet.selection.evaluating import evaluate
     from tercet.selection.training import train
 
 # Imported on first use, so that `tercet --help` loads nothing heavy and only the estimators
@@ -40,7 +40,7 @@ _HOMES = {
     "SVMClassifier": "estimators.svm",
     "SVMRegressor": "estimators.svm",
     "compare": "selection.comparing",
-    "evaluate": "selection.evaluation",
+    "evaluate": "selection.evaluating",
     "load": "model",
     "read_table": "datasets",
     "steps": "explain.steps",

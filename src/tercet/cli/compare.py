@@ -14,8 +14,12 @@ def compare(
     output: options.SaveAs = None,
     report: options.Report = None,
     models: Annotated[str | None, Option(metavar="A,B", help="Compare only these.")] = None,
-    metric: options.Metric = "accuracy",
+    task: options.Task = None,
+    metric: options.Metric = None,
     effort: options.Effort = "normal",
+    positive: options.Positive = None,
+    cost: options.Cost = None,
+    threshold: options.Threshold = None,
     test: options.Test = None,
     group: options.Group = None,
     time: options.Time = None,
@@ -25,7 +29,7 @@ def compare(
     lang: options.Lang = "en",
     as_json: options.Json = False,
 ) -> None:
-    """Tune and rank the five learners, and save the best.
+    """Tune and rank the learners and their blend, and save the best.
 
     Example: tercet compare churn.csv --target churn --report churn.html -o churn.tercet
     """
@@ -36,12 +40,17 @@ def compare(
         data,
         reading.target,
         models=models,
+        task=task,
         metric=metric,
+        positive=positive,
+        cost=cost,
+        threshold=threshold,
         effort=effort,
         test=test,
         group=group,
         time=time,
         ignore=reading.ignored,
+        keep=reading.kept,
         seed=seed,
         n_jobs=jobs,
         scheduler=scheduler,
@@ -51,4 +60,4 @@ def compare(
         result.best.save(output)
     if report:
         result.report(report, lang, command_line())
-    emit(result.to_text(), result.to_dict() if as_json else None, result.notes)
+    emit(result.to_text(lang), result.to_dict() if as_json else None, result.notes)

@@ -8,6 +8,9 @@ def evaluate(
     model: options.ModelFile,
     data: options.Data,
     reading: options.Reading,
+    positive: options.Positive = None,
+    cost: options.Cost = None,
+    threshold: options.Threshold = None,
     report: options.Report = None,
     lang: options.Lang = "en",
     as_json: options.Json = False,
@@ -19,7 +22,15 @@ def evaluate(
     check_outputs([report], [model, data])
     import tercet
 
-    result = tercet.evaluate(tercet.load(model), data, reading.target, **reading.file_options)
+    result = tercet.evaluate(
+        tercet.load(model),
+        data,
+        reading.target,
+        positive=positive,
+        cost=cost,
+        threshold=threshold,
+        **reading.file_options,
+    )
     if report:
         result.report(report, lang, command_line())
-    emit(str(result), result.to_dict() if as_json else None, result.notes)
+    emit(result.to_text(lang), result.to_dict() if as_json else None, result.notes)

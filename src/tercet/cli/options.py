@@ -43,16 +43,19 @@ Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run the work on this Dask scheduler's workers.")
 ]
 Metric = Annotated[
-    Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss"],
-    Option(help="What to tune for and rank by."),
+    Literal["accuracy", "balanced_accuracy", "f1_macro", "roc_auc", "log_loss", "rmse", "mae", "r2"]
+    | None,
+    Option(help="What to tune for and rank by. Default: log_loss, or rmse for an amount."),
 ]
 Effort = Annotated[Literal["quick", "normal", "thorough"], Option(help="How much to search.")]
 Test = Annotated[str | None, Option(metavar="FILE", help="Score on this file's rows.")]
 Group = Annotated[
-    str | None, Option(metavar="COLUMN", help="Never score on a group that was trained on.")
+    str | None,
+    Option(metavar="COLUMN", help="Never score on a group that was trained on; or none."),
 ]
 Time = Annotated[
-    str | None, Option(metavar="COLUMN", help="Score only on rows later than those trained on.")
+    str | None,
+    Option(metavar="COLUMN", help="Score only on rows later than those trained on; or none."),
 ]
 Task = Annotated[
     Literal["classification", "regression"] | None,

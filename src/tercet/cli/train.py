@@ -20,9 +20,15 @@ def train(
     test_size: Annotated[float, Option(help="The share to score on; 0 skips scoring.")] = 0.2,
     refit: Annotated[bool, Option(help="Fit again on all rows after scoring.")] = True,
     tune: Annotated[bool, Option("--tune", help="Search the settings not given.")] = False,
-    metric: options.Metric = "accuracy",
+    task: options.Task = None,
+    metric: options.Metric = None,
     effort: options.Effort = "normal",
+    positive: options.Positive = None,
+    cost: options.Cost = None,
+    threshold: options.Threshold = None,
     test: options.Test = None,
+    validation: options.Validation = None,
+    prefer: options.Prefer = None,
     group: options.Group = None,
     time: options.Time = None,
     seed: options.Seed = 0,
@@ -34,7 +40,7 @@ def train(
 
     Example: tercet train iris --model cart --set max_depth=3 -o iris.tercet
     """
-    check_outputs([output, report], [data, test])
+    check_outputs([output, report], [data, test, validation])
     import tercet
 
     with redirect_stdout(sys.stderr):  # what `verbose` prints is progress, not a result
@@ -46,12 +52,19 @@ def train(
             test_size=test_size,
             refit=refit,
             tune=tune,
+            task=task,
             metric=metric,
+            positive=positive,
+            cost=cost,
+            threshold=threshold,
             effort=effort,
             test=test,
+            validation=validation,
+            prefer=options.column_list(prefer),
             group=group,
             time=time,
             ignore=reading.ignored,
+            keep=reading.kept,
             seed=seed,
             n_jobs=jobs,
             **reading.file_options,
@@ -60,4 +73,4 @@ def train(
         result.model.save(output)
     if report:
         result.report(report, lang, command_line())
-    emit(str(result), result.to_dict() if as_json else None, result.notes)
+    emit(result.to_text(lang), result.to_dict() if as_json else None, result.notes)

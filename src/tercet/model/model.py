@@ -105,6 +105,15 @@ class Model:
             raise ParameterError(message("model.no_probabilities"))
         return self._answer(self.predictor.outputs, matrix, n_jobs)
 
+    def answers_coded(
+        self, matrix: Floats | Sparse, n_jobs: int | None = None
+    ) -> tuple[Floats | None, Array]:
+        """`outputs_coded`, if the model has them, and `predict_coded`, for the work of one."""
+        if not self.predictor.has_probabilities:
+            return None, self.predict_coded(matrix, n_jobs)
+        outputs = self.outputs_coded(matrix, n_jobs)
+        return outputs, self.target_type.decide(outputs)
+
     def interval_coded(self, matrix: Floats, level: float, n_jobs: int | None = None) -> Floats:
         if self.intervals is None:
             raise ParameterError(message("model.no_intervals"))

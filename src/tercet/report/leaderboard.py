@@ -34,7 +34,7 @@ class Leaderboard(NamedTuple):
 
 
 def leaderboard(result: Comparison, say: Words) -> Leaderboard:
-    from tercet.selection.comparison import describe_settings
+    from tercet.selection.learner import describe_settings
 
     metric, other, tied = result.metric, other_metric(result.metric.name), result.tied
     weak, (start, end) = result.no_better_than_baseline, _scale(result)

@@ -55,7 +55,7 @@ def subject_of(result: Result) -> Subject:
 def _of_evaluation(result: Evaluation) -> Subject:
     models = [model for model, _ in result.parts[:1]]
     target = models[0].target if models else None
-    notes = _without(result.notes, result.never_predicted_notes())
+    notes = _without(result.notes, result.remarks())
     return Subject("evaluate", target, result.scored.classes, [result], models, notes)
 
 
@@ -67,7 +67,7 @@ def _of_training(result: Training) -> Subject:
         scored.scored.classes if scored else result.model.classes,
         [scored] if scored else [],
         [result.model],
-        _without(result.notes, scored.never_predicted_notes() if scored else []),
+        _without(result.notes, scored.remarks() if scored else []),
         result.dataset,
         trained_rows=result.trained_rows,
     )

@@ -1,173 +1,188 @@
 """The main job: rank the learners by nested cross-validation."""
 
-import warnings
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from tercet.errors import DataError, ParameterError
+from tercet.arrays import Array, Floats
+from tercet.errors import ParameterError
 from tercet.model import Model
-from tercet.runtime.jobs import run_jobs
+from tercet.phrases import message
 from tercet.runtime.threads import thread_count
-from tercet.selection.comparison import BASELINE, Comparison, Scheme, Standing, readability
-from tercet.selection.evaluation import Evaluation
+from tercet.selection.comparison import Comparison
+from tercet.selection.cross_validation import CrossValidation, Outcome, outer_splits
 from tercet.selection.first_run import trees_compiling_meanwhile
 from tercet.selection.labelled_rows import LabelledRows
-from tercet.selection.learners import LEARNERS, Learner, learner_named
-from tercet.selection.metrics import metric_named
 from tercet.selection.notes import warnings_as_notes
 from tercet.selection.preparation import ColumnName, PreparedTable, prepare
-from tercet.selection.search import Choice, Problem, choose, effort_named
-from tercet.selection.search import refit as refit_choice
-from tercet.selection.splitting import Split
-from tercet.selection.trials import Failure, Trial, majority_trial, run_trial
+from tercet.selection.recipes import Recipe, finished
+from tercet.selection.search import Search, effort_named, search_of
+from tercet.selection.standings import Scheme, Standing, ranked
+from tercet.selection.tasks import BASELINE, BLEND, learner_key
+from tercet.selection.trials import Trial, baseline_trial
 from tercet.tables import ReadOptions
-from tercet.tree import Tree
-
-# More rows need fewer folds for the same certainty.
-MOST_ROWS_FOR_ALL_FOLDS = 10_000
-MOST_ROWS_FOR_ANY_FOLDS = 100_000
-HOLD_OUT_SHARE = 0.2
+from tercet.tree import RegressionTree, Tree
 
 
 def compare(
     table: Any,
-    target: ColumnName | None = None,
+    target: Any = None,
     *,
     models: Sequence[str] | str | None = None,
-    metric: str = "accuracy",
+    task: str | None = None,
+    metric: str | None = None,
     effort: str = "normal",
+    positive: Any = None,
+    cost: Any = None,
+    threshold: float | None = None,
     test: Any = None,
     group: ColumnName | None = None,
     time: ColumnName | None = None,
     ignore: Sequence[ColumnName] | str = (),
+    keep: Sequence[ColumnName] | str = (),
+    sample_weight: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
     scheduler: str | None = None,
     **read: Any,
 ) -> Comparison:
-    """Tune and score each learner and a majority baseline, and refit the best on all rows.
+    """Tune and score each learner, their blend and a baseline, and refit the best on all rows.
 
     `table` and `test` are files, frames or built-in names; `read` takes `read_table`'s options.
+    `target` names a column of `table`, or is the labels themselves, as in `compare(X, y)`.
     Every reported score comes from rows that took no part in that model's tuning or fitting.
     """
-    learners = _chosen_learners(models)
-    measure, budget, n_threads = metric_named(metric), effort_named(effort), thread_count(n_jobs)
+    names, budget, n_threads = chosen_names(models), effort_named(effort), thread_count(n_jobs)
+    options = ReadOptions(**read)
     prepared = prepare(
-        table, target, ignore, ReadOptions(**read), seed=seed, test=test, group=group, time=time
+        table,
+        target,
+        ignore,
+        options,
+        seed=seed,
+        test=test,
+        group=group,
+        time=time,
+        keep=keep,
+        task=task,
     )
-    problem = Problem(prepared.data, prepared.splitter, measure, budget)
-    kind, splits = _outer_splits(prepared, problem)
-    trials, failures = _run_trials(problem, learners, splits, n_threads, scheduler)
+    search = search_of(prepared, metric, budget, (positive, cost, threshold), sample_weight)
+    return compare_prepared(prepared, search, names, n_threads, scheduler)
 
+
+def chosen_names(models: Sequence[str] | str | None) -> list[str] | None:
+    if models is None:
+        return None
+    given = models.split(",") if isinstance(models, str) else models
+    if not (names := [learner_key(name) for name in given if name != BASELINE]):
+        raise ParameterError(message("selection.no_models"))
+    return names
+
+
+def cross_validate(
+    prepared: PreparedTable,
+    search: Search,
+    rows: Array,
+    names: list[str],
+    n_threads: int,
+    scheduler: str | None = None,
+) -> CrossValidation:
+    """The named learners on splits of `rows`. A blend of fewer than two of them takes them all."""
+    task = search.task
+    wanted = {task.learner_named(name).name for name in names if name != BLEND}
+    learners = {name: learner for name, learner in task.learners.items() if name in wanted}
+    takes_all = len(wanted) == len(task.learners) or (BLEND in names and len(wanted) < 2)
+    if takes_all:
+        learners = task.learners | (task.partners if BLEND in names else {})
+    splits = prepared.require_splits(outer_splits(search, rows))
+    validation = CrossValidation(search, splits, n_threads, scheduler)
+    with trees_compiling_meanwhile(takes_all and n_threads > 1 and not scheduler):
+        validation.run(learners)
+    if BLEND in names:
+        validation.add_blend()
+    return validation
+
+
+def compare_prepared(
+    prepared: PreparedTable,
+    search: Search,
+    names: list[str] | None,
+    n_threads: int,
+    scheduler: str | None = None,
+) -> Comparison:
+    names, rows = names or [*search.task.learners, BLEND], prepared.own_rows
+    validation = cross_validate(prepared, search, rows, names, n_threads, scheduler)
+    outcomes = {name: found for name, found in validation.outcomes.items() if name in names}
+    failures = {name: why for name, why in validation.failures.items() if name in names}
+    held = {name: validation.held_out(name) for name in outcomes}
+    notes = list(prepared.notes)
+
+    @cache
+    def refit(name: str) -> Model:
+        model = outcomes[name].recipe.fit(search, search.data, rows, n_threads)
+        return finished(model, search, rows, held[name], n_threads)
+
+    splits, kind = validation.splits, "folds" if len(validation.splits) > 1 else "hold-out"
+    trials = {name: outcome.trials for name, outcome in outcomes.items()}
+    if prepared.test is not None:  # the folds have tuned and blended; this file only scores
+        splits, kind = [prepared.test_split], "test file"
+        matrix = prepared.data.matrix[prepared.test_split.test]
+        with warnings_as_notes([]):
+            for name, (first, *_) in trials.items():
+                outputs = refit(name).outputs_coded(matrix, n_threads)
+                trials[name] = [replace(first, outputs=outputs, model=refit(name))]
     positions = np.concatenate([split.test for split in splits])
     scored = prepared.labelled(positions)
-    choices = {name: choose([trial.findings for trial in found]) for name, found in trials.items()}
-    trials[BASELINE] = [majority_trial(problem, split) for split in splits]
+    weights = (
+        None if prepared.test or search.data.weights is None else search.data.weights[positions]
+    )
+    baseline = Outcome(Recipe(BASELINE, []), [baseline_trial(search, split) for split in splits])
     standings = [
-        _standing(name, found, choices.get(name), prepared, problem, scored)
-        for name, found in trials.items()
+        _standing(search, outcome, trials.get(name, outcome.trials), scored, weights)
+        for name, outcome in (outcomes | {BASELINE: baseline}).items()
     ]
-    sign = 1 if measure.is_loss else -1
-    standings.sort(key=lambda standing: (round(sign * standing.score, 12), readability(standing)))
-
     scheme = Scheme(kind, len(splits), len(positions), prepared.group, prepared.time)
-    refit = partial(_refit, prepared, problem, choices, n_threads)
-    notes = list(prepared.notes)
-    result = Comparison(prepared.dataset, measure, scheme, standings, failures, refit, notes)
+    result = Comparison(prepared.dataset, scheme, ranked(standings), failures, refit, notes)
     with warnings_as_notes(notes):
         result.model(result.leader.name)
-    notes += result.verdict_notes()
+    notes += result.remarks()
     return result
 
 
-def _chosen_learners(models: Sequence[str] | str | None) -> list[Learner]:
-    names = models.split(",") if isinstance(models, str) else LEARNERS if models is None else models
-    chosen = {learner_named(name).name for name in names if name != BASELINE}
-    if not chosen:
-        raise ParameterError(f"Name at least one model of {', '.join(LEARNERS)}.")
-    # The slow ones first, so that the quick ones fill the gaps at the end.
-    return [learner for name, learner in reversed(LEARNERS.items()) if name in chosen]
-
-
-def _outer_splits(prepared: PreparedTable, problem: Problem) -> tuple[str, list[Split]]:
-    if prepared.test is not None:
-        return "test file", [prepared.test_split]
-    rows, folds = prepared.own_rows, problem.effort.folds
-    if len(rows) > MOST_ROWS_FOR_ANY_FOLDS:
-        kind, splits = "hold-out", prepared.splitter.hold_out(rows, HOLD_OUT_SHARE)
-    else:
-        count = folds if len(rows) <= MOST_ROWS_FOR_ALL_FOLDS else (folds + 1) // 2
-        kind, splits = "folds", prepared.splitter.folds(rows, count)
-    return kind, prepared.require_splits(splits)
-
-
-def _run_trials(
-    problem: Problem,
-    learners: list[Learner],
-    splits: list[Split],
-    n_threads: int,
-    scheduler: str | None,
-) -> tuple[dict[str, list[Trial]], dict[str, str]]:
-    """Each learner's trials, a split each; or, if any of them failed, why."""
-    jobs = [(learner, split) for learner in learners for split in splits]
-    has_spare_core = n_threads > 1 and not scheduler
-    with (
-        trees_compiling_meanwhile(has_spare_core and len(learners) == len(LEARNERS)),
-        warnings.catch_warnings(),
-    ):
-        warnings.simplefilter("ignore", UserWarning)  # of candidates; the kept model's are noted
-        outcomes = run_jobs("Comparing", run_trial, problem, jobs, n_threads, scheduler)
-    trials: dict[str, list[Trial]] = {}
-    failures: dict[str, str] = {}
-    for (learner, _), outcome in zip(jobs, outcomes, strict=True):
-        if isinstance(outcome, Failure):
-            failures.setdefault(learner.name, outcome.reason)
-        else:
-            trials.setdefault(learner.name, []).append(outcome)
-    if len(failures) == len(learners):
-        raise DataError(" ".join(f"{name} failed: {why}" for name, why in failures.items()))
-    return {name: found for name, found in trials.items() if name not in failures}, failures
-
-
 def _standing(
-    name: str,
+    search: Search,
+    outcome: Outcome,
     trials: list[Trial],
-    choice: Choice | None,
-    prepared: PreparedTable,
-    problem: Problem,
     scored: LabelledRows,
+    weights: Floats | None,
 ) -> Standing:
-    ends = np.cumsum([len(trial.predicted) for trial in trials]).tolist()
+    """`trials` are those that are scored: the outcome's own, or one on a test file."""
+    recipe, task = outcome.recipe, search.task
+    ends = np.cumsum([len(trial.outputs) for trial in trials]).tolist()
     parts = list(map(slice, [0, *ends], ends))
     fitted = [(t.model, part) for t, part in zip(trials, parts, strict=True) if t.model is not None]
-    evaluation = Evaluation(name, scored, np.concatenate([t.predicted for t in trials]), fitted)
-    answers = np.concatenate([trial.answers for trial in trials])
-    values = problem.metric.row_values(scored.labels, answers)
-    by_fold = [problem.metric.row_values(scored.labels[p], answers[p]).mean() for p in parts]
-    leaves = [model.fitted.n_leaves for model, _ in fitted if isinstance(model.fitted, Tree)]
-    settings, sample = {}, None
-    if choice is not None:
-        settings = problem.settings(LEARNERS[name], choice, prepared.own)
-        most = LEARNERS[name].most_rows(problem.data)
-        sample = most if most < len(prepared.own_rows) else None
+    outputs = outcome.outputs if trials is outcome.trials else trials[0].outputs
+    target_type = search.decided(outcome.outputs)
+    fitted = [(replace(model, target_type=target_type), part) for model, part in fitted]
+    evaluation = task.evaluation(
+        recipe.name, target_type, scored, target_type.decide(outputs), outputs, fitted, [], weights
+    )
+    by_fold = [evaluation.row_values(search.metric, part).mean() for part in parts]
+    shapes = [model.fitted for model, _ in fitted]
+    leaves = [shape.n_leaves for shape in shapes if isinstance(shape, Tree | RegressionTree)]
+    most = min((member.learner.most_rows(search.data) for member in recipe.members), default=np.inf)
+    is_single = recipe.name in task.learners
     return Standing(
         evaluation,
-        values,
-        problem.metric.interval(values, scored.groups),
+        search.metric,
         spread=float(np.std(by_fold, ddof=1)) if len(by_fold) > 1 else None,
         fit_seconds=float(np.median([trial.fit_seconds for trial in trials])),
-        settings=settings,
-        sample=sample,
+        settings=recipe.settings(search) if recipe.members else {},
+        sample=int(most) if is_single and most < len(search.data.labels) else None,
         leaves=float(np.mean(leaves)) if leaves else None,
+        is_readable=is_single and task.learners[recipe.name].is_readable,
+        is_far_behind=outcome.is_far_behind,
     )
-
-
-def _refit(
-    prepared: PreparedTable, problem: Problem, choices: dict[str, Choice], n_threads: int, name: str
-) -> Model:
-    learner = LEARNERS[name]
-    rows = prepared.splitter.sample(prepared.own_rows, learner.most_rows(problem.data))
-    return refit_choice(problem, learner, choices[name], prepared.own, rows, n_threads)

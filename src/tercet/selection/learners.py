@@ -1,57 +1,16 @@
-"""The five learners as a search sees them: what to tune, and how many rows each can take."""
+"""The learners of each task, and the settings that are worth trying for them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from tercet.errors import ParameterError
 from tercet.network.settings import SMALL_TABLE
-from tercet.trainers.base import Trainer
+from tercet.selection.learner import Learner, ParameterGrid
 from tercet.trainers.network import BPNNTrainer
 from tercet.trainers.svm import SVMTrainer
 from tercet.trainers.training_set import TrainingSet
 from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer
-
-type Settings = dict[str, Any]
-
-
-# One question for a search: the settings that answer it, with the plainest or cheapest first. A
-# value may be a function of the rows, so that a choice carries over from a sample to the whole.
-type Question = Sequence[Settings]
-
-
-@dataclass(frozen=True)
-class Learner:
-    trainer: type[Trainer]
-    questions: tuple[
-        Question, ...
-    ]  # settled in turn, the later ones standing at their first option
-    tuning_rows: int  # the most that a search of normal effort uses
-    most_rows: Callable[[TrainingSet], int]  # that one fit takes in reasonable time
-    hasty: Settings = field(default_factory=dict)  # good enough to rank candidates, and quicker
-
-    @property
-    def name(self) -> str:
-        return self.trainer.learner
-
-    def build(self, settings: Mapping[str, Any], seed: int, n_threads: int) -> Trainer:
-        trainer = self.trainer(n_jobs=n_threads)
-        known = vars(trainer)
-        if unknown := sorted(settings.keys() - known.keys()):
-            raise ParameterError(
-                f"{self.name} has no setting {unknown[0]!r}. It has {', '.join(sorted(known))}."
-            )
-        if settings.get("categorical_features") is not None:
-            raise ParameterError(
-                "A column's kind is settled as the table is read. In place of "
-                "categorical_features, use --categorical (in Python, categorical=)."
-            )
-        known.update({"random_state": seed} if "random_state" in known else {}, **settings)
-        return trainer
 
 
 def _per_row(cost: float, data: TrainingSet) -> float:
@@ -76,26 +35,17 @@ def _less_for_more_rows(penalty: float, data: TrainingSet) -> float:
     return float(f"{penalty * min(1, SMALL_TABLE / len(data.labels)):.2g}")
 
 
-def _class_weights(power: float, data: TrainingSet) -> Any:
-    if power in (0, 1):
-        return "balanced" if power else None
-    counts = np.maximum(np.bincount(data.labels, minlength=data.n_classes), 1)
-    weights = counts**-power * counts.sum() / (counts ** (1 - power)).sum()
-    return dict(zip(data.classes.tolist(), weights.round(3).tolist(), strict=True))
-
-
 def _rows_within_memory(data: TrainingSet) -> int:
     return 50_000_000 // len(data.schema.columns)
 
 
 def _rows_for_kernel(data: TrainingSet) -> int:
     """A kernel machine's time grows with the square of the rows, times inputs and classes."""
-    width = int(np.clip(data.schema.n_categories, 1, 100).sum()) + data.n_classes
+    width = int(np.clip(data.schema.n_categories, 1, 100).sum()) + data.n_outputs
     return int(round(50_000 * math.sqrt(min(1, 128 / width)), -3))
 
 
-CLASS_WEIGHT = [{"class_weight": partial(_class_weights, power)} for power in (0.5, 1, 0)]
-_SCALE: Question = [{"scale": _log_if_it_matters}, {"scale": True}]
+_SCALE: ParameterGrid = [{"scale": _log_if_it_matters}, {"scale": True}]
 
 _C45_PRUNING = [
     {"confidence": confidence, "min_cases": cases}
@@ -131,23 +81,30 @@ _NETWORK_SIZE = [
     for multiples in ((1,), (0.25,), (0.66, 0.66))
 ]
 
+
+_tree = partial(Learner, most_rows=_rows_within_memory, pruning_grids=1, is_readable=True)
+
+
+def _by_name(*learners: Learner) -> dict[str, Learner]:
+    return {learner.name: learner for learner in learners}
+
+
 # In order of how easily people read them.
-LEARNERS = {
-    learner.name: learner
-    for learner in (
-        Learner(C45Trainer, (_C45_PRUNING,), 100_000, _rows_within_memory),
-        Learner(CARTTrainer, (_CART_PRUNING,), 100_000, _rows_within_memory),
-        Learner(ID3Trainer, (_ID3_DEPTH,), 100_000, _rows_within_memory),
-        Learner(SVMTrainer, (_SVM_KERNEL, _SCALE), 5_000, _rows_for_kernel, {"tol": 0.05}),
-        Learner(
-            BPNNTrainer, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000, _rows_within_memory
-        ),
-    )
-}
-
-
-def learner_named(name: str) -> Learner:
-    key = name.strip().lower().replace(".", "")
-    if key not in LEARNERS:
-        raise ParameterError(f"There is no model {name!r}. Choose from {', '.join(LEARNERS)}.")
-    return LEARNERS[key]
+CLASSIFIERS = _by_name(
+    _tree(C45Trainer, grids=(_C45_PRUNING,)),
+    _tree(CARTTrainer, grids=(_CART_PRUNING,)),
+    _tree(ID3Trainer, grids=(_ID3_DEPTH,)),
+    Learner(
+        SVMTrainer,
+        _rows_for_kernel,
+        (_SVM_KERNEL, _SCALE),
+        5_000,
+        usual={"probability": True},
+        hasty={"tol": 0.05},
+        holds_rows=True,
+    ),
+    Learner(BPNNTrainer, _rows_within_memory, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000),
+)
+CLASSIFIER_PARTNERS: dict[str, Learner] = {}
+REGRESSORS = _by_name()
+REGRESSOR_PARTNERS: dict[str, Learner] = {}

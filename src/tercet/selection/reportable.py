@@ -5,6 +5,13 @@ from typing import Any
 
 
 class Reportable:
+    def to_text(self, lang: str = "en") -> str:
+        """The result as the command line prints it."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self.to_text()
+
     def report(
         self: Any, path: str | os.PathLike[str], lang: str = "en", command: str = ""
     ) -> None:

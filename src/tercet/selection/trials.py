@@ -6,20 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Ints
+from tercet.arrays import Floats
 from tercet.errors import TercetError
 from tercet.model import Model
-from tercet.selection.learners import Learner
-from tercet.selection.search import Finding, Problem, choose, fit_choice, tune
+from tercet.phrases import Message
+from tercet.selection.learner import Learner
+from tercet.selection.search import Search
 from tercet.selection.splitting import Split
+from tercet.selection.tuning import Shortfalls, choose, tune
+
+
+class TrialPlan(NamedTuple):
+    learner: Learner
+    split: Split
+    briefly: bool  # see `tune`
 
 
 @dataclass(frozen=True)
 class Trial:
-    predicted: Ints
-    answers: Array  # what the metric reads: `predicted` again, or probabilities
-    model: Model | None = None  # None where the majority class answered
-    findings: list[Finding] = field(default_factory=list)
+    outputs: Floats
+    model: Model | None = None  # None where the baseline answered
+    races: list[Shortfalls] = field(default_factory=list)
     fit_seconds: float = 0.0
 
 
@@ -27,29 +34,28 @@ class Failure(NamedTuple):
     reason: str
 
 
-def majority_trial(problem: Problem, split: Split) -> Trial:
+def baseline_trial(search: Search, split: Split) -> Trial:
     """What can be said without looking at any column."""
-    counts = np.bincount(problem.data.labels[split.train], minlength=problem.data.n_classes)
-    shares = np.broadcast_to(counts / counts.sum(), (len(split.test), len(counts)))
-    predicted = np.full(len(split.test), counts.argmax(), np.int32)
-    return Trial(predicted, shares if problem.metric.needs_probabilities else predicted)
+    data, rows = search.data, split.train
+    weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+    outputs = search.task.baseline(data.labels[rows], weights, data.n_outputs)
+    return Trial(np.broadcast_to(outputs, (len(split.test), len(outputs))))
 
 
-def run_trial(problem: Problem, job: tuple[Learner, Split], n_threads: int) -> Trial | Failure:
-    learner, split = job
-    if np.ptp(problem.data.labels[split.train]) == 0:
-        return majority_trial(problem, split)
+def run_trial(search: Search, plan: TrialPlan, n_threads: int) -> Trial | Failure:
+    learner, split, briefly = plan
+    if np.ptp(search.data.labels[split.train]) == 0:
+        return baseline_trial(search, split)
     try:
-        findings = tune(problem, learner, split.train, n_threads)
-        rows = problem.splitter.sample(split.train, learner.most_rows(problem.data))
-        data, test = problem.data.split(rows, split.test)
+        races = tune(search, learner, split.train, n_threads, briefly)
+        # The categories are those of the whole split, so that a blend's members code rows alike.
+        sample = search.splitter.sample(split.train, learner.most_rows(search.data))
+        data, test = search.data.split(split.train, split.test, sample)
         start = time.perf_counter()
-        model = fit_choice(problem, learner, choose([findings]), data, n_threads)
+        model = search.fit(learner, choose([races]), data, n_threads)
         seconds = time.perf_counter() - start
-        answers = problem.answers(model, test, n_threads)
-        predicted = answers if answers.ndim == 1 else answers.argmax(axis=1).astype(np.int32)
-        return Trial(predicted, answers, model, findings, seconds)
+        return Trial(model.outputs_coded(test, n_threads), model, races, seconds)
     except TercetError as error:
-        return Failure(str(error))
+        return Failure(error.args[0] if isinstance(error.args[0], Message) else str(error))
     except Exception as error:  # out of memory, say: the other learners still count
         return Failure(f"{type(error).__name__}: {error}")

@@ -10,7 +10,7 @@ from tercet.errors import DataError, ParameterError
 from tercet.features.columns import Column
 from tercet.features.encoding import Surprises, encode_column
 from tercet.features.sources import column_cells
-from tercet.phrases import message
+from tercet.phrases import Message, message
 
 LARGEST_AMOUNT = 1e100  # sums of squares must stay finite
 
@@ -22,6 +22,7 @@ class Amount:
     task: ClassVar[str] = "regression"
     n_outputs: ClassVar[int] = 1
     picks_likeliest: ClassVar[bool] = False
+    costs: ClassVar[None] = None
 
     @classmethod
     def learn(cls, column: Any) -> tuple[Self, Floats]:
@@ -60,6 +61,12 @@ class Amount:
         if positive is not None or cost or threshold is not None:
             raise ParameterError(message("targets.classes_only"))
         return self
+
+    def wording(self) -> Message:
+        return message("targets.task.regression")
+
+    def rule(self) -> None:
+        """An amount is answered as it is."""
 
     def check(self) -> None:
         require(isinstance(self.column, Column) and self.column.kind == "numeric", "the target")

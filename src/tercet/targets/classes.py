@@ -13,7 +13,7 @@ from tercet.errors import DataError, ParameterError
 from tercet.features.columns import Vocabulary
 from tercet.features.sources import column_cells, distinct
 from tercet.features.values import is_blank, is_number, plain
-from tercet.phrases import message
+from tercet.phrases import Message, message
 from tercet.tables.spelling import BLANK_MARKS, spelling_key
 from tercet.targets.decision import Decision
 
@@ -54,6 +54,23 @@ class Classes:
     @property
     def picks_likeliest(self) -> bool:
         return self.decision.picks_likeliest
+
+    @property
+    def costs(self) -> tuple[float, ...] | None:
+        return self.decision.costs
+
+    def wording(self) -> Message:
+        return message("targets.task.classification", count=len(self.labels))
+
+    def rule(self) -> Message | None:
+        """How a class is chosen, unless it is simply the likeliest."""
+        decision = self.decision
+        if decision.picks_likeliest:
+            return None
+        if decision.threshold is None and len(self.labels) > 2:
+            return message("targets.rule.weighted")
+        label = self.labels.tolist()[decision.positive or 0]
+        return message("targets.rule.threshold", label=label, cut=decision.cut)
 
     def code(self, column: Any) -> Ints:
         """Each row's position among the classes: -1 if blank, and past them if it is none."""

@@ -138,30 +138,37 @@ class TrainingSet:
         names = [self.schema.names[column] for column in idle]
         return message("training.idle", columns=names)
 
-    def split(self, kept: Array, held_out: Array) -> tuple[TrainingSet, Floats]:
+    def take(self, rows: Array) -> TrainingSet:
+        """Some of the rows, coded as they are now."""
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        matrix, labels = self.matrix[rows], self.labels[rows]
+        return replace(self, matrix=matrix, labels=labels, sample_weight=weights, _done={})
+
+    def split(
+        self, kept: Array, held_out: Array, sample: Array | None = None
+    ) -> tuple[TrainingSet, Floats]:
         """The `kept` rows as if no others had been read, and the `held_out` rows coded to match.
 
-        A category that only held-out rows have is unseen. The classes stay as they are.
+        A category that only held-out rows have is unseen. The classes stay as they are. With
+        `sample`, those rows are given in place of the kept ones, which still name the categories.
         """
-        matrix, others = self.matrix[kept], self.matrix[held_out]
+        own, others = self.take(kept if sample is None else sample), self.matrix[held_out]
+        validation = self.validation and self.validation.take(
+            np.arange(len(self.validation.labels))
+        )
+        matrices = [own.matrix, others, *([validation.matrix] if validation else [])]
         columns = list(self.schema.columns)
         for position in np.flatnonzero(self.schema.n_categories):
-            column = columns[position]
-            codes = matrix[:, position]
+            column, codes = columns[position], self.matrix[kept, position]
             seen = np.flatnonzero(np.bincount(codes[codes >= 0].astype(np.intp)))
             if len(seen) < len(column.categories):
                 recoded = np.full(len(column.categories), UNSEEN if len(seen) else np.nan)
                 recoded[seen] = np.arange(len(seen))
-                for cells in (codes, others[:, position]):
+                for cells in (matrix[:, position] for matrix in matrices):
                     known = cells >= 0
                     cells[known] = recoded[cells[known].astype(np.intp)]
                 categories = tuple(column.categories[code] for code in seen)
                 columns[position] = replace(column, categories=categories)
-        return replace(
-            self,
-            schema=replace(self.schema, columns=tuple(columns)),
-            matrix=matrix,
-            labels=self.labels[kept],
-            sample_weight=None if self.sample_weight is None else self.sample_weight[kept],
-            _done={},
-        ), others
+        schema = replace(self.schema, columns=tuple(columns))
+        validation = validation and replace(validation, schema=schema)
+        return replace(own, schema=schema, validation=validation), others

@@ -13,9 +13,9 @@ from tercet.explain.steps.sheet import Sheet
 from tercet.explain.steps.svm import svm_steps
 from tercet.explain.steps.trees import tree_steps
 from tercet.runtime.threads import thread_count
-from tercet.selection.learners import learner_named
 from tercet.selection.notes import warnings_as_notes
 from tercet.selection.preparation import ColumnName, prepare
+from tercet.selection.tasks import TASKS
 from tercet.tables import ReadOptions
 
 __all__ = ["Steps", "steps"]
@@ -44,10 +44,11 @@ def steps(
     """
     if most is not None and most < 1:
         raise ParameterError("The number of steps to show must be at least 1.")
-    trainer = learner_named(model).build(settings or {}, seed, thread_count(n_jobs))
     prepared = prepare(
         table, target, ignore, ReadOptions(**options), seed=seed, test=None, group=None, time=None
     )
+    learner = TASKS[prepared.dataset.task].learner_named(model)
+    trainer = learner.build(dict(settings or {}), seed, thread_count(n_jobs))
     data, rows = prepared.own, prepared.dataset.rows
     n_rows, n_columns = len(rows), len(data.schema.columns)
     size = max(min(MOST_CELLS // n_columns, MOST_ROWS.get(trainer.learner, n_rows)), FEWEST_ROWS)
