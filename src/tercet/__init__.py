@@ -1,4 +1,4 @@
-"""Tercet turns a table into a classifier that people can read, trust and deploy."""
+"""Tercet turns a table into a model that people can read, trust and deploy."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -17,6 +17,7 @@ from tercet.runtime import forks  # noqa: F401  (it must be watching before a pr
 
 if TYPE_CHECKING:
     from tercet.datasets import read_table
+    from tercet.estimators.auto import AutoClassifier, AutoRegressor
     from tercet.estimators.network import BPNNClassifier, BPNNRegressor
     from tercet.estimators.svm import SVMClassifier, SVMRegressor
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 # Imported on first use, so that `tercet --help` loads nothing heavy and only the estimators
 # load scikit-learn.
 _HOMES = {
+    "AutoClassifier": "estimators.auto",
+    "AutoRegressor": "estimators.auto",
     "BPNNClassifier": "estimators.network",
     "BPNNRegressor": "estimators.network",
     "C45Classifier": "estimators.trees",
@@ -48,6 +51,8 @@ _HOMES = {
 }
 
 __all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
     "BPNNClassifier",
     "BPNNRegressor",
     "C45Classifier",

@@ -18,8 +18,68 @@ from tercet.trainers.base import Trainer
 from tercet.trainers.training_set import TrainingSet
 
 
-class TercetEstimator(BaseEstimator, Trainer):  # type: ignore[misc]
-    """scikit-learn's protocol, for any trainer."""
+class ModelEstimator(BaseEstimator):  # type: ignore[misc]
+    """scikit-learn's protocol for predicting, for whatever sets `model_`."""
+
+    model_: Model
+    n_jobs: int | None
+
+    def _fitted_model(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(message("training.not_fitted", name=type(self).__name__)) from None
+
+    def _coded(self, X: Any, widen: bool = False) -> Floats | Sparse:
+        try:
+            return encode(self._fitted_model().schema, X, widen=widen)
+        except DataError as error:  # scikit-learn's own wording names the estimator
+            wording = str(error).replace("but the model is", f"but {type(self).__name__} is")
+            raise DataError(wording) from None
+
+    def predict(self, X: Any) -> Array:
+        """Each row's class or amount."""
+        model = self._fitted_model()
+        return model.target_type.decode(model.predict_coded(self._coded(X), self.n_jobs))
+
+    def _column_names(self) -> list[str]:
+        return self._fitted_model().schema.names
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._column_names())
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self._fitted_model().schema.named:
+            raise AttributeError(message("training.no_names"))
+        return np.array(self._column_names(), dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.string = True
+        return tags
+
+
+class ModelClassifier(ClassifierMixin, ModelEstimator):  # type: ignore[misc]
+    def predict_proba(self, X: Any) -> Floats:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._fitted_model().outputs_coded(self._coded(X), self.n_jobs)
+
+    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    @property
+    def classes_(self) -> Array:
+        return self._fitted_model().classes
+
+
+class TercetEstimator(ModelEstimator, Trainer):
+    """scikit-learn's protocol for fitting, for any trainer."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table of numbers, text, dates and blanks."""
@@ -42,56 +102,9 @@ class TercetEstimator(BaseEstimator, Trainer):  # type: ignore[misc]
         data = TrainingSet(model.schema, matrix, model.target_type, labels, target=model.target)
         return self.prepare(data.checked(sample_weight))
 
-    def _fitted_model(self) -> Model:
-        try:
-            return self.model_
-        except AttributeError:
-            raise NotFittedError(message("training.not_fitted", name=type(self).__name__)) from None
 
-    def _coded(self, X: Any, widen: bool = False) -> Floats | Sparse:
-        try:
-            return encode(self._fitted_model().schema, X, widen=widen)
-        except DataError as error:  # scikit-learn's own wording names the estimator
-            wording = str(error).replace("but the model is", f"but {type(self).__name__} is")
-            raise DataError(wording) from None
-
-    def predict(self, X: Any) -> Array:
-        """Each row's class or amount."""
-        model = self._fitted_model()
-        return model.target_type.decode(model.predict_coded(self._coded(X), self.n_jobs))
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self._fitted_model().schema.columns)
-
-    @property
-    def feature_names_in_(self) -> Array:
-        schema = self._fitted_model().schema
-        if not schema.named:
-            raise AttributeError(message("training.no_names"))
-        return np.array(schema.names, dtype=object)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
-        tags.input_tags.string = True
-        return tags
-
-
-class TercetClassifier(ClassifierMixin, TercetEstimator):  # type: ignore[misc]
-    def predict_proba(self, X: Any) -> Floats:
-        """Each row's probability of each class, in the order of `classes_`."""
-        return self._fitted_model().outputs_coded(self._coded(X), self.n_jobs)
-
-    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Any) -> Floats:
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
-
-    @property
-    def classes_(self) -> Array:
-        return self._fitted_model().classes
+class TercetClassifier(ModelClassifier, TercetEstimator):
+    pass
 
 
 class TercetRegressor(RegressorMixin, TercetEstimator):  # type: ignore[misc]
