@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
     from tercet.explain.steps import steps
     from tercet.model import Model, load
+    from tercet.scoring.drift import drift
+    from tercet.scoring.scorer import predict
     from tercet.selection.comparing import compare
     from tercet.selection.comparison import Comparison
     from tercet.selection.evaluating import evaluate
@@ -44,7 +46,9 @@ _HOMES = {
     "SVMRegressor": "estimators.svm",
     "compare": "selection.comparing",
     "evaluate": "selection.evaluating",
+    "drift": "scoring.drift",
     "load": "model",
+    "predict": "scoring.scorer",
     "read_table": "datasets",
     "steps": "explain.steps",
     "train": "selection.training",
@@ -71,8 +75,10 @@ __all__ = [
     "TercetError",
     "TercetWarning",
     "compare",
+    "drift",
     "evaluate",
     "load",
+    "predict",
     "read_table",
     "steps",
     "train",

@@ -9,7 +9,7 @@ import sys
 
 import typer
 
-from tercet.cli import compare, evaluate, export, inspect, predict, show, steps, train
+from tercet.cli import compare, drift, evaluate, export, inspect, predict, show, steps, train
 from tercet.cli.failures import failures_reported
 from tercet.cli.interrupts import interruptible
 from tercet.cli.language import MultilingualGroup, with_language
@@ -29,6 +29,7 @@ for command in (
     train.train,
     predict.predict,
     evaluate.evaluate,
+    drift.drift,
     inspect.inspect,
     show.show,
     steps.steps,

@@ -1,5 +1,3 @@
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +19,17 @@ def predict(
     ] = None,
     proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
     explain: Annotated[bool, Option("--explain", help="Add the reason for each row.")] = False,
+    top: Annotated[
+        int | None,
+        Option(metavar="N", help="Only the N likeliest positives, or largest amounts, in order."),
+    ] = None,
+    interval: Annotated[
+        float | None,
+        Option(metavar="P", help="Add a range that holds the amount with this probability."),
+    ] = None,
+    positive: options.Positive = None,
+    cost: options.Cost = None,
+    threshold: options.Threshold = None,
     lang: options.Lang = "en",
     raw: Annotated[bool, Option("--raw", help="Do not guard CSV text such as =A1.")] = False,
     jobs: options.Jobs = None,
@@ -32,17 +41,23 @@ def predict(
 
     Example: tercet predict churn.tercet new-customers.csv --proba -o scored.xlsx
     """
-    folder_to_folder = Path(data).is_dir() and output and (output.is_dir() or not output.suffix)
-    if not folder_to_folder:
-        check_outputs([output], [model, data])
     from tercet.model import load
-    from tercet.scoring.scorer import Scorer
+    from tercet.scoring.folders import is_folder
+    from tercet.scoring.scorer import Scorer, takes_parts
     from tercet.tables import ReadOptions
 
-    scorer = Scorer(load(model), ReadOptions(**reading.file_options), proba, raw, reading.ignored)
-    if explain:
-        from tercet.explain import explain_rows
-
-        scorer = replace(scorer, explain=partial(explain_rows, lang=lang))
+    if not (is_folder(data) and output and takes_parts(output)):
+        check_outputs([output], [model, data])
+    scorer = Scorer(
+        load(model).deciding(positive, cost, threshold),
+        ReadOptions(**reading.file_options),
+        proba=proba,
+        raw=raw,
+        ignore=reading.ignored,
+        explain=explain,
+        lang=lang,
+        top=top,
+        interval=interval,
+    )
     for line in scorer.write(data, output, jobs, scheduler):
         note(line)

@@ -10,6 +10,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Sparse, require
 from tercet.errors import ParameterError
 from tercet.features import Scaling, Schema, encode
+from tercet.features.profile import Profile
 from tercet.features.sources import dense
 from tercet.model.file import read_model_file, write_model_file
 from tercet.model.intervals import Intervals
@@ -35,6 +36,7 @@ class Model:
     settings: dict[str, Any] = field(default_factory=dict)  # a record of how it was trained
     target: str | None = None  # the name of the labels' column
     intervals: Intervals | None = None
+    profile: Profile | None = None  # of the training rows, to notice drift
 
     def predict(self, table: Any, *, n_jobs: int | None = None) -> Array:
         """Each row's class or amount. Columns are matched by name; extra ones are passed over."""
@@ -145,6 +147,9 @@ class Model:
         require(self.predictor.has_probabilities or self.target_type.picks_likeliest, "decision")
         if self.intervals is not None:
             self.intervals.check(self.schema.n_categories)
+        if self.profile is not None:
+            require(isinstance(self.profile, Profile), "the profile")
+            self.profile.check(self.schema, self.target_type.n_outputs)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. An existing file is replaced only by a complete one."""
@@ -211,9 +216,12 @@ class Model:
 
     def explain(self, table: Any, lang: str = "en") -> list[str]:
         """Why each row gets its class: a tree's path, or else the columns that count most."""
+        return self.explain_coded(encode(self.schema, table), lang)
+
+    def explain_coded(self, matrix: Floats | Sparse, lang: str = "en") -> list[str]:
         from tercet.explain import explain_rows
 
-        return explain_rows(self, encode(self.schema, table), lang)
+        return explain_rows(self, matrix, lang)
 
     def importances(self, table: Any, labels: Any, seed: int = 0) -> list[Importance]:
         """The accuracy lost when each column is shuffled. Give rows held out from training."""

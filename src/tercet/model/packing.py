@@ -28,6 +28,7 @@ PARTS = {
     "KernelMachine": "tercet.svm",
     "Network": "tercet.network",
     "PointsTable": "tercet.ensemble",
+    "Profile": "tercet.features.profile",
     "RegressionMachine": "tercet.svm",
     "RegressionTree": "tercet.tree",
     "Rescaled": "tercet.model.predictor",

@@ -1,96 +1,93 @@
 """From a file of new rows to a file of predictions, a batch at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from tercet.arrays import UNSEEN, Floats
-from tercet.errors import DataError, ParameterError
-from tercet.features import Schema, Surprises, encode
-from tercet.features.columns import Column
+from tercet.arrays import Floats
+from tercet.errors import ParameterError
 from tercet.model.model import Model
 from tercet.phrases import message
 from tercet.runtime import progress
 from tercet.runtime.jobs import run_jobs
-from tercet.tables import ReadOptions, find_column, open_table, write_batches
+from tercet.scoring.batches import Tally, coded_batches
+from tercet.scoring.folders import PART_SUFFIXES, is_folder, joined, naming, parts_in
+from tercet.tables import ReadOptions, find_column, write_batches
 from tercet.tables.formats.raw import batch_rows
-from tercet.tables.numbers import EITHER_MARK
+from tercet.tables.sources import warn
+from tercet.targets import Classes
+from tercet.targets.names import probability_names
 
-PART_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq", ".xlsx")
-
-
-@dataclass
-class Tally:
-    """What reading by a schema came across, over any number of batches and files."""
-
-    remarks: list[str] = field(default_factory=list)
-    surprises: Surprises = field(default_factory=Surprises)
-
-    def add(self, other: Tally) -> None:
-        self.remarks += other.remarks
-        self.surprises.add(other.surprises)
-
-    def notes(self) -> list[str]:
-        return [*dict.fromkeys(self.remarks), *self.surprises.notes()]
+type Batches = Iterable[pl.DataFrame]
 
 
-def coded_batches(
-    source: Any,
-    schema: Schema,
-    target: str | None,
-    options: ReadOptions,
-    tally: Tally,
-    whole: bool = False,
-) -> Iterator[tuple[pl.DataFrame, Floats]]:
-    """A table's rows as they were typed, some at a time, each batch with its coded matrix.
+def predict(
+    model: Model,
+    table: Any,
+    *,
+    proba: bool = False,
+    explain: bool = False,
+    top: int | None = None,
+    interval: float | None = None,
+    positive: Any = None,
+    cost: Any = None,
+    threshold: float | None = None,
+    ignore: Sequence[str | int] | str = (),
+    lang: str = "en",
+    n_jobs: int | None = None,
+    **read: Any,
+) -> pl.DataFrame:
+    """What `tercet predict` writes, as a frame: the table's own columns, and then the answers.
 
-    With `whole` there is one batch, which is quicker, and its numbers may arrive parsed.
+    `table` is a file, a folder or a frame; `read` takes `read_table`'s options.
     """
-    expected = [*schema.names, target or ""]
-    with open_table(source, options, expected) as raw:
-        schema = _with_decimal_mark(schema, raw.decimal)
-        tally.surprises.notation = {"numeric": options.decimal, "date": options.date_order}
-        numeric = {column.name for column in schema.columns if column.kind == "numeric"}
-        for batch in [raw.whole(set(raw.names) - numeric)] if whole else raw.batches():
-            matrix = encode(schema, batch, tally.surprises)
-            tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
-            if any(note.key == "tables.no_header" for note in raw.notes):
-                _refuse_misplaced(schema, matrix)
-            yield batch, matrix
-        tally.remarks += raw.notes
-
-
-def _refuse_misplaced(schema: Schema, matrix: Floats) -> None:
-    """With no header to go by, columns in another order show only by their values."""
-    strange = (matrix == UNSEEN).all(axis=0) & (schema.n_categories > 0)
-    if len(matrix) >= 5 and strange.sum() > 1:
-        raise DataError(message("scoring.misplaced", names=schema.names))
-
-
-def _with_decimal_mark(schema: Schema, usual: str | None) -> Schema:
-    """The mark that is usual in this file's format outranks that of the training file."""
-
-    def revised(column: Column) -> Column:
-        agrees = usual is None or (usual, column.notation) == (EITHER_MARK, ",")
-        return column if agrees or column.kind != "numeric" else replace(column, notation=usual)
-
-    return replace(schema, columns=tuple(map(revised, schema.columns)))
+    scorer = Scorer(
+        model.deciding(positive, cost, threshold),
+        ReadOptions(**read),
+        proba,
+        ignore=[ignore] if isinstance(ignore, str) else ignore,
+        explain=explain,
+        lang=lang,
+        top=top,
+        interval=interval,
+    )
+    batches: list[pl.DataFrame] = []
+    warn(scorer.deliver(table, batches.extend, n_jobs).notes())
+    return pl.concat(batches)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """Writes the input's columns, then `prediction` and, with `proba`, `probability_<class>`."""
+    """Gives the input's columns, then `prediction`, and then the other answers asked for."""
 
     model: Model
     options: ReadOptions = field(default_factory=ReadOptions)
     proba: bool = False
     raw: bool = False  # leave text that a spreadsheet would run as it is
     ignore: Sequence[str | int] = ()  # input columns to leave out of the output
-    explain: Callable[[Model, Floats], list[str]] | None = None  # for a column `explanation`
+    explain: bool = False
+    lang: str = "en"
+    top: int | None = None  # only this many rows: the likeliest positives, or the largest amounts
+    interval: float | None = None
+
+    def __post_init__(self) -> None:
+        target = self.model.target_type
+        if self.proba:
+            _ = self.model.classes  # an amount has none, and says so
+        if self.interval is not None and isinstance(target, Classes):
+            raise ParameterError(message("scoring.interval_for_classes"))
+        if self.top is not None:
+            if not isinstance(self.top, Integral) or self.top < 1:
+                raise ParameterError(message("scoring.bad_top", given=self.top))
+            if isinstance(target, Classes) and target.decision.positive is None:
+                raise ParameterError(message("targets.needs_positive"))
 
     def write(
         self,
@@ -100,44 +97,159 @@ class Scorer:
         scheduler: str | None = None,
     ) -> list[str]:
         """Score a table, or a folder of its parts, and return the notes."""
-        if isinstance(source, str | Path) and source != "-" and Path(source).is_dir():
-            return self._write_folder(Path(source), output, n_jobs, scheduler).notes()
-        if scheduler:
-            raise ParameterError("--scheduler shares out a folder's parts. Give a folder as DATA.")
-        return self._write_table(source, output, n_jobs).notes()
 
-    def _write_table(self, source: Any, output: Path | None, n_jobs: int | None) -> Tally:
-        tally = Tally()
-        write_batches(self._scored(source, tally, n_jobs), output, self.raw)
+        def write_all(batches: Batches) -> None:
+            write_batches(batches, output, self.raw)
+
+        if not is_folder(source):
+            if scheduler:
+                raise ParameterError(message("scoring.scheduler_needs_folder"))
+            return self.deliver(source, write_all, n_jobs).notes()
+        folder = Path(source)
+        if output and output.resolve().is_relative_to(folder.resolve()):
+            raise ParameterError(
+                message("scoring.output_among_parts", output=output, folder=folder)
+            )
+        if not (output and takes_parts(output)):
+            # Workers elsewhere may share the output's disk, but not this machine's temporary one.
+            beside = (output or folder).parent if scheduler else None
+            return self.deliver(folder, write_all, n_jobs, scheduler, beside).notes()
+        if self.top is not None:
+            raise ParameterError(message("scoring.top_needs_file"))
+        tally = self._tally()
+        parts = parts_in(folder, self.model.target, self.options, tally)
+        outputs = [output / _as_table(part.relative_to(folder)) for part in parts]
+        self._write_parts(parts, outputs, tally, n_jobs, scheduler)
+        return tally.notes()
+
+    def deliver(
+        self,
+        source: Any,
+        take: Callable[[Batches], object],
+        n_jobs: int | None = None,
+        scheduler: str | None = None,
+        drafts_in: Path | None = None,
+    ) -> Tally:
+        """Hand `take` the scored rows of a table, or of all the parts in a folder."""
+        tally = self._tally()
+        if not is_folder(source):
+            take(self._scored(source, tally, n_jobs))
+            return tally
+        parts = parts_in(Path(source), self.model.target, self.options, tally)
+        with TemporaryDirectory(dir=drafts_in) as drafts:
+            outputs = [Path(drafts) / f"{number}.parquet" for number in range(len(parts))]
+            self._write_parts(parts, outputs, tally, n_jobs, scheduler)
+            batches = joined(outputs)
+            take(batches if self.top is None else [self._best_of(batches, self._merit_name)])
         return tally
 
+    def _tally(self) -> Tally:
+        return Tally(self.model.schema, self.model.profile)
+
+    def _write_parts(
+        self,
+        parts: list[Path],
+        outputs: list[Path],
+        tally: Tally,
+        n_jobs: int | None,
+        scheduler: str | None,
+    ) -> None:
+        # In full, since a cluster's workers have working folders of their own.
+        jobs = [(a.resolve(), b.resolve()) for a, b in zip(parts, outputs, strict=True)]
+        title = message("scoring.predicting")
+        for one in run_jobs(title, Scorer._write_part, self, jobs, n_jobs, scheduler):
+            tally.add(one)
+
+    def _write_part(self, job: tuple[Path, Path], n_threads: int) -> Tally:
+        part, output = job
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with naming(part):
+            return self.deliver(part, lambda rows: write_batches(rows, output, self.raw), n_threads)
+
     def _scored(self, source: Any, tally: Tally, n_jobs: int | None) -> Iterator[pl.DataFrame]:
-        schema, target, n_rows = self.model.schema, self.model.target, 0
-        size = batch_rows(len(self.model.classes))  # thousands of classes make a row wide
-        with progress.task("Predicting", None) as task:
-            for batch, matrix in coded_batches(source, schema, target, self.options, tally):
+        batches = self._slices(source, tally)
+        for batch, matrix in batches if self.top is None else [self._top(batches, n_jobs)]:
+            answers = self._answers(matrix, n_jobs)
+            yield pl.DataFrame([*self._passed_through(batch, answers, tally), *answers])
+
+    def _slices(self, source: Any, tally: Tally) -> Iterator[tuple[pl.DataFrame, Floats]]:
+        size = batch_rows(self.model.target_type.n_outputs)  # thousands of classes make a row wide
+        n_rows = 0
+        with progress.task(message("scoring.predicting"), None) as task:
+            for batch, matrix in coded_batches(source, self.model.target, self.options, tally):
                 for start in range(0, max(1, len(batch)), size):
-                    answers = self._answers(matrix[start : start + size], n_jobs)
-                    given = self._passed_through(batch.slice(start, size), answers, tally)
-                    yield pl.DataFrame([*given, *answers])
+                    rows = matrix[start : start + size]
+                    yield batch.slice(start, size), rows if rows.flags.forc else rows.copy("F")
                 n_rows += len(batch)
-                task.update(n_rows, f"{n_rows:,} rows")
+                task.update(n_rows, message("datasets.rows", count=n_rows))
+
+    def _top(
+        self, batches: Iterable[tuple[pl.DataFrame, Floats]], n_jobs: int | None
+    ) -> tuple[pl.DataFrame, Floats]:
+        """The best rows, before the other answers are worked out for them alone."""
+
+        def ranked(batch: pl.DataFrame, matrix: Floats) -> pl.DataFrame:
+            merits = self.model.outputs_coded(matrix, n_jobs)[:, self._merit_position]
+            best = np.argsort(-merits, kind="stable")[: self.top]
+            cells = batch[best].to_struct()
+            return pl.DataFrame({"cells": cells, "coded": matrix[best], "merit": merits[best]})
+
+        best = self._best_of((ranked(*batch) for batch in batches), "merit")
+        coded = best["coded"].to_numpy().reshape(len(best), len(self.model.schema.columns))
+        return best["cells"].struct.unnest(), np.array(coded, np.float64, order="F")
+
+    def _best_of(self, batches: Batches, merit: str) -> pl.DataFrame:
+        """The `top` rows of the highest merit, in order. Of equal ones, the earlier comes first."""
+        assert self.top is not None
+
+        def best(frames: list[pl.DataFrame], count: int) -> pl.DataFrame:
+            rows = pl.concat(frames, how="vertical_relaxed")
+            return rows[np.argsort(-rows[merit].to_numpy(), kind="stable")[:count]]
+
+        held: list[pl.DataFrame] = []
+        for batch in batches:
+            held.append(batch)
+            if sum(map(len, held)) > 2 * self.top:
+                held = [best(held, self.top)]
+        return best(held, self.top)
+
+    @property
+    def _merit_position(self) -> int:
+        target = self.model.target_type
+        return (target.decision.positive or 0) if isinstance(target, Classes) else 0
+
+    @property
+    def _merit_name(self) -> str:
+        if isinstance(self.model.target_type, Classes):
+            return self._probability_names[self._merit_position]
+        return "prediction"
+
+    @cached_property
+    def _probability_names(self) -> list[str]:
+        return probability_names(self.model.classes.tolist())
 
     def _answers(self, matrix: Floats, n_jobs: int | None) -> list[pl.Series]:
         model = self.model
-        if not matrix.flags.forc:
-            matrix = matrix.copy(order="F")  # as the kernels take it
-        classes = pl.Series("prediction", model.classes.tolist())
-        if self.proba:
-            probabilities = model.outputs_coded(matrix, n_jobs)
-            names = [f"probability_{label}" for label in classes]
-            labels = classes.gather(model.target_type.decide(probabilities))
-            answers = [labels, *map(pl.Series, names, probabilities.T)]
+        if isinstance(model.target_type, Classes):
+            answers = self._classes(model.target_type, matrix, n_jobs)
         else:
-            answers = [classes.gather(model.predict_coded(matrix, n_jobs))]
+            answers = [pl.Series("prediction", model.predict_coded(matrix, n_jobs))]
+        if self.interval is not None:
+            ends = model.interval_coded(matrix, self.interval, n_jobs)
+            answers += map(pl.Series, ("low", "high"), ends.T)
         if self.explain:
-            answers.append(pl.Series("explanation", self.explain(model, matrix), pl.String))
+            reasons = model.explain_coded(matrix, self.lang)
+            answers.append(pl.Series("explanation", reasons, pl.String))
         return answers
+
+    def _classes(self, target: Classes, matrix: Floats, n_jobs: int | None) -> list[pl.Series]:
+        classes = pl.Series("prediction", target.labels.tolist())
+        if not self.proba and self.top is None:
+            return [classes.gather(self.model.predict_coded(matrix, n_jobs))]
+        probabilities = self.model.outputs_coded(matrix, n_jobs)
+        shown = range(len(classes)) if self.proba else [self._merit_position]
+        columns = [pl.Series(self._probability_names[n], probabilities[:, n]) for n in shown]
+        return [classes.gather(target.decide(probabilities)), *columns]
 
     def _passed_through(
         self, batch: pl.DataFrame, answers: list[pl.Series], tally: Tally
@@ -151,61 +263,16 @@ class Scorer:
             if name in new_names:
                 while name in new_names or name in batch.columns:
                     name += "_input"
-                tally.remarks.append(f"The table's own {column.name!r} is written as {name!r}.")
+                tally.remarks.append(message("scoring.renamed", old=column.name, new=name))
             yield column.rename(name)
 
-    def _write_folder(
-        self, folder: Path, output: Path | None, n_jobs: int | None, scheduler: str | None
-    ) -> Tally:
-        parts = _parts_in(folder)
-        if output and output.resolve().is_relative_to(folder.resolve()):
-            raise ParameterError(f"{output} would join the parts in {folder}. Write it elsewhere.")
 
-        def score_into(outputs: list[Path]) -> Tally:
-            # In full, since a cluster's workers have working folders of their own.
-            jobs = [(a.resolve(), b.resolve()) for a, b in zip(parts, outputs, strict=True)]
-            tally = Tally()
-            for one in run_jobs("Predicting", Scorer._write_part, self, jobs, n_jobs, scheduler):
-                tally.add(one)
-            return tally
-
-        if output and (output.is_dir() or not output.suffix):
-            return score_into([output / part.relative_to(folder) for part in parts])
-        # Workers elsewhere may share the output's disk, but not this machine's temporary folder.
-        with TemporaryDirectory(dir=(output or folder).parent if scheduler else None) as drafts:
-            outputs = [Path(drafts) / f"{number}.parquet" for number in range(len(parts))]
-            tally = score_into(outputs)
-            write_batches(_joined(outputs), output, self.raw)
-        return tally
-
-    def _write_part(self, job: tuple[Path, Path], n_threads: int) -> Tally:
-        part, output = job
-        output.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            return self._write_table(part, output, n_threads)
-        except DataError as error:
-            raise DataError(f"In {part.name}: {error}") from None
+def takes_parts(output: Path) -> bool:
+    """Whether the output for a folder is a folder too."""
+    return output.is_dir() or not (output.suffix or output.exists() or str(output) == "-")
 
 
-def _parts_in(folder: Path) -> list[Path]:
-    """The tables in and under `folder`, by name, without the hidden files that writers leave."""
-    parts = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.name.lower().endswith(PART_SUFFIXES)
-        and path.is_file()
-        and not any(name.startswith((".", "_", "~$")) for name in path.relative_to(folder).parts)
-    ]
-    if not parts:
-        raise DataError(f"The folder {folder} has no file ending in {', '.join(PART_SUFFIXES)}.")
-    return parts
-
-
-def _joined(parts: list[Path]) -> Iterator[pl.DataFrame]:
-    """The parts' rows in order, under all their columns, in types that suit every part."""
-    shapes = [pl.read_parquet(part, n_rows=0, glob=False) for part in parts]
-    common = pl.concat(shapes, how="diagonal_relaxed")
-    for part in parts:
-        with open_table(part, ReadOptions()) as raw:
-            for batch in raw.batches():
-                yield pl.concat([common, batch], how="diagonal_relaxed")
+def _as_table(part: Path) -> Path:
+    """A part in a format that cannot be written, such as ARFF, is answered in CSV."""
+    is_writable = part.name.lower().endswith(PART_SUFFIXES)
+    return part if is_writable else part.with_name(f"{part.name}.csv")

@@ -10,8 +10,9 @@ from tercet.arrays import Array, Floats, Longs
 from tercet.datasets.labels import are_labels, as_column, matrix_as_frame
 from tercet.errors import DataError
 from tercet.features import Schema
+from tercet.features.profile import Profile
 from tercet.phrases import message
-from tercet.scoring.scorer import Tally, coded_batches
+from tercet.scoring.batches import Tally, coded_batches
 from tercet.tables import ReadOptions, find_column
 from tercet.targets import Classes, TargetType
 
@@ -37,17 +38,22 @@ def classes_of(target_type: TargetType) -> Array:
 
 
 def read_labelled_rows(
-    source: Any, schema: Schema, target_type: TargetType, target: Any, options: ReadOptions
+    source: Any,
+    schema: Schema,
+    target_type: TargetType,
+    target: Any,
+    options: ReadOptions,
+    profile: Profile | None = None,
 ) -> tuple[LabelledRows, Floats, list[str]]:
     """The labelled rows of a file or frame, the same rows coded by `schema`, and notes.
 
-    `target` is the labels' column, or the labels themselves.
+    `target` is the labels' column, or the labels themselves. A shift from `profile` is noted.
     """
-    tally = Tally()
     named = None if target is None or are_labels(target) else str(target)
     if are_labels(target) and (frame := matrix_as_frame(source)) is not None:
         source, schema = frame, replace(schema, named=False)
-    ((table, matrix),) = coded_batches(source, schema, named, options, tally, whole=True)
+    tally = Tally(schema, profile)
+    ((table, matrix),) = coded_batches(source, named, options, tally, whole=True)
     if are_labels(target):
         cells = as_column(target, len(table))
     else:

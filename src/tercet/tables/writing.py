@@ -8,26 +8,17 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, cast
+from typing import IO, cast
 
 import polars as pl
 
-from tercet import limits
-from tercet.errors import DataError, ParameterError
+from tercet.errors import ParameterError
+from tercet.phrases import message
 from tercet.runtime.files import atomic_write
 
 _FORMULA = r"^\s*[-+=@]"
 # Signs alone, and signed amounts, have nothing in them to run.
 _HARMLESS = r"^\s*(?:[-+=@/]+|[-+] ?\p{Sc}?[\d.,'\s]+(?:[eE][-+]?\d+)? ?[%\p{Sc}]?)\s*$"
-# What a spreadsheet shows as it was typed: no leading zero or plus, at most 15 digits.
-_EXACT_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14}|(?:0|[1-9][0-9]*)\.[0-9]+)$"
-_XLSX_SETTINGS = {
-    "constant_memory": True,
-    "default_date_format": "yyyy-mm-dd",
-    "nan_inf_to_errors": True,
-    "remove_timezone": True,
-    "use_zip64": True,
-}
 
 
 def write_batches(
@@ -44,9 +35,9 @@ def write_batches(
         return
     name = Path(path).name.lower()
     if name.endswith((".xls", ".ods", ".json", ".arff")):
-        raise ParameterError(f"Cannot write {path}. End the name in .csv, .tsv, .xlsx or .parquet.")
+        raise ParameterError(message("files.cannot_write_format", path=path))
     separator = "\t" if name.endswith((".tsv", ".tsv.gz")) else ","
-    with atomic_write(path) as file:
+    with atomic_write(path, "table") as file:
         if name.endswith((".xlsx", ".parquet", ".pq")):
             # Built apart and then copied, since these libraries disguise a failed write.
             with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -108,36 +99,10 @@ def _build_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
     try:
         pl.scan_parquet(parts, glob=False).sink_parquet(path, row_group_size=50_000)
     except pl.exceptions.ComputeError as error:
-        raise OSError(f"Cannot write in {path.parent} ({error}). Is the disk full?") from None
+        raise OSError(message("files.cannot_write_in", folder=path.parent, reason=error)) from None
 
 
 def _build_xlsx(batches: Iterable[pl.DataFrame], path: Path) -> None:
-    from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
+    from tercet.tables.sheet_writing import build_xlsx  # its library is slow to load
 
-    book = Workbook(path, _XLSX_SETTINGS | {"tmpdir": path.parent})
-    sheet = book.add_worksheet()
-    # Left to itself, `write` takes some text for a formula or a link.
-    sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-    n_rows = 0
-    for batch in batches:
-        limits.SHEET_ROWS.check(max(1, n_rows) + len(batch), "The output so far")
-        rows = zip(*map(_sheet_cells, _flat(batch)), strict=True)
-        for row in rows if n_rows else [batch.columns, *rows]:
-            if sheet.write_row(n_rows, 0, row):
-                raise DataError(f"Row {n_rows + 1} is too large for a sheet. Write CSV instead.")
-            n_rows += 1
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise OSError(f"Cannot write in {path.parent} ({error}).") from None
-
-
-def _sheet_cells(column: pl.Series) -> list[Any]:
-    """Text that is a plain number becomes one, so that the sheet can sort and sum it."""
-    if column.dtype != pl.String:
-        return column.to_list()
-    numbers = column.str.extract(_EXACT_NUMBER, 0).cast(pl.Float64)
-    return [
-        text if number is None else number for text, number in zip(column, numbers, strict=True)
-    ]
+    build_xlsx(map(_flat, batches), path)

@@ -1,0 +1,93 @@
+"""A file of new rows, read by a model's schema a batch at a time."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import polars as pl
+
+from tercet.arrays import UNSEEN, Floats, Longs
+from tercet.errors import DataError
+from tercet.features import Schema, Surprises, encode
+from tercet.features.columns import Column
+from tercet.features.profile import Profile, sample_of
+from tercet.phrases import message
+from tercet.scoring.shifts import column_shifts, shift_notes
+from tercet.tables import ReadOptions, open_table
+from tercet.tables.numbers import EITHER_MARK
+
+WATCHED_ROWS, WATCHED_SHARE = 2_000, 0.1  # of a batch, whichever is more, are binned for drift
+
+
+@dataclass
+class Tally:
+    """What reading by a schema came across, over any number of batches and files."""
+
+    schema: Schema
+    profile: Profile | None = None  # if given, a marked shift from it is noted
+    remarks: list[str] = field(default_factory=list)
+    surprises: Surprises = field(default_factory=Surprises)
+    bins: Longs | None = None  # the rows in each of the profile's
+
+    def watch(self, matrix: Floats) -> None:
+        if self.profile is not None:
+            sample = sample_of(matrix, max(WATCHED_ROWS, int(WATCHED_SHARE * len(matrix))))
+            self._add_bins(self.profile.count(self.schema, sample))
+
+    def add(self, other: Tally) -> None:
+        self.remarks += other.remarks
+        self.surprises.add(other.surprises)
+        if other.bins is not None:
+            self._add_bins(other.bins)
+
+    def _add_bins(self, bins: Longs) -> None:
+        self.bins = bins if self.bins is None else self.bins + bins
+
+    def notes(self) -> list[str]:
+        notes = [*dict.fromkeys(self.remarks), *self.surprises.notes()]
+        if self.profile is not None and self.bins is not None:
+            notes += shift_notes(column_shifts(self.profile, self.schema, self.bins))
+        return notes
+
+
+def coded_batches(
+    source: Any,
+    target: str | None,
+    options: ReadOptions,
+    tally: Tally,
+    whole: bool = False,
+) -> Generator[tuple[pl.DataFrame, Floats]]:
+    """A table's rows as they were typed, some at a time, each batch with its coded matrix.
+
+    With `whole` there is one batch, which is quicker, and its numbers may arrive parsed.
+    """
+    expected = [*tally.schema.names, target or ""]
+    with open_table(source, options, expected) as raw:
+        schema = _with_decimal_mark(tally.schema, raw.decimal)
+        tally.surprises.notation = {"numeric": options.decimal, "date": options.date_order}
+        numeric = {column.name for column in schema.columns if column.kind == "numeric"}
+        for batch in [raw.whole(set(raw.names) - numeric)] if whole else raw.batches():
+            matrix = encode(schema, batch, tally.surprises)
+            tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
+            if any(note.key == "tables.no_header" for note in raw.notes):
+                _refuse_misplaced(schema, matrix)
+            tally.watch(matrix)
+            yield batch, matrix
+        tally.remarks += raw.notes
+
+
+def _refuse_misplaced(schema: Schema, matrix: Floats) -> None:
+    """With no header to go by, columns in another order show only by their values."""
+    strange = (matrix == UNSEEN).all(axis=0) & (schema.n_categories > 0)
+    if len(matrix) >= 5 and strange.sum() > 1:
+        raise DataError(message("scoring.misplaced", names=schema.names))
+
+
+def _with_decimal_mark(schema: Schema, usual: str | None) -> Schema:
+    """The mark that is usual in this file's format outranks that of the training file."""
+
+    def revised(column: Column) -> Column:
+        agrees = usual is None or (usual, column.notation) == (EITHER_MARK, ",")
+        return column if agrees or column.kind != "numeric" else replace(column, notation=usual)
+
+    return replace(schema, columns=tuple(map(revised, schema.columns)))
