@@ -1,3 +1,7 @@
+import warnings
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -7,6 +11,7 @@ from tercet import DataError, ParameterError
 from tercet.scoring.scorer import Scorer
 from tercet.tables import ReadOptions
 from tercet.tables.formats import text
+from tercet.targets.names import probability_names
 
 HEADER = "plan,monthly_fee,rate,joined\n"
 
@@ -123,3 +128,75 @@ def test_headerless_columns_in_another_order_are_refused(tmp_path):
     model = tercet.train(lenses, "id3", test_size=0).model
     with pytest.raises(DataError, match="this order: 'age', 'prescript'"):
         Scorer(model).write(tmp_path / "in.csv", tmp_path / "out.csv")
+
+
+def test_every_file_in_a_folder_is_read_or_named(model, tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    (parts / "_temporary").mkdir()
+    for fee, name in enumerate(["a.csv", "b.txt", "_c.csv", "d", "_temporary/e.csv", ".f.csv"]):
+        (parts / name).write_text(f"{HEADER}annual,{fee},1,2024-01-01\n")
+    (parts / "README.md").write_text("These are the parts.\n")
+    (parts / "_SUCCESS").touch()
+    (note,) = Scorer(model).write(parts, tmp_path / "all.csv", n_jobs=1)
+    assert sorted(pl.read_csv(tmp_path / "all.csv")["monthly_fee"]) == [0, 1, 2, 3]
+    assert note.endswith(f"'.f.csv', 'README.md', {str(Path('_temporary/e.csv'))!r}.")
+
+
+@pytest.fixture(scope="module")
+def risky():
+    """A table, and a model whose probability of "yes" rises with x."""
+    random = np.random.default_rng(0)
+    x = random.random(600).round(3)
+    table = pl.DataFrame({"x": x, "y": np.where(random.random(600) < x / 2, "yes", "no")})
+    return table, tercet.train(table, "cart", settings={"max_depth": 4}, test_size=0).model
+
+
+@pytest.mark.parametrize("top", [1, 40, 1000])
+def test_the_top_rows_are_those_of_sorting_them_all(risky, top, tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK", 500)
+    table, model = risky
+    table = table.with_row_index("row").cast(pl.String)
+    order = np.argsort(-model.predict_proba(table)[:, 1], kind="stable")[:top]
+    (parts := tmp_path / "parts").mkdir()
+    table.write_csv(tmp_path / "all.csv")
+    for number, part in enumerate(table.iter_slices(250)):
+        part.write_csv(parts / f"{number}.csv")
+    for source in (table, tmp_path / "all.csv", parts):
+        with warnings.catch_warnings(action="error"):
+            best = tercet.predict(model, source, top=top, explain=True, n_jobs=1)
+        assert best.columns[3:] == ["prediction", "probability_yes", "explanation"]
+        assert best[:, :3].equals(table[order])
+        assert best["explanation"].to_list() == model.explain(table[order])
+    assert tercet.predict(model, table[:0], top=top).is_empty()
+    assert tercet.predict(model, table, top=1, positive="no")["probability_no"][0] > 0.9
+
+
+def test_a_decision_changes_the_answers_and_not_the_probabilities(risky):
+    table, model = risky
+    chance = model.predict_proba(table)[:, 1]
+    for rule, wanted in (({"threshold": 0.3}, chance >= 0.3), ({"cost": "yes=7"}, chance > 1 / 8)):
+        scored = tercet.predict(model, table, proba=True, **rule)
+        assert (scored["prediction"] == "yes").to_list() == wanted.tolist()
+        assert scored["probability_yes"].to_list() == chance.tolist()
+
+
+def test_options_that_do_not_suit_the_model(risky):
+    table, model = risky
+    with pytest.raises(ParameterError, match="predicts classes"):
+        tercet.predict(model, table, interval=0.9)
+    with pytest.raises(ParameterError, match="1 or more"):
+        tercet.predict(model, table, top=0)
+    with pytest.raises(ParameterError, match="--positive"):
+        tercet.predict(tercet.train("iris", "cart", test_size=0).model, "iris", top=3)
+
+
+def test_no_probability_column_hides_another():
+    assert probability_names(["AA", "Aa", "Aa_2"]) == [
+        "probability_AA",
+        "probability_Aa_3",
+        "probability_Aa_2",
+    ]
+    long = probability_names(
+        ["类" * 30 + "甲", "类" * 30 + "乙"], 63, taken=["PROBABILITY_" + "类" * 17]
+    )
+    assert long == [f"probability_{'类' * 16}_{n}" for n in (2, 3)]

@@ -52,9 +52,9 @@ def check_draft(draft: Draft, model: Model, table: Any, read_as: ReadOptions) ->
 
 def _coded_batches(table: Any, model: Model, read_as: ReadOptions) -> Iterable[tuple[Any, Floats]]:
     if isinstance(table, str | os.PathLike):
-        from tercet.scoring.scorer import Tally, coded_batches  # loads Polars
+        from tercet.scoring.batches import Tally, coded_batches  # loads Polars
 
-        return coded_batches(table, model.schema, model.target, read_as, Tally())
+        return coded_batches(table, model.target, read_as, Tally(model.schema))
     return [] if table is None else [(table, dense(encode(model.schema, table, Surprises())))]
 
 
