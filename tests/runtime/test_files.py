@@ -1,11 +1,17 @@
 import os
 import subprocess
 import sys
+from functools import partial
+from pathlib import Path
 
+import polars as pl
 import pytest
 
+import tercet
 from tercet.runtime.files import atomic_write, write_whole
+from tercet.tables import write_batches
 
+SAVED_MODEL = Path(__file__).parents[1] / "model/saved/v1-tree.tercet"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes, links or limits")
 
 
@@ -54,3 +60,53 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(old):
     assert link.is_symlink()
     assert old.read_text("utf-8") == "新"
     assert old.stat().st_mode & 0o777 == 0o600
+
+
+CONTENTS = {
+    "b.csv": "x,y\n1,a\n",
+    "one-column.csv": "x\n1\n",
+    "b.txt": "x\ty\n1\ta\n2\tb\n",
+    "no-ending": "x;y\r\n1,5;a\r\n2;b\r\n".encode("utf-16"),
+    "page": "<!DOCTYPE html>\n<html>",
+    "tree.svg": '<svg xmlns="http://www.w3.org/2000/svg">',
+    "query.sql": "-- Exported\nSELECT a, b",
+    "module.py": '"""A module."""\n',
+    "rules.txt": "IF a THEN b (5 rows, 100%)\nIF c THEN d (9 rows, 90%)\n",
+}
+
+
+@pytest.mark.parametrize("name", CONTENTS)
+def test_a_file_is_replaced_only_by_its_own_kind(tmp_path, name):
+    is_table = list(CONTENTS).index(name) < 4
+    write_whole(path := tmp_path / name, CONTENTS[name])
+    before = path.read_bytes()
+    writers = {other: partial(write_whole, path, CONTENTS[other]) for other in list(CONTENTS)[4:]}
+    writers["model"] = partial(tercet.load(SAVED_MODEL).save, path)
+    writers["table"] = partial(write_batches, [pl.DataFrame({"a": [1], "b": [2]})], path)
+    own = writers.pop("table" if is_table else name)
+    for write in writers.values():
+        with pytest.raises(tercet.ParameterError, match="would be replaced"):
+            write()
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
+    own()
+
+
+def test_a_model_replaces_a_model_under_any_name_and_a_table_never_does(tmp_path):
+    model = tercet.load(SAVED_MODEL)
+    (path := tmp_path / "model.csv").touch()
+    model.save(path)
+    model.save(path)
+    with pytest.raises(tercet.ParameterError, match="is a model"):
+        write_batches([pl.DataFrame({"a": [1]})], path)
+
+
+@posix_only
+def test_standard_output_is_appended_to_and_standard_input_is_not_replaced(old):
+    code = "from tercet.runtime.files import write_whole; write_whole('/dev/stdout', 'new')"
+    with old.open("ab") as log:
+        subprocess.run([sys.executable, "-c", code], stdout=log, check=True)
+    assert old.read_bytes() == b"oldnew"
+    code = f"from tercet.cli.outputs import *; check_outputs([Path({str(old)!r})], ['-'])"
+    with old.open("rb") as piped:
+        ended = subprocess.run([sys.executable, "-c", code], stdin=piped, capture_output=True)
+    assert b"already in use" in ended.stderr

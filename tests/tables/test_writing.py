@@ -1,6 +1,11 @@
 import csv
 import gzip
+import re
+import zipfile
+from datetime import date, datetime, time
+from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import fastexcel
 import polars as pl
@@ -64,3 +69,36 @@ def test_a_full_disk_is_an_ordinary_error(tmp_path, name):
     (tmp_path / name).symlink_to("/dev/full")
     with pytest.raises(OSError, match="No space"):
         write_batches(batches(), tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("cells", "read_back"),
+    [
+        (["1.25", "-3", "0"], [1.25, -3, 0]),
+        (["1.25", "1.10"], None),
+        (["0.1234567890123456789", "1"], None),
+        (["<r>a&b</r>", "_x0041_"], None),
+        ([1234567890123456789, 5], ["1234567890123456789", "5"]),
+        ([Decimal("12345678901234567.5")], ["12345678901234567.5"]),
+        (pl.Series([1.1], dtype=pl.Float32), [1.1]),
+        ([datetime(2024, 5, 6, 13, 45, 10)], None),
+        ([datetime(2024, 5, 6, 13, 45, 10, 123456)], ["2024-05-06 13:45:10.123456"]),
+        (
+            [datetime(2024, 5, 6, 1, tzinfo=ZoneInfo("Asia/Shanghai"))],
+            ["2024-05-06 01:00:00+08:00"],
+        ),
+        ([date(1850, 1, 2), date(2024, 5, 6)], ["1850-01-02", "2024-05-06"]),
+    ],
+)
+def test_a_sheet_holds_cells_as_they_were(tmp_path, cells, read_back):
+    write_batches([pl.DataFrame({"x": cells})], tmp_path / "out.xlsx")
+    sheet = fastexcel.read_excel(tmp_path / "out.xlsx").load_sheet(0).to_polars()
+    assert sheet["x"].to_list() == (read_back or cells)
+
+
+def test_a_sheet_shows_times_of_day(tmp_path):
+    table = pl.DataFrame({"at": [datetime(2024, 5, 6, 13, 45)], "time": [time(13, 45)]})
+    write_batches([table], tmp_path / "out.xlsx")
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as book:
+        forms = re.findall('formatCode="(.*?)"', book.read("xl/styles.xml").decode())
+    assert forms == ["yyyy-mm-dd hh:mm:ss", "hh:mm:ss"]

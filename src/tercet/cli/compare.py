@@ -33,7 +33,7 @@ def compare(
 
     Example: tercet compare churn.csv --target churn --report churn.html -o churn.tercet
     """
-    check_outputs([output, report], [data, test])
+    check_outputs([output, report], [data, test], ["model", "page"])
     import tercet
 
     result = tercet.compare(

@@ -40,7 +40,7 @@ def train(
 
     Example: tercet train iris --model cart --set max_depth=3 -o iris.tercet
     """
-    check_outputs([output, report], [data, test, validation])
+    check_outputs([output, report], [data, test, validation], ["model", "page"])
     import tercet
 
     with redirect_stdout(sys.stderr):  # what `verbose` prints is progress, not a result

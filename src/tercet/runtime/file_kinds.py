@@ -70,7 +70,7 @@ def _kind_of_archive(path: Path) -> str | None:
 
 
 def _has_columns(text: str) -> bool:
-    """Whether the first lines divide into the same number of cells. Prose has spaces after commas."""
+    """Whether the first lines have equal numbers of cells. Prose has a space after a comma."""
     cells = re.sub("[,;] ", " ", text)
     for separator in ",;\t":
         rows = filter(None, csv.reader(io.StringIO(cells, newline=None), delimiter=separator))
