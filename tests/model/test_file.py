@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -112,13 +113,13 @@ def test_an_edited_file_is_refused(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path):
-    rewrite(tmp_path / "m", {"model.json": b'{"format": "tercet", "format_version": 2}'})
-    with pytest.raises(tercet.ModelFileError, match=r"version 2.*Upgrade"):
+    rewrite(tmp_path / "m", {"model.json": b'{"format": "tercet", "format_version": 3}'})
+    with pytest.raises(tercet.ModelFileError, match=r"version 3.*Upgrade"):
         tercet.load(tmp_path / "m")
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(limits, "MODEL_BYTES", limits.Limit(100, "bytes when unpacked", ""))
+    monkeypatch.setattr(limits, "MODEL_BYTES", replace(limits.MODEL_BYTES, most=100))
     with pytest.raises(tercet.LimitError, match="when unpacked"):
         tercet.load(saved[1])
 

@@ -14,7 +14,7 @@ from tercet.features.profile import Profile
 from tercet.features.sources import dense
 from tercet.model.file import read_model_file, write_model_file
 from tercet.model.intervals import Intervals
-from tercet.model.predictor import Predictor, Rescaled, Scaled, in_blocks
+from tercet.model.predictor import LEARNER_NAMES, Predictor, Rescaled, Scaled, in_blocks
 from tercet.phrases import message
 from tercet.runtime.threads import thread_count
 from tercet.targets import Amount, Classes, TargetType
@@ -138,7 +138,7 @@ class Model:
         return in_blocks(answer, _widened, matrix, thread_count(n_jobs))
 
     def _check(self) -> None:
-        require(isinstance(self.learner, str) and isinstance(self.settings, dict), "the settings")
+        require(self.learner in LEARNER_NAMES and isinstance(self.settings, dict), "the settings")
         require(isinstance(self.target, str | None), "the target's name")
         require(isinstance(self.target_type, Classes | Amount), "the target")
         self.schema.check()

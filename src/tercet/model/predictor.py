@@ -11,6 +11,7 @@ from tercet.features import Scaling
 from tercet.features.sources import dense
 from tercet.runtime.threads import run_all
 
+LEARNER_NAMES = ("id3", "c45", "cart", "scorecard", "forest", "boost", "bpnn", "svm", "blend")
 BLOCK_ROWS, BLOCK_CELLS = 2048, 2**18  # the least of each, in a block of a large prediction
 
 
@@ -151,7 +152,8 @@ class Blend:
     def check(self, n_categories: Ints, n_outputs: int) -> None:
         require_array(self.weights, np.float64, (len(self.members),), "Blend.weights")
         require((self.weights > 0).all() and abs(self.weights.sum() - 1) < 1e-9, "Blend.weights")
-        require([type(name) for name in self.names] == [str] * len(self.members), "Blend.names")
+        require(type(self.names) is tuple and len(self.names) == len(self.members), "Blend.names")
+        require(set(self.names) <= set(LEARNER_NAMES), "Blend.names")
         for member in self.members:
             member.check(n_categories, n_outputs)
             require(member.has_probabilities, "Blend.members")

@@ -9,6 +9,7 @@ from tercet.arrays import Array, Floats
 from tercet.errors import ParameterError
 from tercet.model import Model
 from tercet.model.intervals import Intervals
+from tercet.model.predictor import LEARNER_NAMES
 from tercet.phrases import message
 from tercet.selection import learners
 from tercet.selection.amount_evaluation import AmountEvaluation
@@ -49,9 +50,8 @@ class Task:
 
 def learner_key(name: str) -> str:
     """A learner's name as Tercet writes it, whatever the task."""
-    key, known = name.strip().lower().replace(".", ""), [*learners.CLASSIFIERS, BLEND]
-    if key not in known:
-        raise ParameterError(message("selection.no_model", name=name, known=known))
+    if (key := name.strip().lower().replace(".", "")) not in LEARNER_NAMES:
+        raise ParameterError(message("selection.no_model", name=name, known=[*LEARNER_NAMES]))
     return key
 
 
