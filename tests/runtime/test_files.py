@@ -9,7 +9,7 @@ import pytest
 
 import tercet
 from tercet.runtime.files import atomic_write, write_whole
-from tercet.tables import write_batches
+from tercet.tables.writing import write_batches
 
 SAVED_MODEL = Path(__file__).parents[1] / "model/saved/v1-tree.tercet"
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes, links or limits")

@@ -72,7 +72,8 @@ def test_one_column_settles_the_notation_of_another(saved):
     path = saved("a;b;c;d;y\n1.234;0,5;03/04/2024;31/01/2024;p\n7;1,5;05/06/2024;01/02/2024;q\n")
     dataset = load_dataset(path)
     assert (dataset.features["a"][0], dataset.features["c"][0].month) == (1234, 4)
-    assert dataset.notations == {"a": ",", "b": ",", "c": "dmy", "d": "dmy"}
+    notations = {name: column.notation for name, column in dataset.typed.columns.items()}
+    assert notations == {"a": ",", "b": ",", "c": "dmy", "d": "dmy"}
 
 
 def test_an_ignored_column_is_not_read(saved):

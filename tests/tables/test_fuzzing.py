@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from tercet import TercetError, read_table
 from tercet.datasets import load_dataset
-from tercet.tables import ReadOptions, write_batches
+from tercet.tables import ReadOptions
+from tercet.tables.writing import write_batches
 from tests.tables.batches import read_batches
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")

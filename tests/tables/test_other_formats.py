@@ -51,7 +51,11 @@ def test_the_sheet_that_holds_the_table_is_read_exactly(workbook):
         (None, "010", date(2024, 2, 1), "None"),
         (1.234, "007", None, "Mild"),
     ]
-    assert [note.kind for note in dataset.notes[:3]] == ["sheet", "titles", "margin"]
+    assert [note.key.partition(".")[2] for note in dataset.notes[:3]] == [
+        "sheet",
+        "titles",
+        "margin",
+    ]
     assert "'Data'" in dataset.notes[0]
 
 

@@ -51,7 +51,9 @@ def test_counts(shared, name):
         sum(column.missing for column in dataset.columns),
         *(kinds[kind] for kind in ("numeric", "categorical", "ignored")),
     ) == COUNTS[name]
-    assert not {"leak", "strays", "spellings"} & {note.kind for note in dataset.notes}
+    assert not {"leak", "strays", "spellings"} & {
+        note.key.partition(".")[2] for note in dataset.notes
+    }
 
 
 def test_built_in_lenses_is_the_published_table(shared):
@@ -62,7 +64,7 @@ def test_built_in_lenses_is_the_published_table(shared):
 def test_a_table_as_typed_gives_the_tree_of_the_clean_one(shared):
     folder = shared / "data" / "churn"
     flagged = load_dataset(folder / "as-typed.csv", "churn").notes
-    assert [note.values["columns"] for note in flagged if note.kind == "leak"] == [
+    assert [note.values["columns"] for note in flagged if note.key.partition(".")[2] == "leak"] == [
         ["refund_issued"]
     ]
     typed = load_dataset(folder / "as-typed.csv", "churn", ["refund_issued"])

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from tercet import DataError, ParameterError
-from tercet.tables import write_batches
+from tercet.tables.writing import write_batches
 
 HARMLESS = ["-1", "+", "-", "+1", "-1.5e-3", "-$4,000", "-5%", "007", "<=50K", "a=b", "颜色"]
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =A1", "\t=A1", "-ve"]

@@ -24,14 +24,13 @@ from tercet.datasets.reading import spelling_notes, stray_notes, type_table
 from tercet.datasets.relevance import why_identifier, why_useless
 from tercet.datasets.task import CLASSIFICATION, REGRESSION, check_task, task_of
 from tercet.errors import DataError, ParameterError
+from tercet.features import Column, kinds
+from tercet.features.typed import TypedColumn, TypedTable
 from tercet.phrases import Message, message
-from tercet.tables import kinds
+from tercet.tables.formats.opening import open_table
 from tercet.tables.formats.raw import RawTable
-from tercet.tables.kinds import Typed
 from tercet.tables.names import find_column, find_columns
-from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ReadOptions
-from tercet.tables.sources import open_table
 
 ColumnName = str | int  # or a number from 1
 
@@ -39,17 +38,20 @@ ColumnName = str | int  # or a number from 1
 @dataclass(frozen=True, eq=False)
 class Dataset:
     table: pl.DataFrame  # every column of the labelled rows
-    features: pl.DataFrame  # the columns to learn from
+    typed: TypedTable  # the columns to learn from, and how they were written
     labels: pl.Series  # classes or amounts
     task: str  # "classification" or "regression"
-    named: bool  # False for a matrix, whose columns are known only by their places
     group: str | None  # the column whose rows stay together in a split
     time: str | None  # the column by which rows are scored forwards
     rows: NDArray[np.int64]  # each row's number among the source's data rows, from 1
     n_unlabelled: int
-    notations: dict[str, str]  # by column: its decimal mark or date order
+    target_column: Column  # how the labels were written
     ignored: dict[str, str]  # by column: why it is no feature, as a phrase under [reason]
     notes: list[Message]
+
+    @property
+    def features(self) -> pl.DataFrame:
+        return self.typed.frame
 
     @cached_property
     def columns(self) -> list[summary.ColumnSummary]:
@@ -115,20 +117,16 @@ def load_dataset(
     if task == CLASSIFICATION:
         notes += findings.class_notes(labels.values)
         notes += findings.leak_notes(features, labels.values)
-    read = used | {target: labels}
     return Dataset(
         table=pl.DataFrame([values.get(column.name, column) for column in cells]),
-        features=features,
+        typed=TypedTable(used, raw.names, named=matrix is None),
         labels=labels.values,
         task=task,
-        named=matrix is None,
         group=group,
         time=time,
         rows=np.flatnonzero(labelled.to_numpy()) + 1,
         n_unlabelled=len(unlabelled),
-        notations={
-            n: c.notation for n, c in read.items() if c.notation and c.notation != EITHER_MARK
-        },
+        target_column=labels.column,
         ignored={name: "asked" for name in raw.names if name in asked} | set_aside,
         notes=notes,
     )
@@ -179,7 +177,7 @@ def _typed(
     raw: RawTable,
     options: ReadOptions,
     task: str | None,
-) -> tuple[pl.DataFrame, Typed, str, pl.Series, dict[str, Typed]]:
+) -> tuple[pl.DataFrame, TypedColumn, str, pl.Series, dict[str, TypedColumn]]:
     if cells.is_empty():
         raise DataError(message("datasets.no_rows"))
     if target in find_columns(raw.names, options.categorical):
@@ -206,7 +204,7 @@ def _typed(
     return rows, replace(labels, values=values), task, labelled, typed
 
 
-def _set_aside(columns: dict[str, Typed], declared: set[str], n_rows: int) -> dict[str, str]:
+def _set_aside(columns: dict[str, TypedColumn], declared: set[str], n_rows: int) -> dict[str, str]:
     useless = {name: why for name, column in columns.items() if (why := why_useless(column))}
     identifiers = {
         name: why

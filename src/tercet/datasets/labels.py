@@ -10,13 +10,15 @@ import polars as pl
 from tercet.datasets.reading import type_table
 from tercet.datasets.task import REGRESSION
 from tercet.errors import DataError
-from tercet.features.sources import Cells, Distinct, Source, column_cells
-from tercet.features.values import is_blank
+from tercet.features import kinds
+from tercet.features.sources import GivenTable
+from tercet.features.typed import TypedColumn
 from tercet.phrases import message
-from tercet.tables import ReadOptions, kinds
+from tercet.tables import ReadOptions
+from tercet.tables.formats.frames import as_series
 from tercet.tables.formats.raw import RawTable
-from tercet.tables.kinds import Typed
 from tercet.tables.numbers import looks_like_number
+from tercet.tables.series import column_cells
 
 GLANCE = 200  # rows that say whether text is worth reading as numbers
 
@@ -40,26 +42,19 @@ def as_column(labels: Any, n_rows: int) -> pl.Series:
     cells = column_cells(labels if len(labels.shape) == 1 else labels[:, 0])
     if isinstance(labels, pl.Series) and labels.dtype in (pl.Enum, pl.Categorical):
         cells = labels.cast(pl.String)
-    return _as_series(cells).rename(name if isinstance(name, str) else "")
+    return as_series(cells).rename(name if isinstance(name, str) else "")
 
 
 def matrix_as_frame(table: Any) -> pl.DataFrame | None:
     """A table without names, under those that a schema makes up for it. None for any other."""
-    if is_file(table) or (source := Source(table)).names is not None:
+    if is_file(table) or (source := GivenTable(table)).names is not None:
         return None
-    return pl.DataFrame({f"x{n}": _as_series(source.column(n)) for n in range(source.n_columns)})
-
-
-def _as_series(cells: Cells) -> pl.Series:
-    if not isinstance(cells, Distinct):
-        return pl.Series(cells, nan_to_null=True)
-    values = [None if is_blank(value) else value for value in cells.values]
-    return pl.Series([*values, None], strict=False).gather(cells.positions)
+    return pl.DataFrame({f"x{n}": as_series(source.column(n)) for n in range(source.n_columns)})
 
 
 def read_amounts(
     cells: pl.DataFrame, target: str, raw: RawTable, options: ReadOptions, task: str | None
-) -> Typed | None:
+) -> TypedColumn | None:
     """The target as numbers, if it holds numbers that could be amounts."""
     column = cells[target]
     if task == REGRESSION:

@@ -7,13 +7,14 @@ from typing import Any
 import polars as pl
 
 from tercet.errors import ParameterError
+from tercet.features import kinds
+from tercet.features.kinds import Notation
+from tercet.features.typed import TypedColumn
 from tercet.phrases import Message, message
-from tercet.tables import kinds
+from tercet.tables.formats.opening import open_table, warn
 from tercet.tables.formats.raw import RawTable
-from tercet.tables.kinds import Notation, Typed
 from tercet.tables.names import find_columns
 from tercet.tables.options import ReadOptions
-from tercet.tables.sources import open_table, warn
 
 
 def read_table(source: Any, **options: Any) -> pl.DataFrame:
@@ -24,7 +25,7 @@ def read_table(source: Any, **options: Any) -> pl.DataFrame:
     """
     known = [field.name for field in fields(ReadOptions)]
     if unknown := options.keys() - known:
-        raise ParameterError(f"read_table has no option {min(unknown)!r}. It has {known}.")
+        raise ParameterError(message("tables.no_option", option=min(unknown), known=known))
     settings = ReadOptions(**options)
     with open_table(source, settings) as raw:
         cells = raw.whole(find_columns(raw.names, settings.categorical))
@@ -36,7 +37,7 @@ def read_table(source: Any, **options: Any) -> pl.DataFrame:
 
 def type_table(
     columns: list[pl.Series], raw: RawTable, options: ReadOptions, labels: Sequence[str] = ()
-) -> dict[str, Typed]:
+) -> dict[str, TypedColumn]:
     categorical = find_columns(raw.names, options.categorical)
     numeric = find_columns(raw.names, options.numeric)
     told = Notation(options.decimal, options.date_order)
@@ -48,7 +49,7 @@ def type_table(
     return {column.name: typed[column.name] for column in columns}
 
 
-def stray_notes(columns: Mapping[str, Typed]) -> Iterator[Message]:
+def stray_notes(columns: Mapping[str, TypedColumn]) -> Iterator[Message]:
     strays = [
         message("features.cells", name=name, count=c.strays.count, cell=c.strays.examples[0])
         for name, c in columns.items()
@@ -58,7 +59,7 @@ def stray_notes(columns: Mapping[str, Typed]) -> Iterator[Message]:
         yield message("features.strays", columns=strays)
 
 
-def spelling_notes(columns: Mapping[str, Typed]) -> Iterator[Message]:
+def spelling_notes(columns: Mapping[str, TypedColumn]) -> Iterator[Message]:
     merged = [
         message("features.spelling", name=name, old=old, new=new)
         for name, column in columns.items()

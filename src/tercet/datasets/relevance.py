@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from tercet.tables.kinds import Typed
+from tercet.features.typed import TypedColumn
 
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|no|nr|num|number|code)\W*$|^id[\W_]"
@@ -14,7 +14,7 @@ _ID_NAME = re.compile(
 _FEW_ROWS = 10  # so few that real categories may well all differ
 
 
-def why_useless(column: Typed) -> str | None:
+def why_useless(column: TypedColumn) -> str | None:
     """Why nothing at all can be learned from the column."""
     values = column.values
     if values.dtype.is_nested() or values.dtype in (pl.Binary, pl.Object):
@@ -26,7 +26,7 @@ def why_useless(column: Typed) -> str | None:
     return "constant" if single and not values.has_nulls() else None
 
 
-def why_identifier(column: Typed, n_rows: int) -> str | None:
+def why_identifier(column: TypedColumn, n_rows: int) -> str | None:
     """Why the column names rows rather than describes them. `n_rows` counts unlabelled ones."""
     values = column.values
     named_so = _ID_NAME.search(values.name) is not None

@@ -31,8 +31,10 @@ class ModelEstimator(BaseEstimator):  # type: ignore[misc]
             raise NotFittedError(message("training.not_fitted", name=type(self).__name__)) from None
 
     def _coded(self, X: Any, widen: bool = False) -> Floats | Sparse:
+        """With `widen`, the rows are to be learned from, so even an unused column counts."""
+        model = self._fitted_model()
         try:
-            return encode(self._fitted_model().schema, X, widen=widen)
+            return encode(model.schema if widen else model.pruned_schema, X, widen=widen)
         except DataError as error:  # scikit-learn's own wording names the estimator
             wording = str(error).replace("but the model is", f"but {type(self).__name__} is")
             raise DataError(wording) from None

@@ -12,13 +12,14 @@ from tercet.errors import ExportError
 from tercet.export.probes import probe_rows
 from tercet.export.values import Columns, iso_date, labels_of
 from tercet.features import Column, Surprises, encode
-from tercet.features.encoding import match_columns
-from tercet.features.sources import Source, dense, distinct
+from tercet.features.matching import match_columns
+from tercet.features.sources import GivenTable, dense
 from tercet.features.values import is_blank, plain
 from tercet.model import Model
 from tercet.network import Network
 from tercet.svm import KernelMachine
 from tercet.tables import ReadOptions
+from tercet.tables.series import distinct
 
 TOLERANCE = 1e-4  # in a probability. The network and the SVM predict in float32; exports do not.
 CELLS_NAMED = 20
@@ -44,7 +45,7 @@ def check_draft(draft: Draft, model: Model, table: Any, read_as: ReadOptions) ->
     _compare(draft, model, probes, cells, None)
     n_rows = 0
     for batch, matrix in _coded_batches(table, model, read_as):
-        cells = _given_cells(model, Source(batch), matrix)
+        cells = _given_cells(model, GivenTable(batch), matrix)
         _compare(draft, model, matrix, cells, n_rows + 1)
         n_rows += len(matrix)
     return len(probes), n_rows
@@ -74,7 +75,7 @@ def _unseen(column: Column) -> str:
     return str(number)
 
 
-def _given_cells(model: Model, source: Source, matrix: Floats) -> Columns:
+def _given_cells(model: Model, source: GivenTable, matrix: Floats) -> Columns:
     """Numbers and dates as the model read them, and categories as the user spelled them."""
     cells: Columns = []
     positions = match_columns(model.schema, source)

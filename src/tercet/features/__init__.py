@@ -3,9 +3,14 @@
 All of it is learned inside `fit` and saved with the model, so that prediction never infers.
 """
 
+from typing import TYPE_CHECKING, Any
+
 from tercet.features.columns import Category, Column, Kind, Schema
-from tercet.features.encoding import Surprises, encode
-from tercet.features.scaling import Scaling
+from tercet.features.encoding import encode
+from tercet.features.surprises import Surprises
+
+if TYPE_CHECKING:
+    from tercet.features.scaling import Scaling
 
 __all__ = [
     "Category",
@@ -16,3 +21,12 @@ __all__ = [
     "Surprises",
     "encode",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`Scaling` is imported on first use, so that reading a table never loads Numba."""
+    if name != "Scaling":
+        raise AttributeError(name)
+    from tercet.features.scaling import Scaling
+
+    return Scaling

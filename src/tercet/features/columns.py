@@ -2,29 +2,19 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 import numpy as np
 
-from tercet.arrays import Ints, require
-from tercet.tables.spelling import spelling_key
+from tercet.arrays import Bools, Ints, require
+from tercet.limits import CATEGORIES
+from tercet.tables.spelling import YES_AND_NO, spelling_key, without_point
 
-type Kind = Literal["numeric", "categorical", "date"]
+type Kind = Literal["numeric", "categorical", "date", "time"]
+KIND_OF_ARRAY: dict[str, Kind] = {"M": "date", "m": "time"}  # any other array is numeric
 Category = str | int | float | bool  # a plain union, which `isinstance` takes
-
-_WHOLE_NUMBER_WITH_POINT = re.compile(r"\s*(-?\d+)\.0+\s*")
-# CSV readers turn a column of such words into booleans, which SQLite then stores as 0 and 1.
-_BOOLEAN_WORDS = (("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"), ("0", "1"))
-_BOOLEANS_AS_TEXT = (("false", "0", "0.0"), ("true", "1", "1.0"))
-
-
-def _as_text(value: object) -> str:
-    """2, 2.0, "2" and "2.0" are one category: a blank turns whole numbers into floats."""
-    text = str(value)
-    whole = _WHOLE_NUMBER_WITH_POINT.fullmatch(text)
-    return whole[1] if whole else text
 
 
 class Vocabulary:
@@ -38,20 +28,40 @@ class Vocabulary:
         if (position := self.exact.get(value)) is not None:
             return position
         for keep_case, spellings in self._spellings.items():
-            matches = spellings.get(spelling_key(_as_text(value), keep_case), ())
+            matches = spellings.get(spelling_key(without_point(str(value)), keep_case), ())
             if len(matches) == 1:  # among AA, Aa and aa, aA is none of them
                 return matches[0]
-        return self.booleans.get(spelling_key(str(value)))
+        key = spelling_key(str(value))
+        if (
+            key not in self.booleans
+            and len(matches := self._numbers.get(self._number_in(key), ())) == 1
+        ):
+            return matches[0]  # spreadsheets and databases drop the zeros of 01234 and 1.10
+        return self.booleans.get(key)
+
+    @cached_property
+    def _numbers(self) -> dict[float | None, list[int]]:
+        positions = defaultdict(list)
+        for position, value in enumerate(self.known):
+            positions[self._number_in(str(value).strip())].append(position)
+        positions.pop(None, None)
+        return positions
+
+    @staticmethod
+    def _number_in(text: str) -> float | None:
+        is_exact = len(text) <= 16 and re.fullmatch(r"[-+]?[0-9]{1,15}(\.[0-9]+)?", text)
+        return float(text) if is_exact else None
 
     @cached_property
     def booleans(self) -> dict[str, int]:
         """The position for each way to write a boolean, if the known values can turn into those."""
         words = [str(value).strip().lower() for value in self.known[:3]]
-        for pair in _BOOLEAN_WORDS:
-            if len(set(words) & set(pair)) == len(words):
-                forms = (_BOOLEANS_AS_TEXT[pair.index(word)] for word in words)
-                return {text: position for position, texts in enumerate(forms) for text in texts}
-        return {}
+        if not any(len(set(words) & set(pair)) == len(words) for pair in YES_AND_NO):
+            return {}
+        # CSV readers turn a column of such words into booleans, which SQLite stores as 0 and 1.
+        pairs = YES_AND_NO if len(words) == 2 else YES_AND_NO[:3]
+        answers = [any(word == yes for _, yes in YES_AND_NO) for word in words]
+        return {pair[answer]: position for position, answer in enumerate(answers) for pair in pairs}
 
     @cached_property
     def _spellings(self) -> dict[bool, dict[str, list[int]]]:
@@ -59,27 +69,55 @@ class Vocabulary:
         for keep_case in (True, False):
             spellings = by_strictness[keep_case] = defaultdict(list)
             for position, value in enumerate(self.known):
-                spellings[spelling_key(_as_text(value), keep_case)].append(position)
+                spellings[spelling_key(without_point(str(value)), keep_case)].append(position)
         return by_strictness
 
 
 @dataclass(frozen=True)
 class Column:
+    """What a column is, and how the training table wrote it.
+
+    A number is coded as itself, a date as days since 1970, and a time as seconds: a time of day
+    is the time since midnight, and a duration may be longer than a day, or negative.
+    """
+
     name: str
     kind: Kind
     categories: tuple[Category, ...] = ()  # sorted, all of one type; a code is a position here
-    notation: str | None = None  # how the training file wrote its numbers or dates
+    # For numbers, the decimal mark. For dates, "dmy", "mdy", "ymd", or "serial" for a spreadsheet's
+    # count of days. For times, whether 12:30 is hours and minutes ("hm") or not ("ms").
+    notation: str | None = None
     timed: bool = False  # a date column that had times of day in training
+    unit: str | None = None  # as in 5 kg; with "%", the cell 12% is coded as 0.12
+    currency: str | None = None  # as in $5 or 5 EUR
+    span: tuple[float, float] | None = None  # round numbers, between which most values lay
+    complete: bool = False  # it is known to have had no blanks
+    wordy: bool = False  # many of its cells were words, such as "not measured", taken as blank
+    n_withheld: int = 0  # categories that were left out, since the model does not use the column
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.categories)
 
+    def unused(self) -> Self:
+        """The column in a model that does not use it. A categorical one is then coded as blank."""
+        if not (self.categories or self.complete):
+            return self
+        n_withheld = self.n_withheld + len(self.categories)
+        return replace(self, categories=(), n_withheld=n_withheld, complete=False)
+
     def check(self) -> None:
         require(isinstance(self.name, str) and self.kind in get_args(Kind.__value__), "a column")
-        require(isinstance(self.notation, str | None), "a column's notation")
-        require(isinstance(self.timed, bool), "a column's times")
-        require(self.kind == "categorical" or not self.categories, "a column's kind")
+        written = (self.notation, self.unit, self.currency)
+        require(all(isinstance(part, str | None) for part in written), "a column's notation")
+        require({*map(type, (self.timed, self.complete, self.wordy))} == {bool}, "a column")
+        require(self.span is None or list(map(type, self.span)) == [float] * 2, "a column's span")
+        require(
+            type(self.n_withheld) is int and 0 <= self.n_withheld <= CATEGORIES.most, "a column"
+        )
+        require(not (self.categories and self.n_withheld), "a column's vocabulary")
+        has_categories = self.categories or self.n_withheld
+        require(self.kind == "categorical" or not has_categories, "a column's kind")
         values = self.categories
         simple = type(values) is tuple and all(isinstance(v, str | int | float) for v in values)
         require(simple and len(set(values)) == len(values), "a column's vocabulary")
@@ -89,6 +127,8 @@ class Column:
 class Schema:
     columns: tuple[Column, ...]
     named: bool  # False when the names x0, x1, ... were made up for an array
+    # Every column of the training table in its order, with the target and those set aside.
+    source_names: tuple[str, ...] = ()
 
     @cached_property
     def names(self) -> list[str]:
@@ -96,15 +136,26 @@ class Schema:
 
     @cached_property
     def n_categories(self) -> Ints:
-        """The size of each column's vocabulary: 0 for numbers and dates."""
-        return np.array([len(column.categories) for column in self.columns], dtype=np.int32)
+        """The size of each column's vocabulary in training: 0 for numbers, dates and times."""
+        return np.array([len(c.categories) + c.n_withheld for c in self.columns], dtype=np.int32)
 
     @cached_property
     def all_numeric(self) -> bool:
         return all(column.kind == "numeric" for column in self.columns)
+
+    @cached_property
+    def complete_columns(self) -> list[int]:
+        return [position for position, column in enumerate(self.columns) if column.complete]
+
+    def pruned(self, used: Bools) -> Self:
+        """Without the categories of unused columns, which may be people's names or addresses."""
+        columns = zip(self.columns, used.tolist(), strict=True)
+        return replace(self, columns=tuple(c if is_used else c.unused() for c, is_used in columns))
 
     def check(self) -> None:
         for column in self.columns:
             column.check()
         require(0 < len(self.names) == len(set(self.names)), "the list of columns")
         require(isinstance(self.named, bool), "the list of columns")
+        names = self.source_names
+        require(type(names) is tuple and set(map(type, names)) <= {str}, "the list of columns")

@@ -1,7 +1,6 @@
 """What a single Python value in a cell stands for."""
 
 import datetime
-import sys
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -9,22 +8,25 @@ from typing import Any
 import numpy as np
 
 from tercet.arrays import Array, Floats
+from tercet.tables.series import is_null
+
+SECONDS_A_DAY = 86_400
 
 
 def is_blank(value: Any) -> bool:
-    if isinstance(value, str):
-        return not value.strip()
-    if value is None or value is getattr(sys.modules.get("pandas"), "NA", None):
-        return True
-    return bool(value != value)  # NaN and NaT
+    return not value.strip() if isinstance(value, str) else is_null(value)
 
 
 def is_number(value: object) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool | np.timedelta64)
 
 
 def is_date(value: object) -> bool:
     return isinstance(value, datetime.date | np.datetime64)
+
+
+def is_time(value: object) -> bool:
+    return isinstance(value, datetime.time | datetime.timedelta | np.timedelta64)
 
 
 def plain(value: Any) -> Any:
@@ -46,3 +48,22 @@ def day_of(date: Any) -> float:
     if getattr(date, "tzinfo", None) is not None:
         date = date.astimezone(datetime.UTC).replace(tzinfo=None)
     return float(days(np.array([date], dtype="datetime64[us]"))[0])
+
+
+def seconds(durations: Array) -> Floats:
+    """timedelta64 values as seconds; NaN for NaT."""
+    return np.asarray(durations.astype("timedelta64[us]") / np.timedelta64(1, "s"))
+
+
+def seconds_of(time: Any) -> float:
+    if isinstance(time, datetime.time):
+        midnight = datetime.datetime.min
+        time = datetime.datetime.combine(midnight, time, tzinfo=None) - midnight
+    return float(seconds(np.array([time], dtype="timedelta64[us]"))[0])
+
+
+def clock_text(n_seconds: float) -> str:
+    """A coded time as 13:05:00. The hours of a duration run past 24."""
+    minutes, microseconds = divmod(round(abs(n_seconds) * 1e6), 60_000_000)
+    rest = f"{microseconds / 1e6:09.6f}".rstrip("0").removesuffix(".")
+    return f"{'-' if n_seconds < 0 else ''}{minutes // 60:02}:{minutes % 60:02}:{rest}"

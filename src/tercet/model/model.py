@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -40,19 +41,19 @@ class Model:
 
     def predict(self, table: Any, *, n_jobs: int | None = None) -> Array:
         """Each row's class or amount. Columns are matched by name; extra ones are passed over."""
-        matrix = encode(self.schema, table, widen=False)
+        matrix = encode(self.pruned_schema, table, widen=False)
         return self.target_type.decode(self.predict_coded(matrix, n_jobs))
 
     def predict_proba(self, table: Any, *, n_jobs: int | None = None) -> Floats:
         """Each row's probability of each class, in the order of `classes`."""
         _ = self.classes  # an amount has none, and says so
-        return self.outputs_coded(encode(self.schema, table, widen=False), n_jobs)
+        return self.outputs_coded(encode(self.pruned_schema, table, widen=False), n_jobs)
 
     def predict_interval(
         self, table: Any, level: float = 0.9, *, n_jobs: int | None = None
     ) -> Floats:
         """(rows, 2): for each row, a range that holds the true amount with this probability."""
-        return self.interval_coded(dense(encode(self.schema, table)), level, n_jobs)
+        return self.interval_coded(dense(encode(self.pruned_schema, table)), level, n_jobs)
 
     def deciding(
         self, positive: Any = None, cost: Any = None, threshold: float | None = None
@@ -62,6 +63,17 @@ class Model:
         if not (self.has_probabilities or model.target_type.picks_likeliest):
             raise ParameterError(message("model.no_probabilities"))
         return model
+
+    def pruned(self) -> Self:
+        """The same model without the categories of unused columns, as it is saved or exported."""
+        return replace(self, schema=self.pruned_schema)
+
+    @cached_property
+    def pruned_schema(self) -> Schema:
+        used = self.predictor.used_columns
+        if self.intervals is not None:
+            used = used | self.intervals.log_size.used_columns
+        return self.schema.pruned(used)
 
     @property
     def task(self) -> str:
@@ -153,7 +165,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. An existing file is replaced only by a complete one."""
-        write_model_file(self, path)
+        write_model_file(self.pruned(), path)
 
     def export(
         self,
@@ -167,7 +179,7 @@ class Model:
         """The model as "sql", "onnx" or "python", checked against itself, and written to `path`."""
         from tercet.export import export_model
 
-        return export_model(self, to, path, dialect=dialect, table=table, check=check)
+        return export_model(self.pruned(), to, path, dialect=dialect, table=table, check=check)
 
     # The model, for reading: imported on use, since `explain` builds on this class.
     # `lang` is "en" or "zh".

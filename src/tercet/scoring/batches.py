@@ -1,6 +1,6 @@
 """A file of new rows, read by a model's schema a batch at a time."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,11 +9,13 @@ import polars as pl
 from tercet.arrays import UNSEEN, Floats, Longs
 from tercet.errors import DataError
 from tercet.features import Schema, Surprises, encode
-from tercet.features.columns import Column
+from tercet.features.columns import Category, Column
+from tercet.features.matching import expected_columns
 from tercet.features.profile import Profile, sample_of
 from tercet.phrases import message
 from tercet.scoring.shifts import column_shifts, shift_notes
-from tercet.tables import ReadOptions, open_table
+from tercet.tables import ReadOptions
+from tercet.tables.formats.opening import open_table
 from tercet.tables.numbers import EITHER_MARK
 
 WATCHED_ROWS, WATCHED_SHARE = 2_000, 0.1  # of a batch, whichever is more, are binned for drift
@@ -25,6 +27,7 @@ class Tally:
 
     schema: Schema
     profile: Profile | None = None  # if given, a marked shift from it is noted
+    classes: Sequence[Category] = ()  # they show the labels in a table without a header
     remarks: list[str] = field(default_factory=list)
     surprises: Surprises = field(default_factory=Surprises)
     bins: Longs | None = None  # the rows in each of the profile's
@@ -61,7 +64,7 @@ def coded_batches(
 
     With `whole` there is one batch, which is quicker, and its numbers may arrive parsed.
     """
-    expected = [*tally.schema.names, target or ""]
+    expected = expected_columns(tally.schema, target, tally.classes)
     with open_table(source, options, expected) as raw:
         schema = _with_decimal_mark(tally.schema, raw.decimal)
         tally.surprises.notation = {"numeric": options.decimal, "date": options.date_order}

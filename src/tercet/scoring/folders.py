@@ -12,7 +12,8 @@ from tercet.arrays import Floats
 from tercet.errors import DataError, TercetError
 from tercet.phrases import message
 from tercet.scoring.batches import Tally, coded_batches
-from tercet.tables import ReadOptions, open_table
+from tercet.tables import ReadOptions
+from tercet.tables.formats.opening import open_table
 
 PART_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".pq", ".xlsx")
 

@@ -19,9 +19,10 @@ from tercet.runtime import progress
 from tercet.runtime.jobs import run_jobs
 from tercet.scoring.batches import Tally, coded_batches
 from tercet.scoring.folders import PART_SUFFIXES, is_folder, joined, naming, parts_in
-from tercet.tables import ReadOptions, find_column, write_batches
+from tercet.tables import ReadOptions, find_column
+from tercet.tables.formats.opening import warn
 from tercet.tables.formats.raw import batch_rows
-from tercet.tables.sources import warn
+from tercet.tables.writing import write_batches
 from tercet.targets import Classes
 from tercet.targets.names import probability_names
 

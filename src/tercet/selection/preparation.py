@@ -14,7 +14,6 @@ from tercet.datasets.dataset import ColumnName
 from tercet.datasets.findings import set_aside_note
 from tercet.datasets.task import REGRESSION
 from tercet.errors import DataError, ParameterError
-from tercet.features import Column
 from tercet.phrases import message
 from tercet.selection.labelled_rows import LabelledRows, classes_of, read_labelled_rows
 from tercet.selection.splitting import Split, Splitter, quantile_strata
@@ -107,18 +106,9 @@ def prepare(
 def _training_set(dataset: Dataset) -> TrainingSet:
     _require_features(dataset)
     predicts = Amount if dataset.task == REGRESSION else Classes
-    data = TrainingSet.learn(dataset.features, dataset.labels, predicts=predicts)
+    data = TrainingSet.learn(dataset.typed, dataset.labels, predicts=predicts)
     data.require_learnable()
-
-    def as_written(column: Column) -> Column:
-        return replace(column, notation=dataset.notations.get(column.name))
-
-    columns = tuple(map(as_written, data.schema.columns))
-    data = replace(data, schema=replace(data.schema, columns=columns, named=dataset.named))
-    if isinstance(data.target_type, Amount):
-        column = replace(data.target_type.column, name=dataset.labels.name)
-        return replace(data, target_type=Amount(as_written(column)))
-    return data
+    return replace(data, target_type=Amount(dataset.target_column)) if predicts is Amount else data
 
 
 def _read_like(

@@ -7,6 +7,7 @@ import polars as pl
 
 from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS
 
+MOST_EXAMPLES = 10_000
 _BLANKS = sorted(BLANK_MARKS | BLANK_WORDS | {"n.a."})
 
 
@@ -15,7 +16,7 @@ class Strays:
     """The cells that were neither blank nor readable."""
 
     count: int = 0
-    examples: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()  # the different texts, in their order
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Parsed:
     values: pl.Series  # null for blanks and strays
     notation: str | None = None  # the decimal mark or date order, if it was shown or given
     strays: Strays = field(default_factory=Strays)
+    unit: str | None = None
+    currency: str | None = None
 
 
 def plain_text(cells: pl.Series) -> pl.Series:
@@ -41,7 +44,7 @@ def strays_among(cells: pl.Series, values: pl.Series) -> Strays:
     unread = cells.filter(values.is_null()).drop_nulls()
     distinct = unread.unique(maintain_order=True)
     strays = distinct.filter(~plain_text(distinct).str.to_lowercase().is_in(_BLANKS))
-    return Strays(int(unread.is_in(strays.implode()).sum()), tuple(strays.head(3)))
+    return Strays(int(unread.is_in(strays.implode()).sum()), tuple(strays.head(MOST_EXAMPLES)))
 
 
 def clear_winner(votes: Mapping[str, float]) -> str | None:

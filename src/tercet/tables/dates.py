@@ -1,12 +1,17 @@
 """Dates as people write them: 2024-01-31, 31/01/24, Jan 31, 2024 1:30 PM, 2024年1月31日."""
 
+import math
 import re
 
 import polars as pl
 
 from tercet.errors import DataError
+from tercet.phrases import message
 from tercet.tables.cells import Parsed, all_read, clear_winner, plain_text, strays_among
 from tercet.tables.spelling import spelling_key
+from tercet.tables.times import as_duration
+
+SERIAL = "serial"  # a notation: a spreadsheet's count of days
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _PART = rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
@@ -19,10 +24,12 @@ _DATE = (
     r"(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
 )
 _PROOFS = {
-    "dmy": r"^\s*(?:1[3-9]|2\d|3[01])[-/.](?:0?[1-9]|1[0-2])[-/.]\d\d",
+    "dmy": r"^\s*(?:1[3-9]|2\d|3[01])[-/.](?:0?[1-9]|1[0-2])[-/.](?:\d{4}|00|3[2-9]|[4-9]\d)",
     "mdy": r"^\s*(?:0?[1-9]|1[0-2])[-/.](?:1[3-9]|2\d|3[01])[-/.]\d\d",
     "ymd": r"^\s*(?:3[2-9]|[4-9]\d)[-/.](?:0?[1-9]|1[0-2])[-/.]\d\d?\b",
 }
+_ALL_SHORT = r"^\s*(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<third>\d\d)\b"
+_USUAL_DAYS = {1, 28, 29, 30, 31}  # of monthly or yearly rows
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 _CENTURY_TURNS_AT = 50  # 49 is 2049 and 50 is 1950, as in Excel on current Windows
 _SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)
@@ -34,7 +41,32 @@ def looks_like_date(text: str) -> bool:
 
 def date_order(cells: pl.Series) -> str | None:
     """The order of day, month and year that `cells` prove. 03/04/2024 proves nothing."""
+    return _proven_order(cells) or _order_by_span(cells)
+
+
+def _proven_order(cells: pl.Series) -> str | None:
     return clear_winner({order: int(cells.str.contains(p).sum()) for order, p in _PROOFS.items()})
+
+
+def _order_by_span(cells: pl.Series) -> str | None:
+    """22-04-16 fits a year at either end. The wrong end scatters the dates over three decades."""
+    short = cells.filter(cells.str.contains(_ALL_SHORT))
+    if short.is_empty():
+        return None
+    fields = short.str.extract_groups(_ALL_SHORT).struct.unnest().unique()
+    days = fields.select(**{order: _day_in(order) for order in _PROOFS})
+    most = max(column.count() for column in days)
+    possible = [column for column in days if column.count() > 0.98 * most]
+    if len(possible) < 2:
+        return possible[0].name if possible else None
+    spans = {c.name: 1 + (c - c.min()).dt.total_days().drop_nulls().sort()[-1] for c in possible}
+    best, second, *_ = sorted(spans, key=spans.__getitem__)
+    if best != "ymd" and {"dmy", "mdy"} <= spans.keys():
+        return None
+    years = set(fields["first" if best == "ymd" else "third"].cast(pl.Int32))
+    log_odds = (most - 1) * math.log10(spans[second] / spans[best])
+    needed = 4 if best == "ymd" else 1.5  # far fewer people put a short year first
+    return best if log_odds > needed and not years <= _USUAL_DAYS else None
 
 
 def parse_dates(cells: pl.Series, notation: str | None = None) -> Parsed:
@@ -46,7 +78,7 @@ def parse_dates(cells: pl.Series, notation: str | None = None) -> Parsed:
     text = plain_text(distinct).str.to_lowercase()
     parts = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.extract_groups(_DATE)
     fields = parts.struct.unnest().with_columns(text=text)
-    order = _order(fields, notation)
+    order = _order(fields, None if notation == SERIAL else notation)
     if order is None:
         _refuse_ambiguous(distinct, fields)
     moments = fields.select(pl.coalesce(_day(order or "dmy") + _time_of_day(), _serial()))
@@ -72,39 +104,45 @@ def _simplest(moments: pl.Series) -> pl.Series:
 
 
 def _order(fields: pl.DataFrame, given: str | None) -> str | None:
-    shown = date_order(fields["text"])
-    if shown != "dmy" or fields["third"].str.len_bytes().max() != 2:
-        return shown or given
-    # 24/01/31 fits both ends. Unless told, the year is the end that varies far less.
-    if given in ("dmy", "ymd"):
-        return given
-    return "ymd" if 2 * fields["first"].n_unique() < fields["third"].n_unique() else "dmy"
+    """What the cells prove; else the given order, if they allow it; else what they suggest."""
+    if proven := _proven_order(fields["text"]):
+        return proven
+    if given:
+        short = fields.filter(pl.col("text").str.contains(_ALL_SHORT))
+        if short.select(_day_in(given)).to_series().null_count() <= len(short) / 50:
+            return given
+    return _order_by_span(fields["text"])
 
 
 def _refuse_ambiguous(cells: pl.Series, fields: pl.DataFrame) -> None:
-    doubtful = cells.filter(fields.select(_day("dmy") != _day("mdy")).to_series())
-    if len(doubtful):
-        raise DataError(
-            f"In column {cells.name!r}, {doubtful[0].strip()} could have the day or the month "
-            "first. Give --date-order dmy or --date-order mdy (in Python, read_table's date_order "
-            "option), or write dates as 2024-12-31."
-        )
+    is_short = pl.col("text").str.contains(_ALL_SHORT)
+    doubts = {
+        "tables.day_or_month": _day("dmy") != _day("mdy"),
+        "tables.day_or_year": is_short & (_day("dmy") != _day("ymd")),
+    }
+    for key, differs in doubts.items():
+        if len(doubtful := cells.filter(fields.select(differs).to_series())):
+            raise DataError(message(key, name=cells.name, cell=doubtful[0].strip()))
+
+
+def _day_in(order: str) -> pl.Expr:
+    """The day that three parts name in this order, or null."""
+    parts = dict(zip(order, map(pl.col, ("first", "second", "third")), strict=True))
+    return _date(parts["y"], parts["m"], parts["d"])
 
 
 def _day(order: str) -> pl.Expr:
     """The day that `_DATE`'s parts name. `order` counts only where a date could be either."""
     first, second, third = pl.col("first"), pl.col("second"), pl.col("third")
-    day_first, month_first = _date(third, second, first), _date(third, first, second)
-    year_first, start = _date(first, second, third), pl.lit("1")
-    preferred = {"dmy": day_first, "mdy": month_first, "ymd": year_first}[order]
+    start = pl.lit("1")
     return (
         pl.when(third.is_null() & first.str.contains(r"^(19|20)\d\d$"))
         .then(_date(first, second, start))
         .when(third.is_null() & second.str.contains(r"^(19|20)\d\d$"))
         .then(_date(second, first, start))
         .when(first.str.contains(r"^\d{4}$"))
-        .then(year_first)
-        .otherwise(pl.coalesce(preferred, day_first, month_first))
+        .then(_day_in("ymd"))
+        .otherwise(pl.coalesce(map(_day_in, dict.fromkeys([order, "dmy", "mdy"]))))
     )
 
 
@@ -130,14 +168,10 @@ def _time_of_day() -> pl.Expr:
     minutes = (
         60 * hour + number("minute") - east * (60 * number("zone_hour") + number("zone_minute"))
     )
-    return _duration(60 * minutes + number("seconds"))
+    return as_duration(60 * minutes + number("seconds"))
 
 
 def _serial() -> pl.Expr:
     """A spreadsheet's count of days, which it writes when a date loses its format."""
     days = pl.col("text").str.extract(r"^([0-9]{5}(?:\.[0-9]+)?)$").cast(pl.Float64)
-    return _SPREADSHEET_EPOCH + _duration((days * 86_400).round())
-
-
-def _duration(seconds: pl.Expr) -> pl.Expr:
-    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+    return _SPREADSHEET_EPOCH + as_duration((days * 86_400).round())

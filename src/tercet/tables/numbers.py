@@ -2,12 +2,17 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 
 import polars as pl
 
 from tercet.errors import DataError
+from tercet.phrases import message
 from tercet.tables.cells import Parsed, all_read, clear_winner, plain_text, strays_among
 from tercet.tables.spelling import spelling_key
+from tercet.tables.units import currency_key, unit_key
 
 # A notation for a file in which even 1.234 may not be taken at its face value.
 EITHER_MARK = "either"
@@ -52,8 +57,11 @@ def decimal_mark(cells: pl.Series) -> str | None:
     return clear_winner({mark: int(cells.str.contains(p).sum()) for mark, p in _PROOFS.items()})
 
 
-def parse_numbers(cells: pl.Series, notation: str | None = None) -> Parsed:
-    """Read text as numbers. `notation` is the decimal mark, where the cells do not show one."""
+def parse_numbers(cells: pl.Series, notation: str | None = None, unit: str | None = None) -> Parsed:
+    """Read text as numbers. `notation` is the decimal mark, where the cells do not show one.
+
+    Numbers in the commonest unit are read. Where that is none at all, so are those in `unit`.
+    """
     values = _cast(cells)
     if all_read(cells, values) and (values.dtype.is_integer() or notation in (".", None)):
         return Parsed(values, notation)
@@ -65,9 +73,8 @@ def parse_numbers(cells: pl.Series, notation: str | None = None) -> Parsed:
     if mark == ",":
         text = text.str.replace_many([",", "."], [".", ","])
     values = _cast(text)
-    if not all_read(text, values):
-        values = _with_dressed_numbers(text, values)
-    return Parsed(values, mark, strays_among(cells, values))
+    found = Parsed(values) if all_read(text, values) else _with_dressed(text, values, unit)
+    return replace(found, notation=mark, strays=strays_among(cells, found.values))
 
 
 def _cast(text: pl.Series) -> pl.Series:
@@ -89,39 +96,50 @@ def _refuse_ambiguous(cells: pl.Series, marks: str) -> None:
         cells.str.contains(rf"^[^\d.,]*[1-9]\d{{0,2}}[{marks}]\d{{3}}[^\d.,]*$")
     )
     if len(doubtful):
-        raise DataError(
-            f"In column {cells.name!r}, {doubtful[0].strip()} could have a thousands mark or a "
-            "decimal mark. Give the decimal mark with --decimal . or --decimal , (in Python, "
-            "read_table's decimal option)."
-        )
+        raise DataError(message("tables.which_mark", name=cells.name, cell=doubtful[0].strip()))
 
 
-def _with_dressed_numbers(text: pl.Series, bare: pl.Series) -> pl.Series:
+def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> Parsed:
     """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
     found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
     plain = plain_text(found["text"]).str.replace_all(" +", " ").str.replace(_NO_MONEY, "0")
     parts = found.hstack(plain.str.extract_groups(_NUMBER).struct.unnest())
     parts = parts.with_columns(
         value=_value(),
-        unit=pl.col("unit").str.strip_chars().str.to_lowercase().fill_null(""),
+        unit=pl.col("unit").str.strip_chars().fill_null(""),
         currency=pl.coalesce("before", "after"),
     ).filter(pl.col("value").is_finite())
     if parts.is_empty():
-        return bare
+        return Parsed(bare)
 
     # A number in another unit or currency than the column's own is no measure of the same thing.
-    unit = _commonest(parts, "unit", bare.count())
-    currency = _commonest(parts.drop_nulls("currency"), "currency", 0)
-    parts = parts.filter(pl.col("unit") == unit, pl.col("currency").fill_null(currency) == currency)
+    units = _commonest(parts, "unit", unit_key, bare.count())
+    currencies = _commonest(parts.drop_nulls("currency"), "currency", currency_key, 0)
+    accepted = units
+    if known_unit and not units[0]:
+        accepted = units + [
+            u for u in parts["unit"].unique() if unit_key(u) == unit_key(known_unit)
+        ]
+    parts = parts.filter(
+        pl.col("unit").is_in(accepted), pl.col("currency").is_in(currencies).fill_null(True)
+    )
     dressed = text.replace_strict(parts["text"], parts["value"], default=None)
     bare = bare.cast(pl.Float64)
-    return dressed.fill_null(bare.set(bare != 0, None) if unit else bare)
+    values = dressed.fill_null(bare.set(bare != 0, None) if units[0] else bare)
+    return Parsed(values, unit=units[0] or None, currency=currencies[0] or None)
 
 
-def _commonest(parts: pl.DataFrame, part: str, n_without: int) -> str:
-    counts = dict(parts.group_by(part).agg(pl.col("count").sum()).sort(part).iter_rows())
-    counts = {"": counts.pop("", 0) + n_without} | counts
-    return str(max(counts, key=counts.__getitem__))
+def _commonest(
+    parts: pl.DataFrame, part: str, key: Callable[[str], str], n_without: int
+) -> list[str]:
+    """The spellings of the commonest unit or currency, the commonest first. "" is none at all."""
+    counts = Counter({"": n_without})
+    counts.update(dict(parts.group_by(part).agg(pl.col("count").sum()).sort(part).iter_rows()))
+    totals = Counter[str]()
+    for spelling, count in counts.items():
+        totals[key(spelling)] += count
+    winner = max(totals, key=totals.__getitem__)
+    return [spelling for spelling, _ in counts.most_common() if key(spelling) == winner]
 
 
 def _value() -> pl.Expr:

@@ -1,9 +1,12 @@
-"""What a user can say about a file, where reading it cannot be left to its content."""
+"""What a user or a model can say about a file, where its content is not enough to read it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from tercet.errors import ParameterError
+from tercet.phrases import message
+
+type Row = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,21 @@ class ReadOptions:
             if isinstance(value := getattr(self, option), str | int):
                 object.__setattr__(self, option, [value])
         if self.decimal not in (None, ".", ","):
-            raise ParameterError(f"The decimal mark is '.' or ',', not {self.decimal!r}.")
+            raise ParameterError(message("tables.bad_decimal", given=self.decimal))
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
-            raise ParameterError(f"The date order is dmy, mdy or ymd, not {self.date_order!r}.")
+            raise ParameterError(message("tables.bad_date_order", given=self.date_order))
+
+
+@dataclass(frozen=True)
+class ExpectedColumns:
+    """What a model knows of a table of new rows. It helps to find the sheet and the header."""
+
+    needed: Sequence[str] = ()
+    others: Sequence[str] = ()  # the target, and the columns that training set aside
+    # The names for rows that have no header, or None if they are not the model's columns.
+    names_for: Callable[[list[Row]], list[str] | None] = lambda rows: None
+    # Whether the named column may hold this text as one of its categories.
+    may_hold: Callable[[str, str], bool] = lambda name, cell: False
+
+
+NOTHING_EXPECTED = ExpectedColumns()

@@ -16,6 +16,14 @@ BLANK_WORDS = frozenset(
     | {"/", "*", "??", "无", "空", "缺失", "未知", "暂无"}
 )
 
+# As keys: the ways to write a boolean, each as (no, yes).
+YES_AND_NO = (
+    *(("false", "true"), ("0", "1"), ("0.0", "1.0")),
+    *(("no", "yes"), ("n", "y"), ("f", "t"), ("否", "是")),
+)
+# 2.0 is 2: one blank turns a column of whole numbers into floats.
+WHOLE_WITH_POINT = r"^\s*(-?[0-9]+)\.0+\s*$"
+
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _TYPOGRAPHY = str.maketrans("‘’“”‐–—−", "''\"\"----") | _INVISIBLE
 _SPACE_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
@@ -34,6 +42,11 @@ def spelling_key(text: str, keep_case: bool = False) -> str:
     if key.endswith(".") and key[-2:-1].isalnum():
         key = key[:-1]
     return key if keep_case else key.casefold()
+
+
+def without_point(text: str) -> str:
+    whole = re.match(WHOLE_WITH_POINT, text)
+    return whole[1] if whole else text
 
 
 def means_blank(text: str) -> bool:
@@ -60,6 +73,8 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     groups: dict[str, list[str]] = defaultdict(list)
     for text in counts:
         groups[spelling_key(text)].append(text)
+    if mixes_booleans(groups.keys()):
+        return _as_one_pair(groups, counts)
     if len(groups) == len(counts):
         return {text: text for text in counts}
 
@@ -72,9 +87,37 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
         totals = {form: sum(counts[text] for text in same) for form, same in cased.items()}
         apart = not answers and _case_has_meaning(key, totals)
         for same in cased.values() if apart else [texts]:
-            chosen = max(same, key=lambda text: (_is_tidy(text), counts[text], text))
-            merged.update(dict.fromkeys(same, chosen))
+            merged.update(dict.fromkeys(same, _commonest_tidy(same, counts)))
     return merged
+
+
+def _commonest_tidy(texts: list[str], counts: Mapping[str, int]) -> str:
+    return max(texts, key=lambda text: (_is_tidy(text), counts[text], text))
+
+
+def mixes_booleans(keys: Set[str]) -> bool:
+    """Whether a column writes yes and no in several ways, such as TRUE, FALSE, 1 and 0."""
+    if not (len(keys) > 2 and keys <= {key for pair in YES_AND_NO for key in pair}):
+        return False
+    pairs = [pair for pair in YES_AND_NO if keys >= set(pair)]
+    # Any other letter, or letters alone, may be codes for something else.
+    letters = {key for key in keys if key in "ynft"}
+    explained = {key[0] for key in keys - letters}.union(*pairs)
+    return bool(pairs) and letters < keys and letters <= explained
+
+
+def _as_one_pair(groups: Mapping[str, list[str]], counts: Mapping[str, int]) -> dict[str, str]:
+    def n_rows(pair: tuple[str, str]) -> int:
+        return sum(counts[text] for key in pair for text in groups[key])
+
+    commonest = max((pair for pair in YES_AND_NO if groups.keys() >= set(pair)), key=n_rows)
+    chosen = [_commonest_tidy(groups[key], counts) for key in commonest]
+    return {
+        text: chosen[answer]
+        for pair in YES_AND_NO
+        for answer, key in enumerate(pair)
+        for text in groups.get(key, ())
+    }
 
 
 def _case_has_meaning(key: str, counts: Mapping[str, int]) -> bool:

@@ -8,9 +8,10 @@ import numpy as np
 from tercet.arrays import Array, Floats, require
 from tercet.errors import DataError, ParameterError
 from tercet.features.columns import Column
-from tercet.features.encoding import Surprises, encode_column
-from tercet.features.sources import column_cells
+from tercet.features.encoding import encode_column
+from tercet.features.surprises import Surprises
 from tercet.phrases import Message, message
+from tercet.tables.series import column_cells
 
 LARGEST_AMOUNT = 1e100  # sums of squares must stay finite
 

@@ -11,9 +11,9 @@ from tercet import limits
 from tercet.arrays import Array, Floats, Ints, require
 from tercet.errors import DataError, ParameterError
 from tercet.features.columns import Vocabulary
-from tercet.features.sources import column_cells, distinct
 from tercet.features.values import is_blank, is_number, plain
 from tercet.phrases import Message, message
+from tercet.tables.series import column_cells, distinct
 from tercet.tables.spelling import BLANK_MARKS, spelling_key
 from tercet.targets.decision import Decision
 

@@ -129,7 +129,10 @@ class TrainingSet:
         """Says which columns are blank or the same in every row, and so can teach nothing."""
         if not isinstance(self.matrix, np.ndarray):
             return None
-        idle = np.arange(self.matrix.shape[1])
+        # A column of unique text has no categories, and a note of its own.
+        idle = np.flatnonzero(
+            [c.kind != "categorical" or c.categories != () for c in self.schema.columns]
+        )
         for step in (len(self.matrix) // 16 + 1, len(self.matrix) // 512 + 1, 1):
             cells, first = self.matrix[::step, idle], self.matrix[0, idle]  # few stay suspect
             idle = idle[((cells == first) | (np.isnan(cells) & np.isnan(first))).all(axis=0)]

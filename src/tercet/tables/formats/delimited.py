@@ -7,7 +7,7 @@ numbers, so such a stretch goes to the `csv` module, which reads it or says wher
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from mmap import ACCESS_READ, mmap
@@ -19,12 +19,12 @@ import polars as pl
 from tercet.errors import DataError
 from tercet.phrases import Message, message
 from tercet.tables.formats.dialect import Dialect, find_dialect
-from tercet.tables.formats.layout import Row, find_layout
+from tercet.tables.formats.layout import find_layout
 from tercet.tables.formats.raw import RawTable
 from tercet.tables.formats.text import blocks, check_unpacked_size, is_packed, lines, open_text
 from tercet.tables.formats.trimming import data_rows
 from tercet.tables.numbers import EITHER_MARK
-from tercet.tables.options import ReadOptions
+from tercet.tables.options import ExpectedColumns, ReadOptions, Row
 
 type Types = Mapping[str, type[pl.DataType]]  # of the columns that are not left as text
 
@@ -36,7 +36,7 @@ _SURE_FRACTION = re.compile(r"^-?0\.|\.(?:[0-9]{1,2}$|[0-9]{4})")
 
 
 def read_delimited(
-    path: Path, head: list[str], options: ReadOptions, expected: Sequence[str]
+    path: Path, head: list[str], options: ReadOptions, expected: ExpectedColumns
 ) -> RawTable:
     """`head` is the file's first lines."""
     dialect = find_dialect(head, options.separator)

@@ -11,10 +11,8 @@ from tercet.phrases import Message, message
 from tercet.tables.dates import looks_like_date
 from tercet.tables.names import name_key
 from tercet.tables.numbers import looks_like_number
-from tercet.tables.options import ReadOptions
+from tercet.tables.options import ExpectedColumns, ReadOptions, Row
 from tercet.tables.spelling import means_blank, spelling_key
-
-Row = Sequence[str]
 
 HEAD_ROWS = 200  # the layout is judged from these
 MOST_TITLE_ROWS = 40
@@ -33,7 +31,7 @@ def default_name(position: int) -> str:
     return f"column_{position + 1}"
 
 
-def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) -> Layout:
+def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns) -> Layout:
     """The layout of a table that begins with `rows`. `expected` are names that it should have."""
     filled = {
         n: [cell.strip() for cell in row] for n, row in enumerate(rows) if "".join(row).strip()
@@ -43,8 +41,8 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) 
     positions, rows = list(filled), list(filled.values())
     limits.COLUMNS.check(max(map(len, rows)), "The table")
 
-    expected = options.names or expected
-    top, has_header = _find_top(rows, options.header, {name_key(name) for name in expected if name})
+    sought = options.names or [*expected.needed, *expected.others[:1]]
+    top, has_header = _find_top(rows, options.header, set(map(name_key, sought)))
     start = top + has_header
     notes = [message("tables.titles", start=_start_of(rows[0]))] if top else []
     if has_header and len(rows) > start + 1 and _Body(rows[start + 1 :]).has_units(rows[start]):
@@ -56,7 +54,8 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: Sequence[str]) 
     if options.names:
         names = _given_names(options.names, width, max(map(len, rows)))
     elif not has_header:
-        names = _assumed_names(width, expected)
+        body = [[*row, *[""] * width][:width] for row in rows[start:]]
+        names = expected.names_for(body) or list(map(default_name, range(width)))
         notes.append(message("tables.no_header", first=names[0], last=names[-1]))
     return Layout(positions[start - 1] + 1 if start else 0, _distinct(names), notes)
 
@@ -210,14 +209,6 @@ def _given_names(names: Sequence[str], width: int, most: int) -> list[str]:
     if not width <= len(names) <= most:
         raise DataError(f"--names gives {len(names)} names, but the table has {width} columns.")
     return list(names)
-
-
-def _assumed_names(width: int, expected: Sequence[str]) -> list[str]:
-    """A headerless table is taken to have a model's columns, with or without the target."""
-    names = [default_name(position) for position in range(width)]
-    if len(expected) - width in (0, 1) and not set(expected[:-1]) <= set(names):
-        return [name or default for name, default in zip(expected, names, strict=False)]
-    return names
 
 
 def _distinct(names: list[str]) -> list[str]:

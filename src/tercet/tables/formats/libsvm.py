@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +11,7 @@ from tercet import limits
 from tercet.errors import DataError
 from tercet.tables.formats.raw import RawTable, batch_rows
 from tercet.tables.formats.text import blocks, open_text
+from tercet.tables.options import ExpectedColumns
 
 LABEL = "label"
 _LINE = re.compile(r"[-+]?[\d.]+(?:\s+qid:\d+)?(?:\s+\d+:[-+.\w]+)*")
@@ -24,10 +25,12 @@ def is_libsvm(head: list[str]) -> bool:
     return 2 * pairs > len(records) and all(_LINE.fullmatch(record) for record in records[:3])
 
 
-def read_libsvm(path: Path, encoding: str | None, expected: Sequence[str]) -> RawTable:
+def read_libsvm(path: Path, encoding: str | None, expected: ExpectedColumns) -> RawTable:
     """A file omits its zeros, so it also has every expected column that it never mentions."""
     n_rows, indices = 0, {1}
-    indices |= {int(m[1]) for name in expected if (m := re.fullmatch(r"feature_(\d+)", name))}
+    indices |= {
+        int(m[1]) for name in expected.needed if (m := re.fullmatch(r"feature_(\d+)", name))
+    }
     for records in _record_blocks(path, encoding):
         found = pl.Series(records, dtype=pl.String).str.extract_all(_INDEX).explode()
         indices |= {int(text[:-1][:18]) for text in found.drop_nulls().unique()}

@@ -22,6 +22,7 @@ class RawTable:
     at_once: Callable[[Collection[str]], pl.DataFrame | None] = lambda as_typed: None
     # For formats that are far smaller than their table, so that a huge one is refused unread.
     count_rows: Callable[[], int] = lambda: 0
+    index: Collection[str] = ()  # the columns that are a pandas index, and so only name the rows
 
     def __post_init__(self) -> None:
         limits.COLUMNS.check(len(self.names), "The table")
@@ -35,10 +36,6 @@ class RawTable:
         limits.DENSE_CELLS.check(self.count_rows() * len(self.names), "The table")
         frame = self.at_once(as_typed)
         return pl.concat(_within_limit(self.batches())) if frame is None else frame
-
-
-def in_memory(frame: pl.DataFrame) -> RawTable:
-    return RawTable(frame.columns, lambda: slices(frame), at_once=lambda as_typed: frame)
 
 
 def batch_rows(width: int) -> int:

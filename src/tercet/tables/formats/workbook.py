@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Sequence
 from pathlib import Path
 
 import fastexcel
@@ -11,17 +10,17 @@ import polars as pl
 from tercet import limits
 from tercet.errors import DataError
 from tercet.phrases import message
-from tercet.tables.formats.layout import HEAD_ROWS, Row, find_layout
+from tercet.tables.formats.layout import HEAD_ROWS, find_layout
 from tercet.tables.formats.raw import RawTable, slices
 from tercet.tables.formats.trimming import data_rows
 from tercet.tables.names import name_key
-from tercet.tables.options import ReadOptions
+from tercet.tables.options import ExpectedColumns, ReadOptions, Row
 from tercet.tables.spelling import spelling_key
 
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]{1,3})(\d{1,7})"')
 
 
-def read_workbook(path: Path, options: ReadOptions, expected: Sequence[str]) -> RawTable:
+def read_workbook(path: Path, options: ReadOptions, expected: ExpectedColumns) -> RawTable:
     try:
         _check_size(path)
         book = fastexcel.read_excel(path.read_bytes())  # as bytes, so the extension is no matter
@@ -59,7 +58,7 @@ def _check_size(path: Path) -> None:
 
 
 def _choose_sheet(
-    book: fastexcel.ExcelReader, wanted: str | int | None, expected: Sequence[str]
+    book: fastexcel.ExcelReader, wanted: str | int | None, expected: ExpectedColumns
 ) -> tuple[str, pl.DataFrame]:
     """The sheet asked for, or else the visible one with the expected columns and the most cells."""
     names = book.sheet_names
@@ -69,7 +68,7 @@ def _choose_sheet(
         if spelling_key(str(wanted)) not in by_key:
             raise DataError(f"There is no sheet {wanted!r}. The sheets are {names}.")
         names = [by_key[spelling_key(str(wanted))]]
-    needed = set(map(name_key, expected[:-1]))
+    needed = set(map(name_key, expected.needed))
 
     def merit(sheet: fastexcel.ExcelSheet) -> tuple[bool, bool, int]:
         cells = sheet.to_polars()

@@ -15,17 +15,18 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tercet.errors import DataError, TercetWarning
+from tercet.runtime.forks import require_polars_threads
 from tercet.tables.builtin import BUILT_IN
 from tercet.tables.formats.arff import is_arff, read_arff
 from tercet.tables.formats.delimited import read_delimited
-from tercet.tables.formats.frames import as_polars
+from tercet.tables.formats.frames import read_frame
 from tercet.tables.formats.layout import HEAD_ROWS
 from tercet.tables.formats.libsvm import is_libsvm, read_libsvm
 from tercet.tables.formats.parquet import read_parquet
-from tercet.tables.formats.raw import RawTable, in_memory
+from tercet.tables.formats.raw import RawTable
 from tercet.tables.formats.text import lines, open_text
 from tercet.tables.formats.workbook import read_workbook
-from tercet.tables.options import ReadOptions
+from tercet.tables.options import NOTHING_EXPECTED, ExpectedColumns, ReadOptions
 
 HEAD_LENGTH = 200_000  # characters: a wide table's head has fewer rows
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -39,18 +40,15 @@ def warn(notes: Sequence[str]) -> None:
 
 @contextmanager
 def open_table(
-    source: Any, options: ReadOptions, expected: Sequence[str] = ()
+    source: Any, options: ReadOptions, expected: ExpectedColumns = NOTHING_EXPECTED
 ) -> Iterator[RawTable]:
-    """`expected` is a model's columns and then its target.
-
-    They help to find the sheet and the header, and stand in for a header that is not there.
-    """
+    require_polars_threads()
     if not isinstance(source, str | os.PathLike):
-        yield _renamed(in_memory(as_polars(source)), options)
+        yield _renamed(read_frame(source), options)
         return
     name = os.fspath(source)
     if name in BUILT_IN and not Path(name).is_file():
-        yield _renamed(in_memory(BUILT_IN[name]()), options)
+        yield _renamed(read_frame(BUILT_IN[name]()), options)
         return
     try:
         with _as_file(name) as path:
@@ -85,7 +83,7 @@ def _as_file(name: str) -> Iterator[Path]:
         yield copy
 
 
-def _open_file(path: Path, options: ReadOptions, expected: Sequence[str]) -> RawTable:
+def _open_file(path: Path, options: ReadOptions, expected: ExpectedColumns) -> RawTable:
     """The format is told by the content, since extensions are often missing or wrong."""
     with path.open("rb") as file:
         start = file.read(5)
@@ -128,5 +126,7 @@ def _renamed(raw: RawTable, options: ReadOptions) -> RawTable:
     return RawTable(
         list(options.names),
         lambda: (batch.rename(names) for batch in raw.batches()),
+        raw.notes,
         count_rows=raw.count_rows,
+        index=[names[name] for name in raw.index],
     )

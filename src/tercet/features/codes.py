@@ -1,0 +1,86 @@
+"""Digits that name things, and so must not be read as amounts."""
+
+import re
+from collections import Counter
+
+import polars as pl
+
+from tercet.tables.cells import Parsed
+from tercet.tables.series import LARGEST_EXACT
+
+MOST_OPTIONS = 30  # of a question with several answers
+_LIST = r"^\s*[1-9][0-9]?(?:, ?[1-9][0-9]?)+\s*$"
+_CODE = re.compile(r"[A-Za-z]|[A-Z]{2}|[A-Za-z]{1,3}-?[0-9.]+[A-Z]?|[0-9]+[A-Z]{1,2}")
+
+
+def are_codes(cells: pl.Series, numbers: Parsed) -> bool:
+    return _are_padded(cells, numbers.values) or _stand_among_codes(cells, numbers)
+
+
+def are_too_long(values: pl.Series, cells: pl.Series) -> bool:
+    """Whether different whole numbers would become the same float."""
+    if values.dtype.is_float():
+        return cells.dtype == pl.String and _has_long_digits(values, cells)
+    if not values.count() or max(values.max(), -values.min()) <= LARGEST_EXACT:  # type: ignore[operator,type-var]
+        return False
+    return values.cast(pl.Float64).n_unique() < values.n_unique()
+
+
+def _has_long_digits(values: pl.Series, cells: pl.Series) -> bool:
+    if not (values.max() or 0) > LARGEST_EXACT:  # type: ignore[operator]
+        return False
+    return 2 * int(cells.str.contains(r"^\s*\d{17,}\s*$").sum()) > values.count()
+
+
+def _are_padded(cells: pl.Series, values: pl.Series) -> bool:
+    """Whether numbers would lose the zeros of 007."""
+    if values.dtype.is_float():
+        return bool(cells.head(1000).str.contains(r"^0[0-9]+$").sum() > min(len(cells), 1000) / 20)
+    if cells.head(1).str.starts_with(" ").any():
+        cells = cells.str.strip_chars()
+    n_padded = int(cells.str.starts_with("0").sum()) - int((values == 0).sum())
+    if n_padded <= 0:
+        return False
+    widths = cells.filter(values.is_not_null()).str.len_bytes().unique()
+    return bool(n_padded > values.count() / 20 or (len(widths) == 1 and widths[0] > 2))
+
+
+def _stand_among_codes(cells: pl.Series, numbers: Parsed) -> bool:
+    """Whether the cells that are no numbers are values like any other, as A to D beside 1 to 16.
+
+    Among measurements they are a few remarks, or slips that never come again.
+    """
+    if len(numbers.strays.examples) < 2 or numbers.unit or numbers.currency:
+        return False
+    values = numbers.values.drop_nulls()
+    strays = cells.filter(cells.is_in(list(numbers.strays.examples)))
+    recurring = [text for text, n in Counter(strays.str.strip_chars()).items() if n > 1]
+    n_codes = sum(_CODE.fullmatch(text) is not None for text in recurring)
+    n_words = sum(text[0].isalpha() for text in recurring) if values.dtype.is_integer() else 0
+    n_values = values.n_unique()
+    return n_codes >= max(2, n_values / 20) or n_words >= max(3, n_values / 5)
+
+
+def has_lists(cells: pl.Series) -> bool:
+    return cells.str.contains(_LIST).any()
+
+
+def are_lists(cells: pl.Series, decimal: str | None) -> bool:
+    """Whether 1,2 is two answers to a question. `decimal` is the mark of the rest of the table."""
+    if not cells.str.contains(",", literal=True).any() or not has_lists(cells):
+        return False
+    distinct = cells.drop_nulls().unique()
+    with_commas = distinct.filter(distinct.str.contains(",", literal=True))
+    if not with_commas.str.contains(_LIST).all():
+        return False
+    lists = [[int(part) for part in text.split(",")] for text in with_commas]
+    options = {option for answers in lists for option in answers}
+    if len(options) > MOST_OPTIONS or any(len(set(answers)) < len(answers) for answers in lists):
+        return False
+    if any(len(answers) > 2 for answers in lists):
+        return True
+    alone = set(distinct.str.strip_chars().cast(pl.Int64, strict=False))
+    in_order = all(answers == sorted(answers) for answers in lists)
+    are_halves = all(answers[1] in (25, 5, 75) for answers in lists)
+    are_options = options <= alone or (in_order and 2 * len(options & alone) >= len(options))
+    return are_options and not are_halves and (decimal == "." or (in_order and len(lists) > 5))

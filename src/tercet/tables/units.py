@@ -1,0 +1,32 @@
+"""When two spellings are one unit or one currency."""
+
+import re
+
+_SAME_CURRENCY = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "INR": "₹", "Rs": "₹"}
+_SAME_CURRENCY |= {"CNY": "¥", "RMB": "¥", "元": "¥", "CN¥": "¥", "CAD": "CA$", "AUD": "A$"}
+_SAME_UNIT = {"公斤": "kg", "千克": "kg", "克": "g", "厘米": "cm", "米": "m", "公里": "km"}
+_SAME_UNIT |= {"kgs": "kg", "lbs": "lb", "hr": "h", "hrs": "h", "sec": "s", "secs": "s"}
+# Milli and mega, and bits and bytes, differ only in case.
+_CASED = re.compile(r"[mM](?:W|Wh|V|A|J|N|Hz|Pa|Ω|Bq)|[kKMG][bB](?:ps|/s)|[MG][bB]")
+
+
+def unit_key(unit: str) -> str:
+    """One key for kg, KG and kgs, and for year and years, but two for mW and MW."""
+    unit = unit.strip().removesuffix(".")
+    if _CASED.fullmatch(unit):
+        return unit
+    key = _SAME_UNIT.get(unit.lower(), unit.lower())
+    return key.removesuffix("s") if len(key) > 3 and key.isalpha() else key
+
+
+def currency_key(currency: str) -> str:
+    """One key for $ and USD."""
+    currency = currency.removesuffix(".")
+    return _SAME_CURRENCY.get(currency, currency)
+
+
+def same_currency(one: str, other: str) -> bool:
+    """A bare $ may be any dollar, and ¥ is also the yen."""
+    keys = {currency_key(one), currency_key(other)}
+    short, long = min(keys, key=len), max(keys, key=len)
+    return len(keys) == 1 or keys == {"¥", "JPY"} or (short == "$" and long.endswith("$"))
