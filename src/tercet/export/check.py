@@ -55,7 +55,7 @@ def _coded_batches(table: Any, model: Model, read_as: ReadOptions) -> Iterable[t
     if isinstance(table, str | os.PathLike):
         from tercet.scoring.batches import Tally, coded_batches  # loads Polars
 
-        return coded_batches(table, model.target, read_as, Tally(model.schema))
+        return coded_batches(table, model.target, read_as, Tally.of(model))
     return [] if table is None else [(table, dense(encode(model.schema, table, Surprises())))]
 
 

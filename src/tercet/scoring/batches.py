@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -12,11 +12,13 @@ from tercet.features import Schema, Surprises, encode
 from tercet.features.columns import Category, Column
 from tercet.features.matching import expected_columns
 from tercet.features.profile import Profile, sample_of
+from tercet.model import Model
 from tercet.phrases import message
 from tercet.scoring.shifts import column_shifts, shift_notes
 from tercet.tables import ReadOptions
 from tercet.tables.formats.opening import open_table
 from tercet.tables.numbers import EITHER_MARK
+from tercet.targets import Classes
 
 WATCHED_ROWS, WATCHED_SHARE = 2_000, 0.1  # of a batch, whichever is more, are binned for drift
 
@@ -31,6 +33,11 @@ class Tally:
     remarks: list[str] = field(default_factory=list)
     surprises: Surprises = field(default_factory=Surprises)
     bins: Longs | None = None  # the rows in each of the profile's
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        classes = model.classes.tolist() if isinstance(model.target_type, Classes) else ()
+        return cls(model.pruned_schema, model.profile, classes)
 
     def watch(self, matrix: Floats) -> None:
         if self.profile is not None:

@@ -30,7 +30,9 @@ def parts_in(folder: Path, target: str | None, options: ReadOptions, tally: Tall
 
     def has_rows(path: Path) -> bool:
         try:
-            with closing(coded_batches(path, target, options, Tally(tally.schema))) as batches:
+            with closing(
+                coded_batches(path, target, options, Tally(tally.schema, classes=tally.classes))
+            ) as batches:
                 return len(next(batches)[0]) > 0
         except TercetError:
             return False
@@ -70,7 +72,8 @@ def batches_of_all_parts(
         yield from (matrix for _, matrix in coded_batches(source, target, options, tally))
         return
     for part in parts_in(Path(source), target, options, tally):
-        own = Tally(tally.schema)  # each part may write its numbers in its own way
+        # Each part may write its numbers in its own way.
+        own = Tally(tally.schema, classes=tally.classes)
         with naming(part):
             yield from (matrix for _, matrix in coded_batches(part, target, options, own))
         tally.add(own)

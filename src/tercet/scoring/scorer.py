@@ -145,7 +145,7 @@ class Scorer:
         return tally
 
     def _tally(self) -> Tally:
-        return Tally(self.model.schema, self.model.profile)
+        return Tally.of(self.model)
 
     def _write_parts(
         self,
