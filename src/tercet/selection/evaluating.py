@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from tercet.arrays import Floats
 from tercet.model import Model
 from tercet.selection.evaluation import Evaluation
-from tercet.selection.labelled_rows import LabelledRows, read_labelled_rows
+from tercet.selection.labelled_rows import read_labelled_rows
 from tercet.selection.tasks import TASKS
 from tercet.tables import ReadOptions
 
@@ -23,17 +22,16 @@ def evaluate(
     """Score a model on a file or frame. `target` defaults to the column it learned to predict."""
     model = model.deciding(positive, cost, threshold)
     scored, matrix, notes = read_labelled_rows(
-        table, model.schema, model.target_type, target or model.target, ReadOptions(**read)
+        table,
+        model.schema,
+        model.target_type,
+        target or model.target,
+        ReadOptions(**read),
+        model.profile,
     )
-    evaluation = evaluate_coded(model, scored, matrix, notes)
+    outputs, predicted = model.answers_coded(matrix)
+    evaluation = TASKS[model.task].evaluation(
+        model.learner, model.target_type, scored, predicted, outputs, [(model, slice(None))], notes
+    )
     notes += evaluation.remarks()
     return evaluation
-
-
-def evaluate_coded(
-    model: Model, scored: LabelledRows, matrix: Floats, notes: list[str], n_jobs: int | None = None
-) -> Evaluation:
-    outputs, predicted = model.answers_coded(matrix, n_jobs)
-    parts = [(model, slice(None))]
-    evaluation = TASKS[model.task].evaluation
-    return evaluation(model.learner, model.target_type, scored, predicted, outputs, parts, notes)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats
+from tercet.features.profile import Profile, sample_of
 from tercet.model import Blend, Model
 from tercet.selection.learner import Choice, Learner, Settings
 from tercet.selection.search import Search
 from tercet.selection.tasks import BLEND
 from tercet.trainers.training_set import TrainingSet
+
+PROFILED_ROWS = 2000  # whose outputs stand for the usual ones, if none were held out
 
 
 class Member(NamedTuple):
@@ -64,9 +67,16 @@ class Recipe:
 def finished(
     model: Model, search: Search, rows: Array, held: HeldOut | None, n_threads: int
 ) -> Model:
-    """A model that was fitted to `rows`, with what the held-out rows taught."""
-    model = replace(model, target_type=search.decided(held and held.outputs))
+    """A model that was fitted to `rows`, ready to keep: with its rule, profile and intervals."""
+    whole = search.data
+    matrix = whole.matrix if len(rows) == len(whole.labels) else whole.split(rows, rows)[1]
+    if held:
+        outputs: Floats | None = held.outputs
+    else:
+        outputs, _ = model.answers_coded(sample_of(matrix, PROFILED_ROWS), n_threads)
+    profile = Profile.learn(model.schema, matrix, outputs)
+    model = replace(model, target_type=search.decided(outputs), profile=profile)
     if held and (learn := search.task.intervals):
-        data, _ = search.data.split(rows, rows[:0], held.rows)  # coded as the model codes them
+        data, _ = whole.split(rows, rows[:0], held.rows)  # coded as the model codes them
         model = replace(model, intervals=learn(model, data, held.outputs, n_threads))
-    return model
+    return model.pruned()
