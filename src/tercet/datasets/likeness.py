@@ -1,0 +1,61 @@
+"""How alike the labels of paired rows are: the measure behind finding groups and time."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from tercet.arrays import Array
+
+BEYOND_CHANCE = 5  # standard errors
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A table's labels as numbers: classes from 0, or the amounts' standardised ranks."""
+
+    values: Array
+    are_amounts: bool
+
+    @classmethod
+    def of(cls, labels: pl.Series, are_amounts: bool) -> Self:
+        if not are_amounts:
+            return cls(codes_of(labels), are_amounts)
+        ranks = labels.rank().to_numpy()
+        return cls((ranks - ranks.mean()) / (ranks.std() or 1), are_amounts)
+
+    def likeness(self, first: Array, second: Array) -> float:
+        """From 0 for pairs that chance explains, to 1 for pairs that always have equal labels.
+
+        It is Cohen's kappa for classes, and the rank correlation for amounts.
+        """
+        if len(first) == 0:
+            return 0.0
+        ones, others = self.values[first], self.values[second]
+        if self.are_amounts:
+            variance = np.concatenate([ones, others]).var()
+            likeness = 1 - np.mean((ones - others) ** 2) / (2 * variance) if variance else 0.0
+        else:
+            shares = np.bincount(np.concatenate([ones, others])) / (2 * len(first))
+            by_chance = 1 - shares @ shares
+            likeness = 1 - np.mean(ones != others) / by_chance if by_chance else 0.0
+        return float(likeness) if likeness > BEYOND_CHANCE / np.sqrt(len(first)) else 0.0
+
+    def likeness_within(self, groups: Array) -> float:
+        """Of the rows that share a number in `groups`."""
+        order = in_order_of(groups)
+        is_pair = groups[order[1:]] == groups[order[:-1]]
+        return self.likeness(order[1:][is_pair], order[:-1][is_pair])
+
+
+def codes_of(column: pl.Series) -> Array:
+    """Each row's place among the column's sorted values, from 0. Blanks come last."""
+    places = column.to_physical().rank("dense") - 1
+    return places.fill_null(places.n_unique() - 1 if places.has_nulls() else 0).to_numpy().astype(np.int64)
+
+
+def in_order_of(keys: Array) -> Array:
+    """The rows by their keys. Ties are shuffled, since a file may be sorted by its labels too."""
+    shuffled = np.random.default_rng(0).permutation(len(keys))
+    return shuffled[np.argsort(keys[shuffled], kind="stable")]
