@@ -27,7 +27,7 @@ def _overlap(a, b):
 @pytest.mark.parametrize("max_leaves", [2, 7, 16, None])
 def test_nothing_overlaps_and_no_row_is_lost(fit, mixed_table, tree_learner, max_leaves):
     model = fit(tree_learner(), mixed_table(0, 150, blanks=0.05))
-    words = Wording(model.schema, model.classes, "en")
+    words = Wording.of(model, "en")
     cards = fold(model.fitted, words, max_leaves)
     ends = [card for card in cards if not card.children]
     assert 2 <= len(ends) <= (max_leaves or 150 * 8)

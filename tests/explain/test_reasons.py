@@ -5,7 +5,6 @@ from scipy import sparse
 from sklearn.inspection import permutation_importance
 
 import tercet
-from tercet.explain.contributions import contributions
 
 
 def test_a_rows_path_is_the_rule_that_it_meets(fit, mixed_table, tree_learner):
@@ -32,40 +31,17 @@ def _points(n_classes):
     return X, (X @ random.normal(size=(4, n_classes))).argmax(axis=1)
 
 
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_a_network_without_hidden_layers_contributes_weight_times_distance(n_classes):
-    X, y = _points(n_classes)
-    network = tercet.BPNNClassifier(hidden_layer_sizes=(), scale=False).fit(X, y)
-    labels, rivals, values = contributions(network.model_, X)
-    assert (rivals == network.predict_proba(X).argsort(axis=1)[:, -2]).all()
-    weights = network.coefs_[0].T
-    distances = X - network.model_.scaling.fill
-    assert values == pytest.approx((weights[labels] - weights[rivals]) * distances, abs=1e-3)
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_a_linear_svm_contributes_weight_times_distance(n_classes):
-    from sklearn.svm import SVC
-
-    X, y = _points(n_classes)
-    model = tercet.SVMClassifier(kernel="linear", scale=False, tol=1e-6).fit(X, y).model_
-    labels, rivals, values = contributions(model, X)
-    for row in range(0, 300, 25):
-        pair = np.isin(y, [labels[row], rivals[row]])
-        peer = SVC(kernel="linear", tol=1e-6).fit(X[pair], y[pair] == labels[row])
-        expected = peer.coef_[0] * (X[row] - model.scaling.fill)
-        assert values[row] == pytest.approx(expected, abs=1e-2)
-
-
 @pytest.mark.parametrize("learner", [tercet.BPNNClassifier, tercet.SVMClassifier])
 def test_the_column_that_decides_comes_first(fit, learner):
     random = np.random.default_rng(0)
     city = random.choice(["北京", "成都"], 200)
     table = pl.DataFrame({"noise": random.random(200), "city": city, "y": city == "北京"})
     model = fit(learner(), table)
+    positive = model.classes[model.target_type.decision.positive]
     for line, (_, name, label) in zip(model.explain(table), table.rows(), strict=True):
-        assert line.startswith(f"{label} rather than {not label}: city = {name} (+")
-    first, second = model.importances(table, table["y"])
+        assert line.startswith(f"{positive} ")
+        assert f": city = {name} ({'+' if label == positive else '-'}" in line
+    first, second = model.importances(table, table["y"], metric="accuracy")
     assert (first.column, second.mean) == ("city", 0)
     assert first.mean == pytest.approx(0.5, abs=0.1)
 
@@ -74,8 +50,9 @@ def test_importances_agree_with_scikit_learn(tree_learner):
     X, y = _points(3)
     tree = tree_learner(max_depth=4).fit(X, y)
     expected = permutation_importance(tree, X, y, n_repeats=30, random_state=0).importances_mean
-    found = tree.model_.importances(X, y)
+    found = tree.model_.importances(X, y, metric="accuracy")
     assert [importance.mean for importance in sorted(found)] == pytest.approx(expected, abs=0.04)
+    found = tree.model_.importances(X, y)
     assert found == tree.model_.importances(X, y.tolist()) != tree.model_.importances(X, y, seed=1)
     with pytest.raises(tercet.DataError, match="300 rows but 5 labels"):
         tree.model_.importances(X, y[:5])

@@ -12,18 +12,25 @@ steps/               worked calculations from the learners' traces
 
 from tercet.explain.drawing import draw, to_dot, to_png, to_svg
 from tercet.explain.drawing.scene import CLASS_COLOURS
-from tercet.explain.importance import Importance, permutation_importance
+from tercet.explain.effects import Effect, column_effects
+from tercet.explain.frames import contribution_frame, effect_frame
+from tercet.explain.importance import Importance, importance_metric, permutation_importance
 from tercet.explain.reasons import explain_rows
 from tercet.explain.tree_rules import Rule, Rules, rules
 from tercet.explain.views import notebook_html, render, to_dict, to_html, to_text
 
 __all__ = [
     "CLASS_COLOURS",
+    "Effect",
     "Importance",
     "Rule",
     "Rules",
+    "column_effects",
+    "contribution_frame",
     "draw",
+    "effect_frame",
     "explain_rows",
+    "importance_metric",
     "notebook_html",
     "permutation_importance",
     "render",

@@ -1,59 +1,86 @@
-"""Why this row: its path down a tree, or what each column adds in a network or an SVM."""
+"""Why this row: its path down a tree, or else the columns that contribute most."""
 
-from functools import cache, singledispatch
+from collections.abc import Callable
+from functools import cache, partial, singledispatch
 
 import numpy as np
 
 from tercet.arrays import Floats, Sparse
-from tercet.explain.contributions import contributions
+from tercet.explain.contributions import contributions, followed_outputs
+from tercet.explain.contributions.scales import Scale
 from tercet.explain.outline import Paths
 from tercet.explain.what_if import row_blocks
-from tercet.explain.wording import Wording, percent
+from tercet.explain.wording import Wording, decimals_for, figure, percent, quoted
 from tercet.features.sources import dense
 from tercet.model import Model
-from tercet.runtime.progress import task
-from tercet.tree import Tree
+from tercet.tree import TreeStructure
 
-BLOCKS_A_BATCH = 8  # small enough for the progress bar to move
 COLUMNS_NAMED = 4
 BLENDED_PATHS_NAMED = 3
 
 
-def explain_rows(model: Model, matrix: Floats | Sparse, lang: str = "en") -> list[str]:
+def explain_rows(
+    model: Model, matrix: Floats | Sparse, lang: str = "en", seed: int = 0
+) -> list[str]:
     """One line for each row of a coded matrix."""
-    n_rows, n_columns = matrix.shape
-    lines: list[str] = []
-    with task("Explaining rows", n_rows) as progress:
-        for rows in row_blocks(n_rows, n_columns * BLOCKS_A_BATCH):
-            lines += _explain(model.fitted, model, dense(matrix[rows]), lang)
-            progress.update(len(lines))
-    return lines
+    return _reasons(model.predictor, model, matrix, lang, seed)
 
 
 @singledispatch
-def _explain(fitted: object, model: Model, matrix: Floats, lang: str) -> list[str]:
-    words = Wording.for_rows(model.schema, model.classes, matrix, lang)
-    cell = cache(words.cell)
-    found = contributions(model, matrix)
-    largest = np.argsort(-np.abs(found.values), axis=1, kind="stable")[:, :COLUMNS_NAMED]
-    cells = np.take_along_axis(matrix, largest, axis=1).tolist()
-    values = np.take_along_axis(found.values, largest, axis=1).tolist()
+def _reasons(
+    predictor: object, model: Model, matrix: Floats | Sparse, lang: str, seed: int
+) -> list[str]:
+    found = contributions(model, matrix, seed).as_outputs()
+    largest = np.argsort(-np.abs(found.parts), axis=1, kind="stable")[:, :COLUMNS_NAMED]
+    parts, followed = np.take_along_axis(found.parts, largest, 1), followed_outputs(model, matrix)
     lines = []
-    for label, rival, *named in zip(
-        found.labels, found.rivals, largest.tolist(), cells, values, strict=True
-    ):
-        parts = [
-            f"{cell(c, x)} ({value:+.3g})" for c, x, value in zip(*named, strict=True) if value
-        ]
-        listed = words.say("condition.comma").join(parts) or words.say("reason.typical")
-        label, rival = words.labels[label], words.labels[rival]
-        lines.append(words.say("reason.contributions", label=label, rival=rival, columns=listed))
+    for rows in row_blocks(*matrix.shape):
+        block = dense(matrix[rows])
+        words, cells = Wording.of(model, lang), np.take_along_axis(block, largest[rows], axis=1)
+        line = partial(_line, words, cache(words.cell), found.scale)
+        figures = followed[rows], found.baseline[rows], found.totals[rows], parts[rows]
+        lines += map(line, *(each.tolist() for each in (*figures, largest[rows], cells)))
     return lines
 
 
-@_explain.register
-def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
-    words, paths = Wording(model.schema, model.classes, lang), Paths(tree)
+def _line(
+    words: Wording,
+    cell: Callable[[int, float], str],
+    scale: Scale,
+    output: int,
+    baseline: float,
+    total: float,
+    parts: list[float],
+    columns: list[int],
+    cells: list[float],
+) -> str:
+    """The figures add up as they are written: the other columns take what rounding leaves."""
+    if words.labels and scale == "output":
+        decimals, times, unit = 1, 100, "%"
+    else:
+        decimals, times, unit = decimals_for(max(map(abs, parts)) or baseline), 1, ""
+    baseline, total, *parts = (round(x * times, decimals) for x in (baseline, total, *parts))
+    named = [
+        f"{cell(column, coded)} ({figure(part, decimals, '+')}{unit})"
+        for column, coded, part in zip(columns, cells, parts, strict=True)
+        if part
+    ]
+    if rest := round(total - baseline - sum(parts), decimals):
+        named.append(f"{words.say('reason.rest')} ({figure(rest, decimals, '+')}{unit})")
+    return words.say(
+        f"reason.{scale}",
+        answer=quoted(words.labels[output]) if words.labels else words.target,
+        total=figure(total, decimals) + unit,
+        baseline=figure(baseline, decimals) + unit,
+        columns=words.say("condition.comma").join(named) or words.say("reason.typical"),
+    )
+
+
+@_reasons.register(TreeStructure)
+def _(
+    tree: TreeStructure, model: Model, matrix: Floats | Sparse, lang: str, seed: int
+) -> list[str]:
+    words, paths = Wording.of(model, lang), Paths(tree)
 
     @cache
     def path_to(node: int, blanks: tuple[int, ...]) -> str:
@@ -88,5 +115,8 @@ def _(tree: Tree, model: Model, matrix: Floats, lang: str) -> list[str]:
             return words.say("reason.blend", cell=cell, paths=blend(row))
         return words.say("reason.stay", path=path_to(stop, blanks), cell=cell)
 
-    n_blanks = np.isnan(matrix).sum(axis=1).tolist()
-    return list(map(reason, matrix, tree.apply(matrix).tolist(), n_blanks))
+    lines: list[str] = []
+    for rows in row_blocks(*matrix.shape):
+        block = model.inputs(matrix[rows])
+        lines += map(reason, block, tree.apply(block).tolist(), np.isnan(block).sum(1).tolist())
+    return lines

@@ -15,7 +15,7 @@ NO_ERRORS = 1e-6
 
 
 def tree_text(tree: Tree, model: Model, lang: str) -> str:
-    words = Wording(model.schema, model.classes, lang)
+    words = Wording.of(model, lang)
     lines = []
     for node, depth, condition in outline(tree):
         if condition is None and node.branches:
@@ -39,7 +39,7 @@ def _to_hundredths(weight: float) -> float:
 
 def tree_dict(tree: Tree, model: Model) -> Any:
     """`{column: {branch: subtree or class}}`; only the class, if the tree is one leaf."""
-    words, classes = Wording(model.schema, model.classes, "en"), model.classes.tolist()
+    words, classes = Wording.of(model, "en"), model.classes.tolist()
 
     def key(condition: Condition) -> Any:
         codes = list(condition.categories or ())

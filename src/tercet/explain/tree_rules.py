@@ -64,7 +64,7 @@ class Rules(list[Rule]):
 def rules(model: Model, lang: str = "en", most: int | None = None) -> Rules:
     """One rule a leaf, the best covered first, and then the fallbacks; or only the `most` first."""
     tree = tree_of(model, "rules")
-    words, paths = Wording(model.schema, model.classes, lang), Paths(tree)
+    words, paths = Wording.of(model, lang), Paths(tree)
     classes = model.classes.tolist()
 
     def rule(node: Node) -> Rule:

@@ -8,12 +8,15 @@ from typing import Self
 
 import numpy as np
 
-from tercet.arrays import UNSEEN, Array, Floats
+from tercet.arrays import UNSEEN, Floats
 from tercet.explain.conditions import Condition
 from tercet.features import Schema
+from tercet.model import Model
 from tercet.phrases import Phrases
 from tercet.runtime.terminal import printable
+from tercet.targets import Amount, TargetType
 
+MOST_DECIMALS = 8
 LAST_DAY = 100_000_000  # about as far as a date can be counted
 MILLISECONDS_A_DAY = 86_400_000
 
@@ -38,6 +41,22 @@ def percent(share: float) -> str:
     return f"{share if share > 1 - 1e-9 else min(share, 0.999):.1%}".replace(".0%", "%")
 
 
+def decimals_for(spread: float) -> int:
+    """The decimal places that give `spread` three digits. Whole numbers keep all of theirs."""
+    return max(2 - math.floor(math.log10(abs(spread) or 100)), 0)
+
+
+def figure(value: float, decimals: int, sign: str = "") -> str:
+    if decimals > MOST_DECIMALS or abs(value) >= 1e15:
+        return f"{value:{sign}z.6g}"
+    return f"{value:{sign}z,.{decimals}f}"
+
+
+def positive_output(target_type: TargetType) -> int | None:
+    """The output of interest in every row: an amount's only one, or the positive class if any."""
+    return 0 if isinstance(target_type, Amount) else target_type.decision.positive
+
+
 def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _JOINT.search(text) else text
 
@@ -45,10 +64,15 @@ def quoted(text: str) -> str:
 class Wording:
     """Words for one table's columns, values and classes. None holds a control character."""
 
-    def __init__(self, schema: Schema, classes: Array, lang: str) -> None:
+    def __init__(
+        self, schema: Schema, target_type: TargetType, lang: str, target: str | None = None
+    ) -> None:
         self.say = Phrases(lang, "explain")
         self.columns = schema.columns
-        self.labels = [printable(str(label)) for label in classes.tolist()]
+        self.target_type, self.positive = target_type, positive_output(target_type)
+        self.target = printable(target or self.say("value.amount"))
+        is_amount = isinstance(target_type, Amount)
+        self.labels = [] if is_amount else list(map(printable, target_type.labels.tolist()))
         self.timed = {place for place, column in enumerate(schema.columns) if column.timed}
         self.name = cache(self._name)
         self.rows = cache(self._rows)
@@ -56,12 +80,26 @@ class Wording:
         self._known_clause = cache(self._clause)  # paths share most of their conditions
 
     @classmethod
-    def for_rows(cls, schema: Schema, classes: Array, matrix: Floats, lang: str) -> Self:
+    def of(cls, model: Model, lang: str) -> Self:
+        return cls(model.schema, model.target_type, lang, model.target)
+
+    @classmethod
+    def for_rows(cls, model: Model, matrix: Floats, lang: str) -> Self:
         """For the cells of new rows, whose dates may have times though training's had none."""
-        words = cls(schema, classes, lang)
-        dates = [place for place, column in enumerate(schema.columns) if column.kind == "date"]
+        words = cls.of(model, lang)
+        dates = [place for place, column in enumerate(words.columns) if column.kind == "date"]
         words.timed.update(place for place in dates if (matrix[:, place] % 1 > 0).any())
         return words
+
+    def subject(self, output: int) -> str:
+        """`the probability of yes`, `the predicted price`."""
+        if self.labels:
+            return self.say("subject.class", label=quoted(self.labels[output]))
+        return self.say("subject.amount", target=self.target)
+
+    def outcome(self, value: float, spread: float) -> str:
+        """A probability, or an amount with the digits that show differences of `spread`."""
+        return percent(value) if self.labels else figure(value, decimals_for(spread or value))
 
     def _rows(self, weight: float) -> str:
         return self.say("tree.rows", count=round(weight, 2), rows=amount(weight))

@@ -21,6 +21,8 @@ from tercet.runtime.threads import thread_count
 from tercet.targets import Amount, Classes, TargetType
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from tercet.explain import Importance, Rules
 
 DRAWN_LEAVES = 16  # about what a page holds
@@ -227,7 +229,7 @@ class Model:
         draw(self, path, lang, max_leaves)
 
     def explain(self, table: Any, lang: str = "en") -> list[str]:
-        """Why each row gets its class: a tree's path, or else the columns that count most."""
+        """Why each row gets its answer: a tree's path, or else the largest contributions."""
         return self.explain_coded(encode(self.schema, table), lang)
 
     def explain_coded(self, matrix: Floats | Sparse, lang: str = "en") -> list[str]:
@@ -235,13 +237,34 @@ class Model:
 
         return explain_rows(self, matrix, lang)
 
-    def importances(self, table: Any, labels: Any, seed: int = 0) -> list[Importance]:
-        """The accuracy lost when each column is shuffled. Give rows held out from training."""
+    def contributions(self, table: Any, seed: int = 0) -> pl.DataFrame:
+        """`baseline` and each column's Shapley value, which add up to each row's answer.
+
+        That is its amount, or the probability of the positive one of two classes, or of the
+        predicted one of more. Boosting and a scorecard give log odds in place of a probability.
+        """
+        from tercet.explain import contribution_frame
+
+        return contribution_frame(self, encode(self.schema, table), seed)
+
+    def effects(self, table: Any, lang: str = "en", seed: int = 0) -> pl.DataFrame:
+        """The average `prediction` when every row is given each `value` of each `column`."""
+        from tercet.explain import effect_frame
+
+        return effect_frame(self, encode(self.schema, table), lang, seed)
+
+    def importances(
+        self, table: Any, labels: Any, seed: int = 0, metric: str | None = None
+    ) -> list[Importance]:
+        """How much worse `metric` gets when each column is shuffled: by default, log loss or RMSE.
+
+        Give rows held out from training.
+        """
         column = labels if hasattr(labels, "dtype") else np.array(labels, dtype=object)
         codes = self.target_type.code(column)
         from tercet.explain import permutation_importance
 
-        return permutation_importance(self, encode(self.schema, table), codes, seed)
+        return permutation_importance(self, encode(self.schema, table), codes, seed, metric)
 
     def _repr_html_(self) -> str:
         from tercet.explain import notebook_html

@@ -166,7 +166,7 @@ def _edges(values: Floats) -> Floats:
 def _held_values(model: Model, plane: Plane, ranked_columns: list[str], say: Words) -> str:
     """The typical values of the columns that matter most, of those that do not vary."""
     row = plane.typical_row(model)
-    words = Wording.for_rows(model.schema, model.classes, row[np.newaxis], say.lang)
+    words = Wording.for_rows(model, row[np.newaxis], say.lang)
     places = map(model.schema.names.index, ranked_columns[: MOST_HELD + 2])
     held = [place for place in places if place not in plane.columns][:MOST_HELD]
     more = ["…"] * (len(row) > len(held) + 2)

@@ -59,5 +59,5 @@ def draw(
 
 def _cards(model: Model, lang: str, max_leaves: int | None) -> tuple[list[Card], Wording]:
     tree = tree_of(model, "a drawing")
-    words = Wording(model.schema, model.classes, lang)
+    words = Wording.of(model, lang)
     return fold(tree, words, max_leaves), words

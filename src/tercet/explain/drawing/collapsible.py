@@ -14,7 +14,7 @@ INDENT = f"margin-left:.3em;padding-left:1em;border-left:1px solid {RULE}"
 
 
 def collapsible_tree(tree: Tree, model: Model, lang: str) -> str:
-    words = Wording(model.schema, model.classes, lang)
+    words = Wording.of(model, lang)
     pieces, depth_open = [], 0
     root = fold(tree, words, MAX_LEAVES, name_columns=True)[0]
     root.branch = words.say("tree.all_rows")

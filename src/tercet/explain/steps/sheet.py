@@ -36,7 +36,7 @@ class Sheet:
     def __init__(self, data: TrainingSet, rows: Sequence[int], lang: str) -> None:
         self.data = data
         self.row_numbers = [str(row) for row in rows]  # as the user's table counts them
-        self.words = Wording(data.schema, data.classes, lang)
+        self.words = Wording(data.schema, data.target_type, lang)
         self.say = Phrases(lang, "steps")
         self.blocks: list[Block] = []
 
