@@ -70,6 +70,8 @@ class Forest(_Ensemble):
     There is a score for each output. A leaf holds an amount, or the shares of the classes in it.
     """
 
+    oob_score: float | None = None  # accuracy or R², each row judged by the trees that lacked it
+
     def outputs(self, matrix: Floats, n_threads: int = 1) -> Floats:
         sums = sum_trees(self.trees, matrix, n_threads)
         sums /= len(self.trees)
@@ -81,6 +83,7 @@ class Forest(_Ensemble):
     def check(self, n_categories: Ints, n_outputs: int) -> None:
         self._check_trees(n_categories, n_outputs)
         require(len(self.trees) > 0, "Forest.trees")
+        require(isinstance(self.oob_score, float | None), "Forest.oob_score")
         if n_outputs > 1:
             values, starts = self.trees.values, np.unique(self.trees.value_starts)[:-1]
             totals = np.add.reduceat(values, starts)

@@ -1,4 +1,7 @@
-"""Steps on many values at once, which Numba would not turn into vector instructions itself."""
+"""Steps on many values at once, which Numba would not turn into vector instructions itself.
+
+They extend `numerics.simd`, whose vectors hold floats, to whole numbers and to searches.
+"""
 
 # mypy: allow-untyped-decorators
 
@@ -10,26 +13,108 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from tercet.arrays import Floats
+from tercet.arrays import Array, Floats, Longs
+from tercet.numerics.simd import Vector, VectorType, lanewise
 
 FAN = 16
+FLAGS = 64
 
 
 def count_below(table: Floats, row: int, start: int, value: float) -> Any:
     """How many of the `FAN` numbers from `table[row, start]` onwards are less than `value`."""
 
 
+def nonzero_flags(counts: Array, start: int) -> Any:
+    """A word with a bit for each of the `FLAGS` counts from `start` onwards that is not 0."""
+
+
+def bit_fields(words: Longs, start: int, shift: int, mask: int) -> Vector:
+    """`(word >> shift) & mask`, as float32, for the words from `start`. Each must fit 32 bits."""
+
+
+def plus(a: Vector, b: Vector) -> Vector:
+    """The sums of whole numbers."""
+
+
+def minus(a: Vector, b: Vector) -> Vector:
+    """The differences of whole numbers."""
+
+
+def running_sums(vector: Vector, before: Vector) -> Vector:
+    """The cumulative sums of whole numbers, going on from the last lane of `before`."""
+
+
+def largest(vector: Vector) -> Vector:
+    """The largest value, in every lane."""
+
+
+# What follows tells Numba the type of each function above, and the LLVM code for it.
+
+
+def _load(context: Any, builder: Any, kinds: Sequence[Any], args: Sequence[Any], n: int) -> Any:
+    """`n` values from `args[0][*args[1:]]` onwards."""
+    array = context.make_array(kinds[0])(context, builder, args[0])
+    indices = [context.cast(builder, *pair, types.intp) for pair in zip(args[1:], kinds[1:], strict=True)]
+    first = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
+    vector = ir.VectorType(context.get_data_type(kinds[0].dtype), n)
+    return builder.load(builder.bitcast(first, vector.as_pointer()), align=1)
+
+
+def _shuffled(builder: Any, a: Any, b: Any, places: Sequence[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(ir.IntType(32), len(places))(list(places)))
+
+
+def _repeated(builder: Any, value: Any, n: int) -> Any:
+    empty = ir.VectorType(value.type, n)(ir.Undefined)
+    first = builder.insert_element(empty, value, ir.IntType(32)(0))
+    return _shuffled(builder, first, empty, [0] * n)
+
+
 type_callable(count_below)(lambda _: lambda table, row, start, value: types.int64)
+type_callable(nonzero_flags)(lambda _: lambda counts, start: types.int64)
+type_callable(bit_fields)(lambda _: lambda words, start, shift, mask: VectorType(types.float32))
 
 
 @lower_builtin(count_below, types.Array, types.Integer, types.Integer, types.Float)
 def _count_below(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    kind, vector = signature.args[0], ir.VectorType(ir.DoubleType(), FAN)
-    table = context.make_array(kind)(context, builder, args[0])
-    indices = [context.cast(builder, args[n], signature.args[n], types.intp) for n in (1, 2)]
-    first = cgutils.get_item_pointer(context, builder, kind, table, indices)
-    numbers = builder.load(builder.bitcast(first, vector.as_pointer()), align=8)
-    value = builder.insert_element(vector(ir.Undefined), args[3], ir.IntType(32)(0))
-    value = builder.shuffle_vector(value, value, ir.VectorType(ir.IntType(32), FAN)(None))
-    below = builder.bitcast(builder.fcmp_ordered("<", numbers, value), ir.IntType(FAN))
-    return builder.ctpop(builder.zext(below, ir.IntType(64)))
+    numbers = _load(context, builder, signature.args[:3], args[:3], FAN)
+    below = builder.fcmp_ordered("<", numbers, _repeated(builder, args[3], FAN))
+    return builder.ctpop(builder.zext(builder.bitcast(below, ir.IntType(FAN)), ir.IntType(64)))
+
+
+@lower_builtin(nonzero_flags, types.Array, types.Integer)
+def _nonzero_flags(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    counts = _load(context, builder, signature.args, args, FLAGS)
+    return builder.bitcast(builder.icmp_unsigned("!=", counts, counts.type(None)), ir.IntType(FLAGS))
+
+
+@lower_builtin(bit_fields, types.Array, types.Integer, types.Integer, types.Integer)
+def _bit_fields(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    n = signature.return_type.lanes
+    words = _load(context, builder, signature.args[:2], args[:2], n)
+    shifted = builder.ashr(words, _repeated(builder, args[2], n))
+    mask = _repeated(builder, builder.trunc(args[3], ir.IntType(32)), n)
+    fields = builder.and_(builder.trunc(shifted, mask.type), mask)
+    return builder.sitofp(fields, ir.VectorType(ir.FloatType(), n))
+
+
+def _emit_running_sums(builder: Any, sums: Any, before: Any) -> Any:
+    """Each round adds the sums so far to the lanes twice as far along as the round before."""
+    n, zeros = sums.type.count, sums.type(None)
+    for power in range(n.bit_length() - 1):
+        sums = builder.add(sums, _shuffled(builder, zeros, sums, range(n - 2**power, 2 * n - 2**power)))
+    return builder.add(sums, _shuffled(builder, before, before, [n - 1] * n))
+
+
+def _emit_largest(builder: Any, values: Any) -> Any:
+    n = values.type.count
+    for power in range(n.bit_length() - 1):
+        others = _shuffled(builder, values, values, [lane ^ 2**power for lane in range(n)])
+        values = builder.select(builder.fcmp_ordered(">", values, others), values, others)
+    return values
+
+
+lanewise(plus, ir.IRBuilder.add, 2)
+lanewise(minus, ir.IRBuilder.sub, 2)
+lanewise(running_sums, _emit_running_sums, 2)
+lanewise(largest, _emit_largest, 1)

@@ -6,7 +6,8 @@ import numpy as np
 
 from tercet.arrays import Array
 from tercet.ensemble.bins import BLANK
-from tercet.numerics.jit import inlined
+from tercet.numerics.hints import compile_as_written
+from tercet.numerics.jit import inlined, subroutine
 
 LEAF = -1  # as a feature
 NO_SET = -1
@@ -30,8 +31,9 @@ def holds(sets: Array, which: int, bin: int) -> Any:
 
 
 @inlined
-def include(sets: Array, which: int, bin: int) -> None:
-    sets[which, bin // 8] |= 1 << (bin % 8)
+def put_in_set(members: Array, bin: int, is_member: bool) -> None:
+    bit = 1 << (bin % 8)
+    members[bin // 8] = (members[bin // 8] & ~bit) | (bit * is_member)
 
 
 @inlined
@@ -45,3 +47,28 @@ def goes_right(node: Any, sets: Array, bin: int) -> Any:
     if node.set == NO_SET:
         return is_past_cut(bin, node.cut, node.blank_left)
     return holds(sets, node.set, bin) == 0
+
+
+@subroutine
+def partition(nodes: Array, at: int, sets: Array, bins: Array, rows: Array, parted: Array) -> int:
+    """Copy `rows` to `parted`, those that go left at a node first, and return their number.
+
+    Each row is written to both ends, and the wrong copy is overwritten, so nothing branches.
+    """
+    compile_as_written()
+    which, cut, blank_left = nodes[at].set, nodes[at].cut, nodes[at].blank_left
+    column = bins[nodes[at].feature]
+    left, last = 0, len(rows) - 1
+    if which == NO_SET:
+        first_left = np.uint8(1 - blank_left)  # taking it away wraps a blank around to the right
+        last_left = np.uint8(cut - first_left)
+        for row in rows:
+            parted[np.uint64(left)] = parted[np.uint64(last + left)] = row
+            left += np.uint8(column[row] - first_left) <= last_left
+            last -= 1
+    else:
+        for row in rows:
+            parted[np.uint64(left)] = parted[np.uint64(last + left)] = row
+            left += holds(sets, which, column[row])
+            last -= 1
+    return left

@@ -1,0 +1,175 @@
+"""One sequence of boosted trees being grown: its settings, and the buffers that the kernel needs."""
+
+import threading
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Floats, Ints
+from tercet.ensemble.binning import BinnedRows
+from tercet.ensemble.chance import CHANCES
+from tercet.ensemble.drafts import Draft, new_notebook, tear_out
+from tercet.ensemble.gradients import BLOCK_ROWS, Residuals
+from tercet.ensemble.grower import BRANCH, GRADIENTS, GROWTH, Features, Sapling, Sorting
+from tercet.ensemble.histogram import TALLY_PITCH, cell_starts
+from tercet.ensemble.losses import Loss
+from tercet.ensemble.nodes import SET_BYTES
+from tercet.ensemble.rounds import COUNTER_GAP, Shards, grow_trees
+from tercet.ensemble.splitting import OVERREAD, SPLIT
+from tercet.ensemble.sums import Packing, packing_for
+from tercet.numerics.aligned import aligned_zeros
+from tercet.runtime.threads import run_all
+
+UNLIMITED = 2**31
+HISTOGRAM_BYTES = 2**24  # kept for later subtraction, unless the table is far larger
+SEAT_CELLS = 40_000  # of the table, to repay a further thread
+SHARD_ROWS = 1024
+MOST_SEATS = 8
+FIRST_PAUSE = 0.0002  # seconds
+
+
+@dataclass(frozen=True)
+class TreeRules:
+    """The defaults are scikit-learn's."""
+
+    learning_rate: float = 0.1
+    max_leaf_nodes: int | None = 31
+    max_depth: int | None = None
+    min_samples_leaf: int = 20
+    l2_regularization: float = 0.0
+    max_features: float = 1.0
+    subsample: float = 1.0
+    splitter: str = "best"
+    least_hessian: float = 1e-3  # of a leaf, in rows of mean weight
+    category_l2: float = 2.0
+
+
+class Lesson(NamedTuple):
+    """What every booster of one fit learns from."""
+
+    table: BinnedRows
+    loss: Loss
+    targets: Array
+    weights: Floats | None  # 0 for a row that only serves to stop by
+    directions: Ints  # for each column: 1 or -1 where the scores must rise or fall with it, or 0
+
+
+class Booster:
+    """Learns from all rows but those `held_out`, and keeps the scores of every row up to date."""
+
+    def __init__(
+        self, lesson: Lesson, rules: TreeRules, held_out: Array, seed: int, n_threads: int
+    ) -> None:
+        table, loss = lesson.table, lesson.loss
+        n_features, n_rows = table.by_feature.shape
+        self.loss, self.n_rows = loss, n_rows
+        self.unit_weight = 1.0 if lesson.weights is None else lesson.weights[lesson.weights > 0].mean()
+        self.rows = self._residuals(lesson, held_out)
+        self.growth = self._growth(rules, seed)
+
+        starts = cell_starts(table.n_bins)
+        directions = lesson.directions[table.binning.columns]
+        self.features = Features(table.n_bins, table.is_unordered, directions, starts)
+        self.n_seats = max(1, min(n_threads, MOST_SEATS, n_rows * (n_features + 8) // SEAT_CELLS))
+        n_shards = max(1, min(self.n_seats, n_rows // SHARD_ROWS))
+        self.shards = _shards(lesson, n_shards)
+        most_leaves = min(rules.max_leaf_nodes or n_rows, n_rows // rules.min_samples_leaf)
+        self.most_leaves = max(1, min(most_leaves, 2 ** min(rules.max_depth or 31, 31)))
+        self.tree = _sapling(self.most_leaves, n_shards, table, starts[-1])
+        sorting = (np.empty((self.n_seats, 258 + OVERREAD), kind) for kind in "dqq")
+        self.sorting = Sorting(*sorting)
+        self.book = new_notebook(0, 0)
+
+    def grow(self, n_trees: int) -> Draft:
+        """The next trees. A round has one for each score in turn."""
+        if len(self.book.values) < n_trees * self.most_leaves:
+            self.book = new_notebook(2 * n_trees * self.most_leaves, n_trees * self.most_leaves)
+        state = self.growth[0]
+        state["step"], state["stop_tree"] = GRADIENTS, state["tree"] + n_trees
+        counters = aligned_zeros((self.n_seats + 1) * COUNTER_GAP, dtype=np.int64)
+        shared = (self.growth, self.rows, self.shards, self.features, self.tree, self.sorting)
+        patience = 100_000 + self.shards.by_row.size // 4
+        finished = threading.Event()
+
+        def work(seat: int) -> None:
+            pause = FIRST_PAUSE
+            while not grow_trees(*shared, self.book, counters, seat, patience):
+                finished.wait(pause)
+                pause *= 2  # on a busy machine, the leader is soon left to work alone
+            finished.set()
+
+        run_all(work, range(self.n_seats), self.n_seats)
+        return tear_out(self.book)
+
+    def _residuals(self, lesson: Lesson, held_out: Array) -> Residuals:
+        n_rows, n_scores = self.n_rows, self.loss.n_scores
+        padded = n_rows + -n_rows % BLOCK_ROWS
+        targets, weights, log_totals, gradients, hessians = aligned_zeros(5, padded + 16)
+        targets[:n_rows] = lesson.targets
+        weights[:n_rows] = 1 if lesson.weights is None else lesson.weights / self.unit_weight
+        weights[held_out] = 0
+        self.start = self.loss.start(lesson.targets, weights[:n_rows])
+        scores = aligned_zeros(n_scores, padded + 16)
+        scores[:] = self.start[:, None]
+        block_sums = aligned_zeros(padded // BLOCK_ROWS, 2)
+        return Residuals(targets, weights, scores, log_totals, gradients, hessians, block_sums)
+
+    def _growth(self, rules: TreeRules, seed: int) -> Array:
+        packing = packing_for(self.n_rows, int(rules.min_samples_leaf))
+        values = {
+            "max_leaves": min(rules.max_leaf_nodes or UNLIMITED, UNLIMITED),
+            "max_depth": min(rules.max_depth or UNLIMITED, UNLIMITED),
+            "least_rows": min(rules.min_samples_leaf, UNLIMITED),
+            "link": self.loss.link,
+            "seed": seed,
+            "row_chances": rules.subsample * CHANCES,
+            "feature_chances": rules.max_features * CHANCES,
+            "random_cuts": rules.splitter == "random",
+            "rate": rules.learning_rate,
+            "largest_step": self.loss.largest_step,
+            "l2": rules.l2_regularization / self.unit_weight,
+            "category_l2": rules.category_l2,
+            "least_hessian": rules.least_hessian,
+            "largest_hessian": self.rows.weights.max() * self.loss.largest_curvature,
+        }
+        growth = aligned_zeros(1, dtype=GROWTH)
+        for name, value in (values | dict(zip(Packing._fields, packing, strict=True))).items():
+            growth[name] = value
+        return growth
+
+
+def _shards(lesson: Lesson, n_shards: int) -> Shards:
+    table = lesson.table
+    n_rows, width = table.by_row.shape
+    bounds = np.arange(n_shards + 1) * n_rows // n_shards // BLOCK_ROWS * BLOCK_ROWS
+    bounds[-1] = n_rows
+    return Shards(
+        bounds=bounds,
+        by_feature=table.by_feature,
+        by_row=table.by_row,
+        packed=np.empty(n_rows, np.int64),
+        order=np.empty((2, n_rows), np.uint32),
+        tallies=aligned_zeros(2, n_shards, width * TALLY_PITCH, dtype=np.int64),
+        node_weights=np.empty(0) if lesson.weights is None else _summable(lesson.weights),
+    )
+
+
+def _summable(weights: Floats) -> Floats:
+    """Rounded up to multiples of a power of two, so that their sums are exact in any order."""
+    grain = 2.0 ** (np.ceil(np.log2(weights.sum())) - 50)
+    return np.asarray(np.ceil(weights / grain) * grain)
+
+
+def _sapling(most_leaves: int, n_shards: int, table: BinnedRows, n_cells: int) -> Sapling:
+    n_nodes, room = 2 * most_leaves - 1, max(HISTOGRAM_BYTES, 2 * table.by_feature.size)
+    n_slots = max(2, min(most_leaves + 1, room // (8 * n_cells)))
+    return Sapling(
+        branches=np.zeros(n_nodes, BRANCH),
+        spans=np.zeros((n_shards, n_nodes + 2, 2, 2), np.int64),
+        leaf_weights=np.zeros((n_shards, n_nodes)),
+        histograms=aligned_zeros(n_slots, n_cells + OVERREAD, dtype=np.int64),
+        free_slots=np.zeros(n_slots, np.int64),
+        found=np.zeros(2 * len(table.n_bins), SPLIT),
+        members=np.zeros((n_nodes, SET_BYTES), np.uint8),
+    )

@@ -1,0 +1,213 @@
+"""Growing a forest's trees, depth first, each on its own draw of the rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Array, Bools, Floats, Ints, Longs
+from tercet.ensemble.bins import BLANK
+from tercet.ensemble.chance import chance, chance_below
+from tercet.ensemble.drafts import NODES, SETS, VALUES, Notebook, add_leaf, add_up_weights
+from tercet.ensemble.impurity import WEIGHT, Counts, search_feature
+from tercet.ensemble.nodes import LEAF, holds, partition
+from tercet.ensemble.splitting import fill_set
+from tercet.numerics.hints import compile_as_written
+from tercet.numerics.jit import inlined, kernel, subroutine
+
+NEAR_ROWS = 20_000  # a smaller node reads its bins by row, where the features share cache lines
+SPAN = np.dtype([("start", np.int32), ("stop", np.int32), ("depth", np.int32)])
+
+
+class Stand(NamedTuple):
+    """The training rows, and the rules that all trees grow by."""
+
+    by_feature: Array
+    by_row: Array  # flat
+    n_bins: Ints
+    is_unordered: Bools
+    labels: Floats  # class codes, or amounts in standard units
+    weights: Floats
+    n_outputs: int
+    n_draws: int  # with replacement; 0 for every row once
+    n_tried: int  # features, for each split
+    least_rows: int
+    max_depth: int
+    random_cuts: bool
+
+
+class Scratch(NamedTuple):
+    draws: Floats  # each row's weight in the tree
+    order: Array  # (2, rows) of uint32: a node's rows are in the half that its depth picks
+    spans: Array  # of each node's rows
+    waiting: Ints
+    features: Ints
+    entries: Array
+    totals: Floats
+    places: Ints  # of each class among the node's totals, or 0
+    classes: Ints  # at each place
+    sequences: Longs  # (2, 256): the best feature's bins so far, and those in hand
+
+
+@kernel
+def count_draws(seed: int, n_draws: int, draws: Floats) -> None:
+    """How often each row is in the bootstrap sample."""
+    for row in range(len(draws)):
+        draws[row] = n_draws == 0
+    for draw in range(n_draws):
+        draws[np.uint64(chance_below(seed, draw, len(draws)))] += 1
+
+
+@kernel
+def grow_deep_trees(seeds: Longs, stand: Stand, scratch: Scratch, counts: Counts, book: Notebook) -> None:
+    compile_as_written()
+    spans, waiting, features, order = scratch.spans, scratch.waiting, scratch.features, scratch.order
+    for seed in seeds:
+        count_draws(seed, stand.n_draws, scratch.draws)
+        n_rows = 0
+        for row in range(len(stand.weights)):
+            scratch.draws[row] *= stand.weights[row]
+            order[0, n_rows] = row
+            n_rows += scratch.draws[row] > 0
+        for feature in range(len(features)):
+            features[feature] = feature
+        root = add_leaf(book.nodes, book.used, True)
+        spans[0].start, spans[0].stop, spans[0].depth = 0, n_rows, 0
+        waiting[0], n_waiting = 0, 1
+        while n_waiting:
+            n_waiting -= 1
+            at = waiting[n_waiting]
+            start, stop, depth = spans[at].start, spans[at].stop, spans[at].depth
+            rows = order[depth & 1, start:stop]
+            if depth >= stand.max_depth or len(rows) < 2 * stand.least_rows:
+                continue
+            if not _find_split(stand, scratch, counts, book, rows, root + at, chance(seed, -1 - at)):
+                continue
+            parted = order[1 - depth & 1, start:stop]
+            middle = start + partition(book.nodes, root + at, book.sets, stand.by_feature, rows, parted)
+            book.nodes[root + at].left = book.used[NODES] - root - at
+            for side in range(2):
+                child = add_leaf(book.nodes, book.used, False) - root
+                span = spans[child]
+                span.start, span.stop = (middle, stop) if side else (start, middle)
+                span.depth, waiting[n_waiting] = depth + 1, child
+                n_waiting += 1
+        _finish_tree(stand, scratch, book, root)
+
+
+@subroutine
+def _sum_rows(labels: Floats, n_outputs: int, draws: Floats, rows: Array, entries: Array, totals: Floats, places: Ints, classes: Ints) -> int:
+    """Fill in the rows' entries and their totals, and return the number of those.
+
+    Two classes are taken as the amounts 0 and 1, whose squared error goes with the Gini index.
+    """
+    compile_as_written()
+    width, weight, amount = 1, 0.0, 0.0
+    for at in range(len(rows)):
+        entry, label = entries[at], labels[rows[at]]
+        entry.weight = draws[rows[at]]
+        weight += entry.weight
+        if n_outputs <= 2:
+            entry.amount, entry.place = entry.weight * label, 1
+            amount += entry.amount
+        else:
+            code = np.uint32(label)
+            if places[code] == 0:
+                places[code], classes[width], totals[width] = width, code, 0
+                width += 1
+            entry.amount, entry.place = entry.weight, places[code]
+            totals[entry.place] += entry.weight
+    totals[WEIGHT] = weight
+    if n_outputs <= 2:
+        totals[1] = amount
+        return 2
+    for place in range(1, width):
+        places[classes[place]] = 0
+    return width
+
+
+@inlined
+def _totals_of(stand: Stand, scratch: Scratch, rows: Array) -> Floats:
+    room = (scratch.entries, scratch.totals, scratch.places, scratch.classes)
+    return scratch.totals[: _sum_rows(stand.labels, stand.n_outputs, scratch.draws, rows, *room)]
+
+
+@inlined
+def _is_pure(labels: Floats, rows: Array) -> bool:
+    for row in rows:  # noqa: SIM110  (Numba has no `all`)
+        if labels[row] != labels[rows[0]]:
+            return False
+    return True
+
+
+@inlined
+def _find_split(
+    stand: Stand, scratch: Scratch, counts: Counts, book: Notebook, rows: Array, at: int, seed: int
+) -> bool:
+    """Write the best split among some random features into the node. More are tried until one splits."""
+    if _is_pure(stand.labels, rows):
+        return False
+    totals, features = _totals_of(stand, scratch, rows), scratch.features
+    row_step = len(stand.by_row) // len(stand.labels)
+    best, best_feature, n_left, length, spare = -1.0, LEAF, 0, 0, 0
+    left_is_larger = False
+    for tried in range(len(features)):
+        if tried >= stand.n_tried and best_feature != LEAF:
+            break
+        drawn = tried + chance_below(seed, tried, len(features) - tried)
+        feature = features[drawn]
+        features[drawn], features[tried] = features[tried], feature
+        is_near = len(rows) < NEAR_ROWS < len(stand.labels) and row_step > 0
+        worth, count, n_filled, left_weight = search_feature(
+            stand.by_row[feature:] if is_near else stand.by_feature[feature],
+            row_step if is_near else 1,
+            rows,
+            scratch.entries,
+            totals,
+            counts,
+            scratch.sequences[spare],
+            stand.n_bins[feature],
+            stand.is_unordered[feature],
+            stand.least_rows,
+            chance(seed, -1 - tried),
+            stand.random_cuts,
+        )
+        if worth > best:
+            best, best_feature, n_left, length, spare = worth, feature, count, n_filled, 1 - spare
+            left_is_larger = 2 * left_weight >= totals[WEIGHT]
+    if best_feature == LEAF:
+        return False
+
+    node, sequence = book.nodes[at], scratch.sequences[1 - spare, :length]
+    for place in range(1, len(totals)):
+        best -= totals[place] ** 2 / totals[WEIGHT]
+    node.feature, node.gain = best_feature, max(best, 0.0)
+    if stand.is_unordered[best_feature]:
+        node.set = book.used[SETS]
+        book.used[SETS] += 1
+        fill_set(book.sets[node.set], sequence, n_left, left_is_larger)
+        node.blank_left = holds(book.sets, node.set, BLANK)
+    else:
+        below, above = sequence[n_left - 1], sequence[n_left]
+        is_blank_alone = below == BLANK or above == BLANK
+        node.cut = BLANK if is_blank_alone else (below + above - 1) // 2
+        node.blank_left = is_blank_alone or sequence[0] == BLANK or (sequence[-1] != BLANK and left_is_larger)
+    return True
+
+
+@inlined
+def _finish_tree(stand: Stand, scratch: Scratch, book: Notebook, root: int) -> None:
+    """Write down the leaves' values, and every node's weight."""
+    nodes, n_outputs = book.nodes[root : book.used[NODES]], stand.n_outputs
+    for at in range(len(nodes)):
+        if nodes[at].feature == LEAF:
+            span = scratch.spans[at]
+            totals = _totals_of(stand, scratch, scratch.order[span.depth & 1, span.start : span.stop])
+            nodes[at].weight = totals[WEIGHT]
+            for place in range(n_outputs != 2, len(totals)):
+                share = totals[place] / totals[WEIGHT] if place else 1 - totals[1] / totals[WEIGHT]
+                if share > 0 or n_outputs == 1:
+                    score = scratch.classes[place] if n_outputs > 2 else place * (n_outputs - 1)
+                    book.value_scores[book.used[VALUES]], book.values[book.used[VALUES]] = score, share
+                    book.used[VALUES] += 1
+                    nodes[at].n_values += 1
+    add_up_weights(nodes)

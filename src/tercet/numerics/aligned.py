@@ -1,0 +1,17 @@
+"""Arrays that start on a cache line, so that no vector straddles two."""
+
+import math
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tercet.arrays import Array
+
+LINE_BYTES = 64
+
+
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> Array:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = np.zeros(size + LINE_BYTES, np.uint8)
+    start = -spare.ctypes.data % LINE_BYTES
+    return spare[start : start + size].view(dtype).reshape(shape)
