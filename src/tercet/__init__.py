@@ -18,6 +18,14 @@ from tercet.runtime import forks  # noqa: F401  (it must be watching before a pr
 if TYPE_CHECKING:
     from tercet.datasets import read_table
     from tercet.estimators.auto import AutoClassifier, AutoRegressor
+    from tercet.estimators.ensembles import (
+        BoostClassifier,
+        BoostRegressor,
+        ForestClassifier,
+        ForestRegressor,
+        ScorecardClassifier,
+        ScorecardRegressor,
+    )
     from tercet.estimators.network import BPNNClassifier, BPNNRegressor
     from tercet.estimators.svm import SVMClassifier, SVMRegressor
     from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
@@ -37,13 +45,19 @@ _HOMES = {
     "AutoRegressor": "estimators.auto",
     "BPNNClassifier": "estimators.network",
     "BPNNRegressor": "estimators.network",
+    "BoostClassifier": "estimators.ensembles",
+    "BoostRegressor": "estimators.ensembles",
     "C45Classifier": "estimators.trees",
     "CARTClassifier": "estimators.trees",
     "Comparison": "selection.comparison",
+    "ForestClassifier": "estimators.ensembles",
+    "ForestRegressor": "estimators.ensembles",
     "ID3Classifier": "estimators.trees",
     "Model": "model",
     "SVMClassifier": "estimators.svm",
     "SVMRegressor": "estimators.svm",
+    "ScorecardClassifier": "estimators.ensembles",
+    "ScorecardRegressor": "estimators.ensembles",
     "compare": "selection.comparing",
     "drift": "scoring.drift",
     "evaluate": "selection.evaluating",
@@ -59,12 +73,16 @@ __all__ = [
     "AutoRegressor",
     "BPNNClassifier",
     "BPNNRegressor",
+    "BoostClassifier",
+    "BoostRegressor",
     "C45Classifier",
     "CARTClassifier",
     "Comparison",
     "DataError",
     "DivergenceError",
     "ExportError",
+    "ForestClassifier",
+    "ForestRegressor",
     "ID3Classifier",
     "LimitError",
     "Model",
@@ -72,6 +90,8 @@ __all__ = [
     "ParameterError",
     "SVMClassifier",
     "SVMRegressor",
+    "ScorecardClassifier",
+    "ScorecardRegressor",
     "TercetError",
     "TercetWarning",
     "compare",

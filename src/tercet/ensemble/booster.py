@@ -1,13 +1,13 @@
-"""One sequence of boosted trees being grown: its settings, and the buffers that the kernel needs."""
+"""One sequence of boosted trees being grown: its settings, and the kernel's buffers."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
-from tercet.ensemble.binning import BinnedRows
+from tercet.ensemble.binning import BinnedRows, Examples
 from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.drafts import Draft, new_notebook, tear_out
 from tercet.ensemble.gradients import BLOCK_ROWS, Residuals
@@ -52,7 +52,20 @@ class Lesson(NamedTuple):
     loss: Loss
     targets: Array
     weights: Floats | None  # 0 for a row that only serves to stop by
+    stopping_weights: Floats | None  # in the held-out loss
     directions: Ints  # for each column: 1 or -1 where the scores must rise or fall with it, or 0
+
+    def with_validation(self, rows: Examples) -> Lesson:
+        """With further rows at the end, which only serve to stop by."""
+        bins = np.hstack([self.table.by_feature, self.table.binning.apply(rows.matrix)])
+        own = np.ones(len(self.targets)) if self.weights is None else self.weights
+        added = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
+        return self._replace(
+            table=replace(self.table, by_feature=bins),
+            targets=np.append(self.targets, self.loss.targets(rows.labels)),
+            weights=np.append(own, 0 * added),
+            stopping_weights=np.append(own, added),
+        )
 
 
 class Booster:
@@ -64,7 +77,9 @@ class Booster:
         table, loss = lesson.table, lesson.loss
         n_features, n_rows = table.by_feature.shape
         self.loss, self.n_rows = loss, n_rows
-        self.unit_weight = 1.0 if lesson.weights is None else lesson.weights[lesson.weights > 0].mean()
+        self.unit_weight = (
+            1.0 if lesson.weights is None else lesson.weights[lesson.weights > 0].mean()
+        )
         self.rows = self._residuals(lesson, held_out)
         self.growth = self._growth(rules, seed)
 

@@ -22,7 +22,7 @@ NO_ROWS = np.empty(0, np.intp)
 
 
 class Team(NamedTuple):
-    """Members with the same rules. They stop together, by the loss on the rows that each holds out."""
+    """Members with the same rules. They stop together, by the loss on their held-out rows."""
 
     rules: TreeRules
     held_out: Sequence[Array]  # for each member; one with no rows only follows the others
@@ -37,35 +37,41 @@ class Member(NamedTuple):
     n_rounds: int
 
 
-def boost(
-    lesson: Lesson, stopping_weights: Floats | None, teams: Sequence[Team], seed: int, n_threads: int
-) -> list[Member]:
-    """Grow every team. `stopping_weights` are the rows' weights in the held-out loss."""
+def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> list[Member]:
+    """Grow every team."""
     with progress.task(message("ensemble.boosting"), None) as task:
         sizes = [len(team.held_out) for team in teams]
         side_by_side = min(n_threads, len(teams))
 
         def grow(place: int) -> list[Member]:
             threads = n_threads // side_by_side
-            return _grow_team(lesson, stopping_weights, teams[place], seed + 7919 * sum(sizes[:place]), threads, task)
+            return _grow_team(lesson, teams[place], seed + 7919 * sum(sizes[:place]), threads, task)
 
-        return [member for team in run_all(grow, range(len(teams)), side_by_side) for member in team]
+        return [
+            member for team in run_all(grow, range(len(teams)), side_by_side) for member in team
+        ]
 
 
 def _grow_team(
-    lesson: Lesson, weights: Floats | None, team: Team, seed: int, n_threads: int, task: progress.Task
+    lesson: Lesson, team: Team, seed: int, n_threads: int, task: progress.Task
 ) -> list[Member]:
     side_by_side = min(n_threads, len(team.held_out))
     boosters = [
         Booster(lesson, team.rules, rows, seed + 7919 * place, n_threads // side_by_side)
         for place, rows in enumerate(team.held_out)
     ]
-    n_scores = lesson.loss.n_scores
+    n_scores, weights = lesson.loss.n_scores, lesson.stopping_weights
     call_trees = max(1, CALL_CELLS // (lesson.table.by_row.size + 50_000))
-    stride = math.ceil(CHECK_RATE / team.rules.learning_rate) if team.patience else call_trees // n_scores
+    stride = (
+        math.ceil(CHECK_RATE / team.rules.learning_rate)
+        if team.patience
+        else call_trees // n_scores
+    )
     stride = max(1, min(stride, team.patience or stride))
     drafts: list[list[Draft]] = [[] for _ in boosters]
-    held_weight = sum(len(rows) if weights is None else weights[rows].sum() for rows in team.held_out)
+    held_weight = sum(
+        len(rows) if weights is None else weights[rows].sum() for rows in team.held_out
+    )
 
     def advance(place: int, n_rounds: int) -> float:
         booster, rows = boosters[place], team.held_out[place]
@@ -75,12 +81,17 @@ def _grow_team(
         if len(rows) == 0:
             return 0.0
         losses = lesson.loss.each_row(booster.rows.scores[:, rows], booster.rows.targets[rows])
-        return float((losses.sum(dtype=np.float64) if weights is None else (losses * weights[rows]).sum()) / held_weight)
+        return float(
+            (losses.sum(dtype=np.float64) if weights is None else (losses * weights[rows]).sum())
+            / held_weight
+        )
 
     rounds, best_loss, best_rounds, n_kept = 0, np.inf, 0, 0
     while rounds < team.max_rounds and not 0 < team.patience <= rounds - best_rounds:
         n_rounds = min(stride, team.max_rounds - rounds)
-        loss = sum(run_all(lambda place, n=n_rounds: advance(place, n), range(len(boosters)), side_by_side))
+        loss = sum(
+            run_all(lambda place, n=n_rounds: advance(place, n), range(len(boosters)), side_by_side)
+        )
         rounds += n_rounds
         if not team.patience or loss < best_loss * (1 - team.tol):
             best_loss, best_rounds, n_kept = loss, rounds, len(drafts[0])

@@ -58,9 +58,16 @@ def count_draws(seed: int, n_draws: int, draws: Floats) -> None:
 
 
 @kernel
-def grow_deep_trees(seeds: Longs, stand: Stand, scratch: Scratch, counts: Counts, book: Notebook) -> None:
+def grow_deep_trees(
+    seeds: Longs, stand: Stand, scratch: Scratch, counts: Counts, book: Notebook
+) -> None:
     compile_as_written()
-    spans, waiting, features, order = scratch.spans, scratch.waiting, scratch.features, scratch.order
+    spans, waiting, features, order = (
+        scratch.spans,
+        scratch.waiting,
+        scratch.features,
+        scratch.order,
+    )
     for seed in seeds:
         count_draws(seed, stand.n_draws, scratch.draws)
         n_rows = 0
@@ -80,10 +87,14 @@ def grow_deep_trees(seeds: Longs, stand: Stand, scratch: Scratch, counts: Counts
             rows = order[depth & 1, start:stop]
             if depth >= stand.max_depth or len(rows) < 2 * stand.least_rows:
                 continue
-            if not _find_split(stand, scratch, counts, book, rows, root + at, chance(seed, -1 - at)):
+            if not _find_split(
+                stand, scratch, counts, book, rows, root + at, chance(seed, -1 - at)
+            ):
                 continue
             parted = order[1 - depth & 1, start:stop]
-            middle = start + partition(book.nodes, root + at, book.sets, stand.by_feature, rows, parted)
+            middle = start + partition(
+                book.nodes, root + at, book.sets, stand.by_feature, rows, parted
+            )
             book.nodes[root + at].left = book.used[NODES] - root - at
             for side in range(2):
                 child = add_leaf(book.nodes, book.used, False) - root
@@ -95,7 +106,16 @@ def grow_deep_trees(seeds: Longs, stand: Stand, scratch: Scratch, counts: Counts
 
 
 @subroutine
-def _sum_rows(labels: Floats, n_outputs: int, draws: Floats, rows: Array, entries: Array, totals: Floats, places: Ints, classes: Ints) -> int:
+def _sum_rows(
+    labels: Floats,
+    n_outputs: int,
+    draws: Floats,
+    rows: Array,
+    entries: Array,
+    totals: Floats,
+    places: Ints,
+    classes: Ints,
+) -> int:
     """Fill in the rows' entries and their totals, and return the number of those.
 
     Two classes are taken as the amounts 0 and 1, whose squared error goes with the Gini index.
@@ -126,9 +146,9 @@ def _sum_rows(labels: Floats, n_outputs: int, draws: Floats, rows: Array, entrie
 
 
 @inlined
-def _totals_of(stand: Stand, scratch: Scratch, rows: Array) -> Floats:
+def _find_totals(stand: Stand, scratch: Scratch, rows: Array) -> int:
     room = (scratch.entries, scratch.totals, scratch.places, scratch.classes)
-    return scratch.totals[: _sum_rows(stand.labels, stand.n_outputs, scratch.draws, rows, *room)]
+    return _sum_rows(stand.labels, stand.n_outputs, scratch.draws, rows, *room)
 
 
 @inlined
@@ -143,10 +163,10 @@ def _is_pure(labels: Floats, rows: Array) -> bool:
 def _find_split(
     stand: Stand, scratch: Scratch, counts: Counts, book: Notebook, rows: Array, at: int, seed: int
 ) -> bool:
-    """Write the best split among some random features into the node. More are tried until one splits."""
+    """Write the best split among some random features into the node. Failing those, try more."""
     if _is_pure(stand.labels, rows):
         return False
-    totals, features = _totals_of(stand, scratch, rows), scratch.features
+    totals, features = scratch.totals[: _find_totals(stand, scratch, rows)], scratch.features
     row_step = len(stand.by_row) // len(stand.labels)
     best, best_feature, n_left, length, spare = -1.0, LEAF, 0, 0, 0
     left_is_larger = False
@@ -190,7 +210,9 @@ def _find_split(
         below, above = sequence[n_left - 1], sequence[n_left]
         is_blank_alone = below == BLANK or above == BLANK
         node.cut = BLANK if is_blank_alone else (below + above - 1) // 2
-        node.blank_left = is_blank_alone or sequence[0] == BLANK or (sequence[-1] != BLANK and left_is_larger)
+        node.blank_left = (
+            is_blank_alone or sequence[0] == BLANK or (sequence[-1] != BLANK and left_is_larger)
+        )
     return True
 
 
@@ -201,13 +223,17 @@ def _finish_tree(stand: Stand, scratch: Scratch, book: Notebook, root: int) -> N
     for at in range(len(nodes)):
         if nodes[at].feature == LEAF:
             span = scratch.spans[at]
-            totals = _totals_of(stand, scratch, scratch.order[span.depth & 1, span.start : span.stop])
+            rows = scratch.order[span.depth & 1, span.start : span.stop]
+            totals = scratch.totals[: _find_totals(stand, scratch, rows)]
             nodes[at].weight = totals[WEIGHT]
             for place in range(n_outputs != 2, len(totals)):
                 share = totals[place] / totals[WEIGHT] if place else 1 - totals[1] / totals[WEIGHT]
                 if share > 0 or n_outputs == 1:
                     score = scratch.classes[place] if n_outputs > 2 else place * (n_outputs - 1)
-                    book.value_scores[book.used[VALUES]], book.values[book.used[VALUES]] = score, share
+                    book.value_scores[book.used[VALUES]], book.values[book.used[VALUES]] = (
+                        score,
+                        share,
+                    )
                     book.used[VALUES] += 1
                     nodes[at].n_values += 1
     add_up_weights(nodes)

@@ -89,10 +89,14 @@ def _scratch(stand: Stand, most_nodes: int) -> tuple[Scratch, Counts]:
         classes=np.zeros(width, np.int32),
         sequences=np.empty((2, 256), np.int64),
     )
-    return scratch, Counts(np.zeros(256, np.int32), np.zeros(256 * width), np.empty(width), np.empty(256))
+    return scratch, Counts(
+        np.zeros(256, np.int32), np.zeros(256 * width), np.empty(width), np.empty(256)
+    )
 
 
-def out_of_bag(forest: Forest, matrix: Floats, n_draws: int, seeds: Longs, n_threads: int) -> Floats:
+def out_of_bag(
+    forest: Forest, matrix: Floats, n_draws: int, seeds: Longs, n_threads: int
+) -> Floats:
     """Each training row's outputs by the trees that did not draw it; NaN if all did."""
     trees, n_rows = forest.trees, len(matrix)
     bins, draws = trees.binning.apply(matrix, n_threads), np.empty(n_rows)

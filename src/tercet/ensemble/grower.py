@@ -16,7 +16,7 @@ from tercet.arrays import Array, Floats, Floats32, Ints, Longs
 from tercet.ensemble.bins import BLANK
 from tercet.ensemble.chance import chance
 from tercet.ensemble.drafts import NODES, VALUES, Notebook, add_leaf, add_set, add_up_weights
-from tercet.ensemble.nodes import LEAF, NO_SET, holds
+from tercet.ensemble.nodes import LEAF, holds
 from tercet.ensemble.splitting import SPLIT, Terms, fill_set, sort_categories, step_of, worth_of
 from tercet.ensemble.sums import Packing, hessian_of
 from tercet.numerics.hints import compile_as_written

@@ -10,7 +10,7 @@ import numpy as np
 from tercet.arrays import Array, Ints, Longs
 from tercet.ensemble.binning import ROW_BYTES
 from tercet.ensemble.lanes import minus, plus, running_sums
-from tercet.numerics.hints import compile_as_written, prefetch
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import lanes, load, splat, store
 

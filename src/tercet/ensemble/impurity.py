@@ -81,7 +81,9 @@ def search_feature(
     best, n_left, blank_last, left_weight = -1.0, 0, 0, 0.0
     has_blanks = counts.rows[BLANK] > 0 and not is_unordered and length > 2
     for skipped in range(1 + has_blanks):  # blanks go left with the lowest numbers, or else right
-        worth, count = _best_cut(sequence[skipped:length], totals, counts, len(rows), least_rows, only)
+        worth, count = _best_cut(
+            sequence[skipped:length], totals, counts, len(rows), least_rows, only
+        )
         if worth > best:
             best, n_left, blank_last = worth, count, skipped
     for at in range(length):
@@ -117,8 +119,12 @@ def _best_cut(
             left_squares += left[place] ** 2
             right_squares += (totals[place] - left[place]) ** 2
         right_weight = totals[WEIGHT] - left_weight
-        worth = (left_squares * right_weight + right_squares * left_weight) / (left_weight * right_weight)
-        is_allowed = (left_rows >= least_rows) & (right_weight > 0) & ((only == BEST_CUT) | (only == at + 1))
+        worth = (left_squares * right_weight + right_squares * left_weight) / (
+            left_weight * right_weight
+        )
+        is_allowed = (
+            (left_rows >= least_rows) & (right_weight > 0) & ((only == BEST_CUT) | (only == at + 1))
+        )
         is_better = is_allowed & (worth > best)
         best, n_left = worth if is_better else best, at + 1 if is_better else n_left
     return best, n_left

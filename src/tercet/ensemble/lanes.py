@@ -54,7 +54,9 @@ def largest(vector: Vector) -> Vector:
 def _load(context: Any, builder: Any, kinds: Sequence[Any], args: Sequence[Any], n: int) -> Any:
     """`n` values from `args[0][*args[1:]]` onwards."""
     array = context.make_array(kinds[0])(context, builder, args[0])
-    indices = [context.cast(builder, *pair, types.intp) for pair in zip(args[1:], kinds[1:], strict=True)]
+    indices = [
+        context.cast(builder, *pair, types.intp) for pair in zip(args[1:], kinds[1:], strict=True)
+    ]
     first = cgutils.get_item_pointer(context, builder, kinds[0], array, indices)
     vector = ir.VectorType(context.get_data_type(kinds[0].dtype), n)
     return builder.load(builder.bitcast(first, vector.as_pointer()), align=1)
@@ -85,7 +87,9 @@ def _count_below(context: Any, builder: Any, signature: Any, args: Sequence[Any]
 @lower_builtin(nonzero_flags, types.Array, types.Integer)
 def _nonzero_flags(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     counts = _load(context, builder, signature.args, args, FLAGS)
-    return builder.bitcast(builder.icmp_unsigned("!=", counts, counts.type(None)), ir.IntType(FLAGS))
+    return builder.bitcast(
+        builder.icmp_unsigned("!=", counts, counts.type(None)), ir.IntType(FLAGS)
+    )
 
 
 @lower_builtin(bit_fields, types.Array, types.Integer, types.Integer, types.Integer)
@@ -102,7 +106,9 @@ def _emit_running_sums(builder: Any, sums: Any, before: Any) -> Any:
     """Each round adds the sums so far to the lanes twice as far along as the round before."""
     n, zeros = sums.type.count, sums.type(None)
     for power in range(n.bit_length() - 1):
-        sums = builder.add(sums, _shuffled(builder, zeros, sums, range(n - 2**power, 2 * n - 2**power)))
+        sums = builder.add(
+            sums, _shuffled(builder, zeros, sums, range(n - 2**power, 2 * n - 2**power))
+        )
     return builder.add(sums, _shuffled(builder, before, before, [n - 1] * n))
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from tercet.arrays import Array, Floats
 from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.bins import BLANK
-from tercet.ensemble.boosting import Member
 from tercet.ensemble.booster import Lesson
+from tercet.ensemble.boosting import Member
 from tercet.ensemble.drafts import joined
 from tercet.ensemble.links import link_for, outputs_of
 from tercet.ensemble.nodes import LEAF, NO_SET
@@ -32,12 +32,21 @@ class _Lines(NamedTuple):
     weights: Floats
 
 
-def scorecard_of(members: list[Member], lesson: Lesson, matrix: Floats, n_outputs: int, max_lines: int, merge_cost: float = MERGE_COST) -> Scorecard:
+def scorecard_of(
+    members: list[Member],
+    lesson: Lesson,
+    matrix: Floats,
+    n_outputs: int,
+    max_lines: int,
+    merge_cost: float = MERGE_COST,
+) -> Scorecard:
     """`matrix` has the training rows, which come first in the lesson."""
     table, loss, n_rows = lesson.table, lesson.loss, len(matrix)
     weights = np.ones(n_rows) if lesson.weights is None else lesson.weights[:n_rows]
     base, by_bin = _bin_scores(members, table, loss.n_scores)
-    fitted = base + sum(scores[bins[:n_rows]] for scores, bins in zip(by_bin, table.by_feature, strict=True))
+    fitted = base + sum(
+        scores[bins[:n_rows]] for scores, bins in zip(by_bin, table.by_feature, strict=True)
+    )
     targets = lesson.targets[:n_rows]
     if n_outputs == 1:
         noise = np.average((fitted[:, 0] - targets) ** 2, weights=weights)
@@ -60,7 +69,7 @@ def scorecard_of(members: list[Member], lesson: Lesson, matrix: Floats, n_output
         scale, decimals = math.log(2) / POINTS_TO_DOUBLE, 0
 
     def rounded(scores: Floats) -> Floats:
-        return np.round(scores / scale, decimals) + 0.0
+        return np.ascontiguousarray(np.round(scores / scale, decimals) + 0.0)
 
     tables = [replace(draft, points=rounded(draft.points * loss.spread)) for draft in drafts]
     tables = [one for one in tables if np.ptp(one.points, axis=0).any()]
@@ -83,24 +92,35 @@ def _bin_scores(members: list[Member], table: BinnedRows, n_scores: int) -> tupl
     n_bins = table.n_bins.max()
     goes_left = np.arange(n_bins) <= stumps["cut"][:, None]
     goes_left[:, BLANK] = stumps["blank_left"]
-    goes_left[stumps["set"] != NO_SET] = np.unpackbits(sets, axis=1, count=n_bins, bitorder="little")
+    goes_left[stumps["set"] != NO_SET] = np.unpackbits(
+        sets, axis=1, count=n_bins, bitorder="little"
+    )
     added = np.where(goes_left, values[left, None], values[left + 1, None])
-    cells = (stumps["feature"][:, None] * n_bins + np.arange(n_bins)) * n_scores + value_scores[left, None]
+    cells = (stumps["feature"][:, None] * n_bins + np.arange(n_bins)) * n_scores + value_scores[
+        left, None
+    ]
     shape = (len(table.n_bins), n_bins, n_scores)
     return base, np.bincount(cells.ravel(), added.ravel(), math.prod(shape)).reshape(shape)
 
 
-def _fine_table(table: BinnedRows, by_bin: Floats, column: int, cells: Floats, weights: Floats) -> PointsTable:
+def _fine_table(
+    table: BinnedRows, by_bin: Floats, column: int, cells: Floats, weights: Floats
+) -> PointsTable:
     """A line for each bin of a number, or for each group of categories that share their bins."""
     binning = table.binning
     features = np.flatnonzero(binning.columns == column)
     if binning.is_categorical[features[0]]:
         bins = np.array([binning.bins_of_categories(feature) for feature in features])
-        _, firsts, lines = np.unique(bins.astype(np.int64).T @ 256 ** np.arange(len(bins)), True, True)
+        _, firsts, lines = np.unique(
+            bins.astype(np.int64).T @ 256 ** np.arange(len(bins)), True, True
+        )
         bins, edges = np.c_[bins[:, firsts], np.full(len(bins), BLANK)], np.empty(0)
     else:
         n_bins = table.n_bins[features[0]]
-        bins, edges = np.array([[*range(1, n_bins), BLANK]]), binning.edges[features[0], : n_bins - 2]
+        bins, edges = (
+            np.array([[*range(1, n_bins), BLANK]]),
+            binning.edges[features[0], : n_bins - 2],
+        )
         lines = np.empty(0)
     scores = by_bin[features[:, None], bins].sum(axis=0)
     fine = PointsTable(column, edges, lines.astype(np.int32), scores, np.empty(0))
@@ -113,7 +133,10 @@ def _merged(fine: PointsTable, mean: Floats, least_cost: float, max_lines: int) 
     is_numeric = len(fine.category_lines) == 0
     groups = _groups(scores, weights, is_numeric, least_cost, max_lines)
     totals = np.bincount(groups, weights)
-    means = np.array([np.bincount(groups, weights * one) for one in scores.T]).T / np.maximum(totals, 1e-300)[:, None]
+    means = (
+        np.array([np.bincount(groups, weights * one) for one in scores.T]).T
+        / np.maximum(totals, 1e-300)[:, None]
+    )
     blank = (fine.points[-1] - mean) * (fine.weights[-1] > 0)
     if len(totals) == 1 and fine.weights[-1] * (blank**2).sum() < least_cost:
         means, blank = 0 * means, 0 * blank
@@ -126,10 +149,16 @@ def _merged(fine: PointsTable, mean: Floats, least_cost: float, max_lines: int) 
     )
 
 
-def _groups(scores: Floats, weights: Floats, is_ordered: bool, least_cost: float, most: int) -> Array:
+def _groups(
+    scores: Floats, weights: Floats, is_ordered: bool, least_cost: float, most: int
+) -> Array:
     """Each line's group, by Ward's method: merge the pair whose mean changes the scores least."""
     order = np.arange(len(scores)) if is_ordered else np.argsort(scores[:, -1], kind="stable")
-    means, sizes, starts = list(scores[order]), list(weights[order] + 1e-300), list(range(len(order)))
+    means, sizes, starts = (
+        list(scores[order]),
+        list(weights[order] + 1e-300),
+        list(range(len(order))),
+    )
 
     def cost(at: int) -> float:
         gap = means[at] - means[at + 1]

@@ -4,16 +4,13 @@ Rows are binned a block at a time. Small trees are then *replayed*: each split i
 all the rows at once, as comparisons of bytes. Deep trees, and a handful of rows, are *walked*.
 """
 
-from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints, flat_view
-from tercet.ensemble.bins import bin_rows
-from tercet.ensemble.nodes import LEAF, NO_SET, goes_right, holds
+from tercet.arrays import Array, Floats, Ints
+from tercet.ensemble.nodes import LEAF, goes_right
 from tercet.ensemble.trees import FlatTrees
-from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.jit import kernel
 from tercet.runtime.threads import run_blocks
 
 WALKED_ROWS = 8192  # in a block: so many, since each block brings every tree into the cache
@@ -26,7 +23,14 @@ def sum_trees(trees: FlatTrees, matrix: Floats, n_threads: int) -> Floats:
 
     def walk(start: int, stop: int) -> None:
         bins = trees.binning.apply(matrix[start:stop])
-        _walk(bins, np.arange(stop - start), trees.roots[:-1], *_arrays(trees), np.empty((3, LANES), np.uint32), scores[start:stop])
+        _walk(
+            bins,
+            np.arange(stop - start),
+            trees.roots[:-1],
+            *_arrays(trees),
+            np.empty((3, LANES), np.uint32),
+            scores[start:stop],
+        )
 
     run_blocks(walk, len(matrix), WALKED_ROWS, n_threads)
     return scores
@@ -34,7 +38,14 @@ def sum_trees(trees: FlatTrees, matrix: Floats, n_threads: int) -> Floats:
 
 def add_tree(trees: FlatTrees, tree: int, bins: Array, rows: Array, scores: Floats) -> None:
     """Add one tree's leaves to the scores of some of the binned rows."""
-    _walk(bins, rows, trees.roots[tree : tree + 1], *_arrays(trees), np.empty((3, LANES), np.uint32), scores)
+    _walk(
+        bins,
+        rows,
+        trees.roots[tree : tree + 1],
+        *_arrays(trees),
+        np.empty((3, LANES), np.uint32),
+        scores,
+    )
 
 
 def _arrays(trees: FlatTrees) -> tuple[Array, ...]:
@@ -43,7 +54,16 @@ def _arrays(trees: FlatTrees) -> tuple[Array, ...]:
 
 @kernel
 def _walk(
-    bins: Array, rows: Array, roots: Ints, nodes: Array, sets: Array, starts: Ints, to: Ints, values: Floats, lanes: Array, scores: Floats
+    bins: Array,
+    rows: Array,
+    roots: Ints,
+    nodes: Array,
+    sets: Array,
+    starts: Ints,
+    to: Ints,
+    values: Floats,
+    lanes: Array,
+    scores: Floats,
 ) -> None:
     for root in roots:
         for row in rows:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Floats32, Longs
+from tercet.arrays import Array, Floats, Longs
 from tercet.ensemble import grower
 from tercet.ensemble.chance import chance, chance_below
 from tercet.ensemble.drafts import Notebook
-from tercet.ensemble.gradients import BLOCK_ROWS, Residuals, draw_rows, find_gradients
+from tercet.ensemble.gradients import Residuals, draw_rows, find_gradients
 from tercet.ensemble.grower import (
     DRAW,
     FINISHED,
@@ -109,17 +109,27 @@ def grow_trees(
             state.tree += 1
             state.score = state.tree % len(rows.scores)
             state.step = GRADIENTS if state.tree < state.stop_tree else FINISHED
-        elif step != SEARCH and grower.prepare_search(growth, tree.branches, tree.spans, tree.free_slots):
+        elif step != SEARCH and grower.prepare_search(
+            growth, tree.branches, tree.spans, tree.free_slots
+        ):
             state.step = TALLY
         else:
             if step == SEARCH:
                 grower.choose_splits(growth, features, tree, sorting)
-            state.step = PARTITION if grower.split_best_leaf(growth, features, tree, book) else UPDATE
+            state.step = (
+                PARTITION if grower.split_best_leaf(growth, features, tree, book) else UPDATE
+            )
 
 
 @subroutine
 def _work_on_shard(
-    growth: Array, rows: Residuals, shards: Shards, starts: Longs, tree: Sapling, book: Notebook, shard: int
+    growth: Array,
+    rows: Residuals,
+    shards: Shards,
+    starts: Longs,
+    tree: Sapling,
+    book: Notebook,
+    shard: int,
 ) -> None:
     compile_as_written()
     state, spans, branches = growth[0], tree.spans[shard], tree.branches
@@ -150,7 +160,9 @@ def _work_on_shard(
         for kind in range(2):
             start, stop = spans[parent, kind, 0], spans[parent, kind, 1]
             given, parted = shards.order[half, start:stop], shards.order[1 - half, start:stop]
-            n_left = partition(book.nodes, state.root + parent, book.sets, shards.by_feature, given, parted)
+            n_left = partition(
+                book.nodes, state.root + parent, book.sets, shards.by_feature, given, parted
+            )
             spans[left, kind, 0], spans[left + 1, kind, 1] = start, stop
             spans[left, kind, 1] = spans[left + 1, kind, 0] = start + n_left
     else:
@@ -159,7 +171,9 @@ def _work_on_shard(
             if book.nodes[state.root + node].feature == LEAF:
                 value, weight = np.float32(branches[node].value), 0.0
                 for kind in range(2):
-                    inside = shards.order[branches[node].depth & 1, spans[node, kind, 0] : spans[node, kind, 1]]
+                    inside = shards.order[
+                        branches[node].depth & 1, spans[node, kind, 0] : spans[node, kind, 1]
+                    ]
                     for row in inside:
                         scores[row] += value
                     if len(shards.node_weights) == 0:
@@ -174,7 +188,7 @@ def _work_on_shard(
 def _search(
     growth: Array, features: Features, tree: Sapling, tallies: Longs, sorting: Sorting, part: int
 ) -> None:
-    """Finish the new nodes' histograms for a share of the features, and find each one's best split."""
+    """For a share of the features, finish the new nodes' histograms and find the best splits."""
     compile_as_written()
     state, n_features, n_parts = growth[0], len(features.n_bins), len(sorting.keys)
     starts, small = features.starts, tree.histograms[tree.branches[state.small].slot]
@@ -182,7 +196,10 @@ def _search(
         node = state.large if side else state.small
         histogram = tree.histograms[tree.branches[node].slot]
         terms = grower.terms_of(growth, tree.branches, node)
-        seed, may_split = chance(state.tree_seed, -1 - node), grower.may_split(state, tree.branches[node])
+        seed, may_split = (
+            chance(state.tree_seed, -1 - node),
+            grower.may_split(state, tree.branches[node]),
+        )
         sure_feature = chance_below(seed, -1, n_features)
         for feature in range(n_features * part // n_parts, n_features * (part + 1) // n_parts):
             cells = histogram[starts[feature] : starts[feature + 1]]
@@ -195,7 +212,11 @@ def _search(
             if may_split and (luck < state.feature_chances or feature == sure_feature):
                 if features.is_unordered[feature]:
                     ordered = sorting.cells[part]
-                    cells = ordered[: sort_categories(cells, terms, sorting.keys[part], sorting.bins[part], ordered)]
+                    cells = ordered[
+                        : sort_categories(
+                            cells, terms, sorting.keys[part], sorting.bins[part], ordered
+                        )
+                    ]
                 cut_seed = luck if state.random_cuts else BEST_CUT
                 find_cut(cells, terms, features.directions[feature], cut_seed, tree.found, at)
             else:

@@ -81,7 +81,9 @@ def find_cut(cells: Longs, terms: Terms, direction: int, seed: int, found: Array
         for cut in range(first, stop):
             left = cells[cut] - moved
             left_step, right_step = step_of(left, terms), step_of(terms.sums - left, terms)
-            worth = worth_of(left, left_step, terms) + worth_of(terms.sums - left, right_step, terms)
+            worth = worth_of(left, left_step, terms) + worth_of(
+                terms.sums - left, right_step, terms
+            )
             if worth > best.worth and direction * (right_step - left_step) >= 0:
                 best.worth, best.left, best.cut, best.blank_left = worth, left, cut, blank_left
 
@@ -103,7 +105,10 @@ def _allowed_cuts(cells: Longs, moved: int, terms: Terms) -> tuple[int, int]:
 def _scan(cells: Longs, moved: int, first: int, stop: int, terms: Terms) -> int:
     """The first of the cuts with the highest gain. Each lane keeps the best that it has met."""
     packing, numbers = terms.packing, _BIN_NUMBERS
-    gradient_shift, hessian_mask = packing.count_bits + packing.hessian_bits, 2**packing.hessian_bits - 1
+    gradient_shift, hessian_mask = (
+        packing.count_bits + packing.hessian_bits,
+        2**packing.hessian_bits - 1,
+    )
     moved_gradient, gradient = gradient_of(moved, packing), gradient_of(terms.sums, packing)
     left_rest = terms.l2 - hessian_of(moved, packing)
     right_most = terms.l2 + hessian_of(moved, packing) + hessian_of(terms.sums, packing)
@@ -111,8 +116,14 @@ def _scan(cells: Longs, moved: int, first: int, stop: int, terms: Terms) -> int:
     for cut in range(first, stop, lanes(numbers)):
         left = bit_fields(cells, cut, gradient_shift, -1) - moved_gradient
         hessians = bit_fields(cells, cut, packing.count_bits, hessian_mask)
-        right, left_curve, right_curve = gradient - left, hessians + left_rest, right_most - hessians
-        worth = (left * left * right_curve + right * right * left_curve) / (left_curve * right_curve)
+        right, left_curve, right_curve = (
+            gradient - left,
+            hessians + left_rest,
+            right_most - hessians,
+        )
+        worth = (left * left * right_curve + right * right * left_curve) / (
+            left_curve * right_curve
+        )
         cuts = load(numbers, cut)
         worth = where_above(stop, cuts, worth, -1)
         best_cuts = where_above(worth, best, cuts, best_cuts)
@@ -156,7 +167,7 @@ def insert_in_order(keys: Floats, bins: Array, count: int, key: float, bin: int)
 
 @inlined
 def fill_set(members: Array, bins: Array, n_left: int, left_is_larger: bool) -> None:
-    """The first `n_left` of `bins` go left. Bins that the node did not meet go with the larger side."""
+    """The first `n_left` of `bins` go left. Those that the node lacks join the larger side."""
     for byte in range(SET_BYTES):
         members[byte] = 255 * left_is_larger
     for place in range(len(bins)):
