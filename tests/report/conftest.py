@@ -26,7 +26,7 @@ class Page(HTMLParser):
             self.sections[self.section] = ""
         elif tag == "table":
             self.table = []
-            self.tables.setdefault(attrs["class"].split()[0], []).append(self.table)
+            self.tables.setdefault(attrs.get("class", "plain").split()[0], []).append(self.table)
         elif tag == "tr":
             self.table.append([])
         elif tag in ("th", "td"):

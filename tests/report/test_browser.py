@@ -64,6 +64,7 @@ def test_branches_fold_and_unfold(reports, open_file):
     root = page.locator(".tercet-tree summary").first
     leaf = page.locator(".tercet-tree b", has_text="setosa")
     assert not root.is_visible()
+    page.get_by_text("The tree and its rules").click()
     page.get_by_text("Explore the tree").click()
     assert leaf.is_visible()
     root.click()

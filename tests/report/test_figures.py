@@ -1,6 +1,7 @@
 """The numbers behind the plots, against independent answers."""
 
 import dataclasses
+import re
 
 import numpy as np
 import polars as pl
@@ -8,10 +9,8 @@ import pytest
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
 import tercet
-from tercet.report.curves import curves, ranking
-from tercet.report.regions import Plane, _date_ticks, support_vectors
-from tercet.report.subject import subject_of
-from tercet.report.words import Words
+from tercet.report.ranking import Ranking
+from tercet.report.sections.regions import Plane, _date_ticks, support_vectors
 
 
 @pytest.mark.parametrize("distinct_scores", [1, 3, 1000])
@@ -19,21 +18,22 @@ def test_curves_match_scikit_learn(distinct_scores):
     random = np.random.default_rng(distinct_scores)
     scores = random.integers(distinct_scores, size=300) / distinct_scores
     members = random.random(300) < 0.1 + 0.5 * scores
-    found = ranking(scores, members)
+    found = Ranking.of(scores, members)
     alarms, recall, _ = roc_curve(members, scores, drop_intermediate=False)
-    np.testing.assert_allclose([found.roc.x, found.roc.y], [alarms, recall])
-    assert found.roc.area == pytest.approx(roc_auc_score(members, scores))
-    assert found.precision_recall.area == pytest.approx(average_precision_score(members, scores))
+    np.testing.assert_allclose([found.false_alarms, found.recall], [alarms, recall])
+    assert found.roc_auc == pytest.approx(roc_auc_score(members, scores))
+    assert found.average_precision == pytest.approx(average_precision_score(members, scores))
 
 
 @pytest.mark.parametrize("learner", ["cart", "bpnn", "svm"])
 @pytest.mark.parametrize("cut", [-0.5, 0.5])
-def test_curves_are_of_the_rarer_class_and_the_right_way_up(learner, cut):
+def test_curves_are_of_the_rarer_class_and_the_right_way_up(learner, cut, page_of):
     x = np.random.default_rng(0).normal(size=300)
     result = tercet.train(pl.DataFrame({"x": x, "y": np.where(x > cut, "high", "low")}), learner)
-    found = curves(subject_of(result), Words("en"))
-    assert ("“high”" if cut > 0 else "“low”") in found.caption[0]
-    assert all(float(plot.keys[0].remark) > 0.9 for plot in found.plots)
+    text = page_of(result).sections["curves"]
+    assert ("“high”" if cut > 0 else "“low”") in text
+    roc_area, precision_area = map(float, re.findall(r"\b\d\.\d{3}\b", text))
+    assert min(roc_area, precision_area) > 0.9
 
 
 @pytest.mark.parametrize("scale", [False, True, "log"])

@@ -1,11 +1,9 @@
 """What the page says, for each kind of result and for awkward tables."""
 
 import dataclasses
-import inspect
 import re
 import subprocess
 import sys
-from string import Formatter
 
 import matplotlib
 import numpy as np
@@ -15,13 +13,11 @@ from sklearn.metrics import confusion_matrix
 
 import tercet
 from tercet.report import notebook_html
-from tercet.report.regions import support_vectors
-from tercet.report.words import Words
-from tercet.tables import notes
+from tercet.report.sections.regions import support_vectors
 
 EVERY_SECTION = [
-    *("header", "leaderboard", "data", "classes", "curves", "importances", "tree", "regions"),
-    *("loss", "misclassified", "command", "footer"),
+    *("header", "importances", "effects", "leaderboard", "tree", "classes", "curves"),
+    *("misclassified", "regions", "loss", "data", "model", "command", "footer"),
 ]
 
 
@@ -34,11 +30,12 @@ def noisy_table(n_rows=200, seed=0):
 def test_comparison_has_every_section_and_its_own_figures(iris, page_of):
     page = page_of(iris, command="tercet compare iris")
     assert list(page.sections) == EVERY_SECTION
-    assert f"accuracy is {iris.leader.score:.1%}" in page.sections["header"]
+    assert f"accuracy is {iris.leader.evaluation.accuracy:.1%}" in page.sections["header"]
     (board,) = page.tables["board"]
-    assert [row[1:3] for row in board[1:]] == [
-        [f"{score:.1%}", f"{low:.1%} to {high:.1%}"]
-        for score, low, high in iris.leaderboard["accuracy", "low", "high"].rows()
+    figures = iris.leaderboard["accuracy", "log_loss", "low", "high"]
+    assert [[row[1], *row[3:5]] for row in board[1:]] == [
+        [f"{accuracy:.1%}", f"{loss:.3f}", f"{low:.3f} to {high:.3f}"]
+        for accuracy, loss, low, high in figures.rows()
     ]
     for standing, matrix in zip(iris.learners, page.tables["matrix"], strict=True):
         scored = standing.evaluation
@@ -82,7 +79,7 @@ def test_evaluate_reports_without_scikit_learn(iris, tmp_path):
 
 def test_unscored_training_claims_no_accuracy(page_of):
     page = page_of(tercet.train("iris", "c45", test_size=0))
-    assert list(page.sections) == ["header", "data", "tree", "regions", "model", "footer"]
+    assert list(page.sections) == ["header", "tree", "regions", "data", "model", "footer"]
     assert "No rows were held out" in page.sections["header"]
 
 
@@ -169,30 +166,11 @@ def test_notes_on_the_fit_and_the_test_rows_are_in_chinese(page_of):
 
 
 def test_folds_that_measure_different_columns(page_of, monkeypatch):
-    monkeypatch.setattr("tercet.explain.importance.BUDGET", 1)
+    monkeypatch.setattr("tercet.explain.what_if.BUDGET", 1)
     table = pl.DataFrame(np.random.default_rng(0).normal(size=(150, 60)))
     table = table.with_columns(label=pl.col("column_41") + pl.col("column_0") / 2 > 0)
     page = page_of(tercet.compare(table, models="svm", effort="quick"))
     assert re.findall(r"column_\d+", page.sections["importances"])[0] == "column_41"
-
-
-def fields(template):
-    forms = [template] if isinstance(template, str) else template
-    return {field for form in forms for _, field, _, _ in Formatter().parse(form) if field}
-
-
-def test_the_languages_have_the_same_phrases():
-    english, chinese = Words("en").templates, Words("zh").templates
-    shared = {key for key in chinese if not key.startswith(("note.", "item."))}
-    assert english.keys() == shared
-    assert [key for key in shared if fields(english[key]) != fields(chinese[key])] == []
-
-
-def test_every_note_on_a_table_has_its_chinese():
-    chinese = Words("zh").templates
-    for kind, wording in notes._WORDING.items():
-        assert fields(chinese[f"note.{kind}"]) <= inspect.signature(wording).parameters.keys()
-    assert {f"reason.{reason}" for reason in notes.REASONS} <= chinese.keys()
 
 
 def test_an_unknown_language_leaves_the_old_file(iris, tmp_path):

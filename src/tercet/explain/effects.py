@@ -35,6 +35,7 @@ class Effect(NamedTuple):
     output: int  # the position of the class whose probability is followed; 0 for an amount
     direction: Direction
     sentence: str
+    named: list[int]  # the positions of the two values that the sentence names
 
 
 class _Level(NamedTuple):
@@ -93,7 +94,7 @@ def column_effects(
             second_value=values[ends[1]],
         )
         figures = predictions, observed, rows, output
-        effects.append(Effect(names[place], values, n_ordered, *figures, direction, sentence))
+        effects.append(Effect(names[place], values, n_ordered, *figures, direction, sentence, ends))
     return effects
 
 

@@ -1,39 +1,42 @@
 """What a report is about: the three kinds of result, in one form."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tercet.arrays import Array
 from tercet.datasets import Dataset
+from tercet.explain import Importance, importance_metric
 from tercet.model import Model
+from tercet.report.importance import held_out_importances
 from tercet.selection.evaluation import Evaluation
+from tercet.selection.metrics import Metric
 
 if TYPE_CHECKING:
     from tercet.selection.comparison import Comparison
     from tercet.selection.training import Training
 
-type Result = "Comparison | Training | Evaluation"
+type Result = Comparison | Training | Evaluation
 
 
 @dataclass(frozen=True)
 class Subject:
     kind: str  # compare, train or evaluate
-    target: str | None
-    classes: Array
+    model: Model  # the one that the user keeps
+    metric: Metric  # the one that ranks
     evaluations: list[Evaluation]  # one a learner, best first; none if no rows were scored
-    # One of each fitted shape, best first. A comparison lends those of its first split, since
-    # fitting them again on all rows can take longer than the rest of the report.
-    models: list[Model]
     notes: list[str]
     dataset: Dataset | None = None
     comparison: Comparison | None = None
     trained_rows: int | None = None
 
     @property
-    def evaluation(self) -> Evaluation | None:
-        return self.evaluations[0] if self.evaluations else None
+    def evaluation(self) -> Evaluation:
+        """Of the model that the user keeps."""
+        return self.evaluations[0]
 
     @property
     def scored_on(self) -> str:
@@ -41,6 +44,17 @@ class Subject:
         if self.comparison is None:
             return self.kind
         return self.comparison.scheme.kind.replace(" ", "_").replace("-", "_")
+
+    @cached_property
+    def importances(self) -> list[Importance]:
+        return held_out_importances(self.evaluation, self.metric) if self.evaluations else []
+
+    @cached_property
+    def ranked_columns(self) -> list[str]:
+        """The most important first. Cells are shown only of these, which the model really reads."""
+        used = list(compress(self.model.schema.names, self.model.predictor.used_columns))
+        importance = {found.column: found.mean for found in self.importances}
+        return sorted(used, key=lambda name: -importance.get(name, 0))
 
 
 def subject_of(result: Result) -> Subject:
@@ -53,20 +67,19 @@ def subject_of(result: Result) -> Subject:
 
 
 def _of_evaluation(result: Evaluation) -> Subject:
-    models = [model for model, _ in result.parts[:1]]
-    target = models[0].target if models else None
-    notes = _without(result.notes, result.remarks())
-    return Subject("evaluate", target, result.scored.classes, [result], models, notes)
+    model, notes = result.parts[0][0], _without(result.notes, result.remarks())
+    return Subject("evaluate", model, importance_metric(model), [result], notes)
 
 
 def _of_training(result: Training) -> Subject:
     scored = result.evaluation
     return Subject(
         "train",
-        result.dataset.labels.name,
-        scored.scored.classes if scored else result.model.classes,
+        result.model,
+        result.metric
+        if result.model.predictor.has_probabilities
+        else importance_metric(result.model),
         [scored] if scored else [],
-        [result.model],
         _without(result.notes, scored.remarks() if scored else []),
         result.dataset,
         trained_rows=result.trained_rows,
@@ -75,19 +88,9 @@ def _of_training(result: Training) -> Subject:
 
 def _of_comparison(result: Comparison) -> Subject:
     evaluations = [standing.evaluation for standing in result.learners]
-    by_shape: dict[type, Model] = {}
-    for evaluation in evaluations:
-        for model, _ in evaluation.parts:
-            by_shape.setdefault(type(model.fitted), model)
+    notes = _without(result.notes, result.remarks())
     return Subject(
-        "compare",
-        result.dataset.labels.name,
-        evaluations[0].scored.classes,
-        evaluations,
-        list(by_shape.values()),
-        _without(result.notes, result.verdict_notes()),
-        result.dataset,
-        result,
+        "compare", result.best, result.metric, evaluations, notes, result.dataset, result
     )
 
 

@@ -1,20 +1,17 @@
 """The finding in a sentence, what qualifies it, and the figures that carry it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from tercet.phrases import Message
+from tercet.report.headline import Headline, Tile
 from tercet.report.subject import Subject
-from tercet.report.words import Words, score, share
-from tercet.selection.evaluation import Evaluation
+from tercet.report.words import Words, score
 
 if TYPE_CHECKING:
     from tercet.selection.comparison import Comparison
 
-
-class Tile(NamedTuple):
-    name: str
-    figure: str
-    remark: str
+GRAVE_NOTES = ("datasets.leak", "datasets.many_classes")
 
 
 class Verdict(NamedTuple):
@@ -22,107 +19,72 @@ class Verdict(NamedTuple):
     details: list[str]
     cautions: list[str]  # reasons not to take the finding at face value
     tiles: list[Tile]
+    readable: str = ""  # the best model that a person can read, and what choosing it costs
 
 
-def verdict(subject: Subject, say: Words) -> Verdict:
-    if subject.comparison:
-        return _of_comparison(subject.comparison, say)
-    if subject.evaluation:
-        return _of_one_model(subject.evaluation, subject.kind, say)
-    learner = say.learner(subject.models[0].learner)
-    finding = say("verdict.unscored", learner=learner, rows=subject.trained_rows)
-    return Verdict(finding, [], [say("verdict.no_rows_held_out")], [])
+def is_grave(note: str) -> bool:
+    """Whether a note puts the verdict in doubt."""
+    return isinstance(note, Message) and note.key in GRAVE_NOTES
 
 
-def _of_comparison(result: Comparison, say: Words) -> Verdict:
-    leader, metric = result.leader, result.metric
-    measure, figure = say(f"metric.{metric.name}"), score(leader.score, metric)
-    baseline = score(result.baseline.score, metric)
-    is_weak = leader in result.no_better_than_baseline
-    opening = "weak" if is_weak else "best" if len(result.learners) > 1 else "only"
+def verdict(subject: Subject, headline_type: type[Headline[Any]], say: Words) -> Verdict:
+    grave = [say.note(note) for note in subject.notes if is_grave(note)]
+    if not subject.evaluations:
+        learner = say.learner(subject.model.learner)
+        finding = say("verdict.unscored", learner=learner, rows=subject.trained_rows)
+        return Verdict(finding, [], [say("verdict.no_rows_held_out"), *grave], [])
+    result = subject.comparison
+    headline = headline_type(subject.evaluation, say, result and result.baseline.evaluation)
+    cautions, tiles = [*headline.cautions(), *grave], headline.tiles()
+    if result is None:
+        if not any(map(headline.beats_baseline, subject.evaluation.headline)):
+            first = subject.evaluation.headline[0]
+            cautions.append(say("verdict.near_baseline", **headline.facts(first)))
+        details = [say("verdict.if_unseen")] * (subject.kind == "evaluate") + headline.details()
+        return Verdict(headline.finding(subject.kind), details, cautions, tiles)
+
+    lead = headline.lead_metric(result.metric)
+    if result.leader in result.no_better_than_baseline:
+        return Verdict(say("verdict.weak", **headline.facts(lead)), [], cautions, tiles)
     finding = say(
-        f"verdict.{opening}",
-        learner=say.learner(leader.name),
-        metric=measure,
-        score=figure,
-        baseline=baseline,
+        "verdict.best" if len(result.learners) > 1 else "verdict.only", **headline.facts(lead)
     )
-    low, high = (score(bound, metric) for bound in leader.interval)
-    tiles = [
-        Tile(measure, figure, say("tile.interval", low=low, high=high)),
-        Tile(say.title("baseline"), baseline, _commonest(result.baseline.evaluation, say)),
-        _second_opinion(leader.evaluation, metric.name, say),
-        _rows_tile(leader.evaluation, say),
-    ]
-    details = [] if is_weak else list(_rivals(result, say))
-    return Verdict(finding, details, list(_never_predicted(leader.evaluation, say)), tiles)
+    details = list(_rivals(result, say))
+    if lead is not result.metric:
+        details.insert(0, say("verdict.ranked_by", **headline.facts(result.metric)))
+    return Verdict(finding, details + headline.details(), cautions, tiles, _readable(result, say))
 
 
 def _rivals(result: Comparison, say: Words) -> Iterator[str]:
     leader, *tied = result.tied
+    if leader.name == "blend":
+        members = (
+            say("verdict.member", learner=say.learner(name), weight=weight)
+            for name, weight in leader.settings.items()
+        )
+        yield say("verdict.blend", members=say.listed(members))
     if tied:
-        others = say.listed(say.learner(standing.name) for standing in tied)
-        yield say("verdict.tied", others=others)
-        readable = result.most_readable
-        if readable.leaves:
-            key = "verdict.leader_readable" if readable is leader else "verdict.readable"
-            yield say(key, learner=say.learner(readable.name))
+        yield say("verdict.tied", others=say.listed(say.learner(other.name) for other in tied))
     elif len(result.learners) > 1:
         yield say("verdict.clear")
     if failed := [say.learner(name) for name in result.failures]:
         yield say("verdict.failed", learners=say.listed(failed))
 
 
-def _of_one_model(evaluation: Evaluation, kind: str, say: Words) -> Verdict:
-    actual = evaluation.confusion.sum(axis=1)
-    total, baseline = len(evaluation.predicted), actual.max() / actual.sum()
-    accuracy, (low, high) = share(evaluation.accuracy), evaluation.interval
-    finding = say(
-        f"verdict.{kind}",
-        learner=say.learner(evaluation.learner),
-        right=total - len(evaluation.mistakes),
-        count=total,
-        score=accuracy,
+def _readable(result: Comparison, say: Words) -> str:
+    readable, leader = result.best_readable, result.leader
+    if readable is None:
+        return ""
+    if readable is leader:
+        return say("verdict.leader_readable")
+    costs = (
+        say(
+            "verdict.against",
+            metric=say.metric(metric),
+            own=score(readable.evaluation.score(metric.name), metric),
+            best=score(leader.evaluation.score(metric.name), metric),
+        )
+        for metric in result.shown_metrics
     )
-    always = say("tile.always", label=say.quoted(evaluation.scored.classes[actual.argmax()]))
-    interval = say("tile.interval", low=share(low), high=share(high))
-    tiles = [
-        Tile(say("metric.accuracy"), accuracy, interval),
-        Tile(say.title("baseline"), share(baseline), always),
-        _second_opinion(evaluation, "accuracy", say),
-        _rows_tile(evaluation, say),
-    ]
-    cautions = list(_never_predicted(evaluation, say))
-    if low <= baseline:
-        cautions.append(say("verdict.near_baseline", baseline=share(baseline)))
-    details = [say("verdict.if_unseen")] if kind == "evaluate" else []
-    return Verdict(finding, details, cautions, tiles)
-
-
-def _never_predicted(evaluation: Evaluation, say: Words) -> Iterator[str]:
-    if missed := evaluation.never_predicted:
-        learner, labels = say.learner(evaluation.learner), say.listed(map(say.quoted, missed))
-        yield say("verdict.never_predicts", learner=learner, labels=labels)
-
-
-def _commonest(baseline: Evaluation, say: Words) -> str:
-    """Among classes of about one size, each fold may have a different commonest."""
-    answers = baseline.scored.classes[baseline.confusion.any(axis=0)]
-    if len(answers) > 1:
-        return say("tile.always_commonest")
-    return say("tile.always", label=say.quoted(answers[0]))
-
-
-def _second_opinion(evaluation: Evaluation, ranked_by: str, say: Words) -> Tile:
-    name = other_metric(ranked_by)
-    return Tile(say(f"metric.{name}"), share(evaluation.score(name)), say(f"tile.{name}"))
-
-
-def other_metric(ranked_by: str) -> str:
-    """Accuracy hides a neglected small class, and the other metrics hide the plain hit rate."""
-    return "balanced_accuracy" if ranked_by == "accuracy" else "accuracy"
-
-
-def _rows_tile(evaluation: Evaluation, say: Words) -> Tile:
-    wrong = say("tile.wrong", count=len(evaluation.mistakes))
-    return Tile(say("tile.rows"), f"{len(evaluation.predicted):,}", wrong)
+    key = "verdict.readable_tied" if readable in result.tied else "verdict.readable"
+    return say(key, learner=say.learner(readable.name), costs=say.listed(costs))

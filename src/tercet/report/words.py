@@ -1,14 +1,21 @@
-"""The report's phrases, and how it writes names, lists and scores."""
+"""The report's phrases and templates, and how it writes names, lists and scores."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from tercet.explain.drawing.scene import CLASS_COLOURS, INK, RULE, SOFT_INK
+from tercet.explain.fonts import CSS_FONTS
 from tercet.explain.wording import percent
-from tercet.phrases import Phrases
+from tercet.phrases import Phrases, message, worded
+from tercet.runtime.terminal import printable
 from tercet.selection.metrics import Metric
 
-LONGEST_NAME = 60
-MOST_LISTED = 5
+LONGEST_NAME, LONGEST_NOTE = 60, 800
+ACCENT, WARM = CLASS_COLOURS[0], CLASS_COLOURS[5]
 
 
 class Words(Phrases):
@@ -20,11 +27,7 @@ class Words(Phrases):
 
     def listed(self, items: Iterable[str]) -> str:
         """`a, b and c`; or the first few, and a count of the rest."""
-        *first, last = items
-        if len(first) >= MOST_LISTED:
-            first, rest = first[:MOST_LISTED], len(first) + 1 - MOST_LISTED
-            return self("list.more", first=self("list.comma").join(first), count=rest)
-        return self("list.and", first=self("list.comma").join(first), last=last) if first else last
+        return self("list.all", items=list(items))
 
     def learner(self, name: str) -> str:
         """As it stands inside a sentence."""
@@ -33,6 +36,16 @@ class Words(Phrases):
     def title(self, name: str) -> str:
         """As it stands alone."""
         return self(f"title.{name}")
+
+    def metric(self, metric: Metric) -> str:
+        return worded(message(f"selection.metric.{metric.name}"), self.lang)
+
+    def note(self, text: object) -> str:
+        """A message from another package."""
+        return clipped(worded(text, self.lang), LONGEST_NOTE)
+
+    def html(self, template: str, **values: Any) -> Markup:
+        return Markup(_templates().get_template(f"{template}.html").render(values, say=self))
 
 
 def clipped(text: Any, most: int = LONGEST_NAME) -> str:
@@ -47,4 +60,34 @@ def share(value: float) -> str:
 
 
 def score(value: float, metric: Metric) -> str:
-    return f"{value:.3f}" if metric.needs_probabilities else share(value)
+    return share(value) if metric.style.endswith("%") else metric.written(value)
+
+
+def number(value: float, digits: int = 4) -> str:
+    """To so many digits, but with every digit before the point and no needless exponent."""
+    is_large = 10 ** (digits - 1) <= abs(value) < 1e15
+    return format(value + 0.0, ",.0f" if is_large else f",.{digits}g")
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("tercet.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {
+        "clipped": clipped,
+        "share": share,
+        "number": number,
+        "grouped": "{:,.0f}".format,
+        "css_share": "{:.2%}".format,
+    }
+    templates.globals |= {
+        "fonts": Markup(CSS_FONTS),
+        "palette": {"accent": ACCENT, "warm": WARM, "ink": INK, "soft": SOFT_INK, "rule": RULE},
+    }
+    return templates

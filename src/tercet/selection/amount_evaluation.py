@@ -60,8 +60,8 @@ class AmountEvaluation(Evaluation):
             (
                 self.scored.rows[row],
                 f"{self.scored.labels[row]:,.12g}",
-                f"{self.predicted[row]:,.{self._decimals}f}",
-                f"{self.residuals[row]:+,.{self._decimals}f}",
+                f"{self.predicted[row]:,.{self.decimals}f}",
+                f"{self.residuals[row]:+,.{self.decimals}f}",
             )
             for row in self.worst[: ROWS_LISTED // 2]
         ]
@@ -77,6 +77,6 @@ class AmountEvaluation(Evaluation):
         )
 
     @cached_property
-    def _decimals(self) -> int:
+    def decimals(self) -> int:
         """Enough to show the usual error to three digits."""
         return int(np.clip(2 - np.floor(np.log10(self.rmse or 1)), 0, 15))

@@ -19,6 +19,7 @@ from tercet.selection.cross_validation import outer_splits
 from tercet.selection.decisions import POWERS
 from tercet.selection.evaluation import Evaluation
 from tercet.selection.learner import Settings, describe_settings
+from tercet.selection.metrics import Metric
 from tercet.selection.notes import warnings_as_notes
 from tercet.selection.preparation import ColumnName, PreparedTable, prepare
 from tercet.selection.recipes import HeldOut, Member, Recipe, finished
@@ -42,6 +43,7 @@ class Training(Reportable):
     settings: Settings  # those given or tuned; for a blend, its weights
     trained_rows: int
     notes: list[str]
+    metric: Metric  # the one that tunes, and that a report measures importance by
 
     def to_dict(self) -> dict[str, Any]:
         unscored = TASKS[self.model.task].evaluation.unscored()
@@ -144,7 +146,8 @@ def train(
             name, target_type, scored, predicted, outputs, parts, notes
         )
         notes += evaluation.remarks()
-    return Training(prepared.dataset, kept, evaluation, recipe.settings(search), len(rows), notes)
+    used = recipe.settings(search)
+    return Training(prepared.dataset, kept, evaluation, used, len(rows), notes, search.metric)
 
 
 def _recipe(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -15,12 +15,14 @@ from tercet.features import Surprises, encode
 from tercet.features.sources import dense
 from tercet.features.values import days
 from tercet.model import Model
+from tercet.network import Network
 from tercet.report import plots
-from tercet.report.plots import Key, Plot
+from tercet.report.plots import LegendKey, Plot
+from tercet.report.sections import Section
 from tercet.report.subject import Subject, sample
 from tercet.report.words import Words, clipped
 from tercet.svm import KernelMachine
-from tercet.targets import Classes, Decision
+from tercet.tree import Tree
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,14 +30,9 @@ if TYPE_CHECKING:
 MOST_DOTS, MOST_RINGS, MOST_HELD = 300, 150, 3
 MOST_COLOURS = 7  # further classes are grey
 GRID_CELLS, COARSEST, FINEST = 200_000, 16, 160  # cells count every column of every grid point
-PAIRS_A_CELL = 100
+GRID_OPERATIONS = 1e9
+ONE_COLOUR = 0.99  # of a panel, from which it shows nothing
 LARGEST_DRAWN = 1e25  # leaves room for a margin, within what every model takes
-
-
-class Regions(NamedTuple):
-    caption: list[str]
-    plots: list[Plot]
-    keys: list[Key]
 
 
 @dataclass(frozen=True)
@@ -72,56 +69,72 @@ class Plane:
     def grid(self, model: Model) -> Ints:
         """The predicted class at evenly spaced points, by y and then by x."""
         typical = self.typical_row(model)
-        cells = len(typical)
-        if isinstance(model.fitted, KernelMachine):  # it asks every pair of classes
-            cells += len(model.fitted.intercept) // PAIRS_A_CELL
-        side = int(np.clip(math.sqrt(GRID_CELLS / cells), COARSEST, FINEST))
+        n_points = min(GRID_CELLS / len(typical), GRID_OPERATIONS / (model.predictor.cost + 1))
+        side = int(np.clip(math.sqrt(n_points), COARSEST, FINEST))
         matrix = np.tile(typical, (side * side, 1))
         xs, ys = np.meshgrid(*self.steps(side))
         matrix[:, self.columns] = np.column_stack([xs.ravel(), ys.ravel()])
         return model.predict_coded(matrix).reshape(side, side)
 
 
-def regions(subject: Subject, ranked_columns: list[str], say: Words) -> Regions | None:
-    """None unless two columns hold numbers or dates that vary."""
-    plane = _plane(subject, ranked_columns) if subject.models else None
+def regions(subject: Subject, say: Words) -> Section | None:
+    """None unless two columns hold numbers or dates that change some model's answer."""
+    plane = _plane(subject)
     if plane is None:
         return None
-    grids = [plane.grid(model) for model in subject.models]
-    in_view = np.concatenate([plane.labels, *map(np.ravel, grids)])
-    colours = _colours(in_view, len(subject.classes))
-    names = subject.models[0].schema.names
+    asked = [(model, plane.grid(model)) for model in _one_of_each_kind(subject)]
+    shown = [(model, grid) for model, grid in asked if _has_regions(grid)]
+    if not shown:
+        return None
+    classes, names = subject.model.classes, subject.model.schema.names
+    in_view = np.concatenate([plane.labels, *(grid.ravel() for _, grid in shown)])
+    colours = _colours(in_view, len(classes))
     x_name, y_name = (clipped(names[column]) for column in plane.columns)
-    caption = [say("regions.colour", x=say.quoted(x_name), y=say.quoted(y_name))]
-    if len(names) > 2:
-        held = _held_values(subject.models[0], plane, ranked_columns, say)
-        caption.append(say("regions.slice", held=held))
+    held = _held_values(subject.model, plane, subject.ranked_columns, say)
+    caption = [say("regions.slice", held=held) if held else ""]
     caption.append(say("regions.dots", count=len(plane.dots)))
-    panels, size = [], (280, 260) if len(grids) > 2 else (380, 300)
-    for model, grid in zip(subject.models, grids, strict=True):
+    panels, size = [], (280, 260) if len(shown) > 2 else (380, 280)
+    for model, grid in shown:
         vectors = support_vectors(model, plane.columns)
         rings = vectors[sample(len(vectors), MOST_RINGS)]
         if len(rings):
             key = "regions.rings" if len(rings) == len(vectors) else "regions.some_rings"
             caption.append(say(key, shown=len(rings), count=len(vectors)))
         picture = plots.svg(partial(_paint, model, plane, grid, colours, rings), *size)
-        panels.append(Plot(say.title(model.learner), x_name, y_name, picture, []))
+        panels.append(Plot(say.title(model.learner), x_name, y_name, picture))
     if subject.comparison:
-        caption.append(say(f"regions.{'folds' if subject.scored_on == 'folds' else 'split'}"))
-    keys = [Key(colour, clipped(subject.classes[label])) for label, colour in colours.items()]
+        caption.append(say("regions.folds" if subject.scored_on == "folds" else "regions.split"))
+    keys = [LegendKey(colour, clipped(classes[label])) for label, colour in colours.items()]
     if not np.isin(in_view, list(colours)).all():
-        keys.append(Key(RULE, say("regions.other")))
-    return Regions(caption, panels, keys)
+        keys.append(LegendKey(RULE, say("regions.other")))
+    sentence = say("regions.colour", x=say.quoted(x_name), y=say.quoted(y_name))
+    return Section("regions", [sentence], say.html("plots", plots=panels, keys=keys), caption)
 
 
-def _plane(subject: Subject, ranked_columns: list[str]) -> Plane | None:
+def _one_of_each_kind(subject: Subject) -> list[Model]:
+    """A comparison lends the best tree, network and SVM of its first split: refitting is slow."""
+    if subject.comparison is None:
+        return [subject.model]
+    firsts = [evaluation.parts[0][0] for evaluation in subject.evaluations if evaluation.parts]
+    by_kind: dict[type, Model] = {}
+    for model in firsts:
+        if isinstance(model.fitted, Tree | Network | KernelMachine):
+            by_kind.setdefault(type(model.fitted), model)
+    return list(by_kind.values()) or firsts[:1]
+
+
+def _has_regions(grid: Ints) -> bool:
+    return bool(np.bincount(grid.ravel()).max() < ONE_COLOUR * grid.size)
+
+
+def _plane(subject: Subject) -> Plane | None:
     table, labels = _some_rows(subject)
-    schema = subject.models[0].schema
+    schema = subject.model.schema
     matrix = encode(schema, table, Surprises())
     places = {name: place for place, name in enumerate(schema.names)}
     varying = [
         place
-        for place in map(places.__getitem__, ranked_columns)
+        for place in map(places.__getitem__, subject.ranked_columns)
         if schema.columns[place].kind != "categorical" and _varies(matrix[:, place])
     ]
     if len(varying) < 2:
@@ -136,13 +149,17 @@ def _plane(subject: Subject, ranked_columns: list[str]) -> Plane | None:
 
 
 def _some_rows(subject: Subject) -> tuple[pl.DataFrame, Ints]:
+    """Of the classes that the model knows."""
     if subject.dataset is None:
-        scored = subject.evaluations[0].scored
-        some = scored.take(sample(len(scored.rows), MOST_DOTS))
-        return some.table, some.labels
-    rows = sample(len(subject.dataset.rows), MOST_DOTS)
-    _, labels = Classes(subject.classes, Decision()).match(subject.dataset.labels[rows])
-    return subject.dataset.features[rows], labels
+        scored = subject.evaluation.scored
+        rows = sample(len(scored.rows), MOST_DOTS)
+        table, labels = scored.table[rows], scored.labels[rows]
+    else:
+        rows = sample(len(subject.dataset.rows), MOST_DOTS)
+        table = subject.dataset.features[rows]
+        labels = subject.model.target_type.code(subject.dataset.labels[rows])
+    is_known = labels < len(subject.model.classes)
+    return table.filter(is_known), labels[is_known]
 
 
 def _drawable(values: Floats) -> Floats:
@@ -169,7 +186,7 @@ def _held_values(model: Model, plane: Plane, ranked_columns: list[str], say: Wor
     words = Wording.for_rows(model, row[np.newaxis], say.lang)
     places = map(model.schema.names.index, ranked_columns[: MOST_HELD + 2])
     held = [place for place in places if place not in plane.columns][:MOST_HELD]
-    more = ["…"] * (len(row) > len(held) + 2)
+    more = ["…"] * (len(ranked_columns) > len(held) + 2)
     return say("list.comma").join([*(clipped(words.cell(c, row[c])) for c in held), *more])
 
 
@@ -223,5 +240,5 @@ def _date_ticks(first: float, last: float) -> tuple[Floats, list[str]]:
         before, end = ends.astype(f"datetime64[{unit}]")
         if (count := int((end - before).astype(int))) >= 2:
             break
-    ticks = np.arange(before + 1, end + 1, max(math.ceil(count / 3), 1))
+    ticks = before + np.arange(1, count + 1, max(math.ceil(count / 3), 1)).astype(f"m8[{unit}]")
     return days(ticks), [str(tick).rpartition("T")[2] for tick in ticks]
