@@ -20,6 +20,16 @@ class Tile(NamedTuple):
     remark: str
 
 
+def figures(scored: Evaluation, metrics: list[Metric], say: Words) -> dict[str, str]:
+    """By name, to set one model beside another. If mistakes were given costs, these come last."""
+    named = {say.metric(metric): score(scored.score(metric.name), metric) for metric in metrics}
+    return named | ({say("tile.cost"): _cost_per_row(scored)} if scored.target_type.costs else {})
+
+
+def _cost_per_row(scored: Evaluation) -> str:
+    return f"{scored.scores['cost_per_row']:,.3f}"
+
+
 @dataclass(frozen=True)
 class Headline[Scored: Evaluation](ABC):
     scored: Scored
@@ -121,10 +131,6 @@ class ClassHeadline(Headline[ClassEvaluation]):
             last = Tile(say("tile.rows"), f"{len(scored.predicted):,}", wrong)
         baseline = Tile(say("tile.baseline_accuracy"), share(self.baseline.accuracy), always)
         return [*map(self.tile, scored.headline), baseline, last]
-
-
-def _cost_per_row(scored: ClassEvaluation) -> str:
-    return f"{scored.cost / len(scored.predicted):,.3f}"
 
 
 class AmountHeadline(Headline[AmountEvaluation]):

@@ -11,13 +11,15 @@ from tercet.arrays import Array
 from tercet.datasets import Dataset
 from tercet.explain import Importance, importance_metric
 from tercet.model import Model
-from tercet.report.importance import held_out_importances
+from tercet.report.importance import clearly_important, held_out_importances
 from tercet.selection.evaluation import Evaluation
 from tercet.selection.metrics import Metric
 
 if TYPE_CHECKING:
     from tercet.selection.comparison import Comparison
     from tercet.selection.training import Training
+
+LEADING_SHARE = 0.03  # of the first column's importance
 
 type Result = Comparison | Training | Evaluation
 
@@ -51,10 +53,17 @@ class Subject:
 
     @cached_property
     def ranked_columns(self) -> list[str]:
-        """The most important first. Cells are shown only of these, which the model really reads."""
+        """Those that the model reads, the most important first."""
         used = list(compress(self.model.schema.names, self.model.predictor.used_columns))
         importance = {found.column: found.mean for found in self.importances}
         return sorted(used, key=lambda name: -importance.get(name, 0))
+
+    @cached_property
+    def leading_columns(self) -> list[str]:
+        """Those that it clearly leans on. The cells of no other column are shown."""
+        clear = clearly_important(self.importances)
+        names = [found.column for found in clear if found.mean >= LEADING_SHARE * clear[0].mean]
+        return [name for name in names if name in self.ranked_columns]
 
 
 def subject_of(result: Result) -> Subject:

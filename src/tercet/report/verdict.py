@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tercet.phrases import Message
-from tercet.report.headline import Headline, Tile
+from tercet.report.headline import Headline, Tile, figures
 from tercet.report.subject import Subject
-from tercet.report.words import Words, score
+from tercet.report.words import Words
 
 if TYPE_CHECKING:
     from tercet.selection.comparison import Comparison
@@ -77,14 +77,7 @@ def _readable(result: Comparison, say: Words) -> str:
         return ""
     if readable is leader:
         return say("verdict.leader_readable")
-    costs = (
-        say(
-            "verdict.against",
-            metric=say.metric(metric),
-            own=score(readable.evaluation.score(metric.name), metric),
-            best=score(leader.evaluation.score(metric.name), metric),
-        )
-        for metric in result.shown_metrics
-    )
+    own, best = (figures(one.evaluation, result.shown_metrics, say) for one in (readable, leader))
+    costs = (say("verdict.against", metric=name, own=own[name], best=best[name]) for name in own)
     key = "verdict.readable_tied" if readable in result.tied else "verdict.readable"
     return say(key, learner=say.learner(readable.name), costs=say.listed(costs))

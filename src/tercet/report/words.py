@@ -53,6 +53,11 @@ def clipped(text: Any, most: int = LONGEST_NAME) -> str:
     return whole if len(whole) <= most else whole[: most - 1] + "…"
 
 
+def breakable(name: str) -> Markup:
+    """A name such as `total_day_minutes`, free to wrap after an underscore."""
+    return Markup("_<wbr>").join(printable(name).split("_"))
+
+
 def share(value: float) -> str:
     """A percentage that lines up with others, and is 0% or 100% only if it is so."""
     text = percent(value)
@@ -81,6 +86,7 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "clipped": clipped,
+        "breakable": breakable,
         "share": share,
         "number": number,
         "grouped": "{:,.0f}".format,

@@ -19,8 +19,8 @@ def classes_data(subject: Subject, say: Words) -> Section | None:
     dataset, classes = subject.dataset, subject.model.classes
     if dataset is None:
         return _data(subject, say, [], [])
-    counts = np.bincount(subject.model.target_type.code(dataset.labels), minlength=len(classes))
-    counts = counts[: len(classes)]
+    labels = subject.model.target_type.code(dataset.labels).astype(np.intp)
+    counts = np.bincount(labels, minlength=len(classes))[: len(classes)]
     n_classes = int(np.count_nonzero(counts))
     largest = np.argsort(-counts, kind="stable")[: min(n_classes, MOST_CLASSES)].tolist()
     bars: list[Bar] = [

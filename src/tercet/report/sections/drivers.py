@@ -14,7 +14,6 @@ from tercet.report.subject import Subject, sample
 from tercet.report.words import Words, clipped, number
 
 MOST_BARS, MOST_CHARTS, MOST_CATEGORIES = 10, 6, 8
-LEAST_CHARTED = 0.03  # of the leading column's importance
 MOST_CELLS = 10_000_000  # of the rows that the observed figures come from
 FEWEST_OBSERVED = 5  # rows; fewer would say more about luck than about the value
 LABEL_ROOM = 42  # characters that fit side by side under a chart
@@ -25,7 +24,7 @@ def importances(subject: Subject, say: Words) -> Section | None:
         return None
     metric, learner = subject.metric, say.learner(subject.model.learner)
     shown = clearly_important(subject.importances)[:MOST_BARS]
-    if not shown:
+    if not subject.leading_columns:
         return Section(
             "importances", [say("importances.none", learner=learner)], say.html("bars", bars=[])
         )
@@ -35,7 +34,7 @@ def importances(subject: Subject, say: Words) -> Section | None:
         (clipped(column), mean / shown[0].mean, None, written(mean * (100 if in_points else 1)))
         for column, mean, _ in shown
     ]
-    leading = [say.quoted(column) for column in _leading_columns(subject)[:3]]
+    leading = [say.quoted(column) for column in subject.leading_columns[:3]]
     rest = len(subject.model.schema.names) - len(shown)
     summary = say("importances.summary", learner=learner, columns=say.listed(leading))
     caption = [
@@ -44,11 +43,6 @@ def importances(subject: Subject, say: Words) -> Section | None:
         say("importances.caption"),
     ]
     return Section("importances", [summary], say.html("bars", bars=bars), caption)
-
-
-def _leading_columns(subject: Subject) -> list[str]:
-    clear = clearly_important(subject.importances)
-    return [found.column for found in clear if found.mean >= LEAST_CHARTED * clear[0].mean]
 
 
 class EffectPoint(NamedTuple):
@@ -66,12 +60,12 @@ class EffectChart(NamedTuple):
     points: list[EffectPoint]
     n_ordered: int  # the first so many points are joined by a line; 0 for categories
     ticks: list[tuple[float, str]]
-    label_step: int  # every so many of the ordered points are labelled
+    labelled: set[int]  # the points whose labels there is room for
 
 
 def effects(subject: Subject, say: Words) -> Section | None:
     model, result = subject.model, subject.comparison
-    columns = [name for name in _leading_columns(subject) if name in subject.ranked_columns]
+    columns = subject.leading_columns
     if not columns or (result and result.leader in result.no_better_than_baseline):
         return None
     everything = subject.evaluation.scored
@@ -104,9 +98,20 @@ def _chart(effect: Effect, are_shares: bool) -> EffectChart:
         )
     ]
     written = [f"{100 * tick + 0:.6g}%" if are_shares else number(tick, 9) for tick in ticks]
-    label_step = -(-len(labels) * (max(map(len, labels)) + 2) // LABEL_ROOM)
     scale = list(zip(places(ticks), written, strict=True))
-    return EffectChart(effect.column, effect.sentence, points, effect.n_ordered, scale, label_step)
+    labelled = _labelled(labels, effect.named) if effect.n_ordered else set()
+    return EffectChart(effect.column, effect.sentence, points, effect.n_ordered, scale, labelled)
+
+
+def _labelled(labels: list[str], named: list[int]) -> set[int]:
+    """As many as do not overlap: first those that the sentence names, then a blank and the ends."""
+    last, width = len(labels) - 1, LABEL_ROOM / len(labels)
+    chosen: set[int] = set()
+    for place in (*named, last, 0, last // 2, *range(last)):
+        needs = {other: (len(labels[place]) + len(labels[other])) / 2 + 2 for other in chosen}
+        if all(abs(place - other) * width >= room for other, room in needs.items()):
+            chosen.add(place)
+    return chosen
 
 
 def _shown_categories(effect: Effect) -> list[int]:

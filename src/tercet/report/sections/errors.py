@@ -83,7 +83,7 @@ def _paint_spread(errors: Floats, axes: Axes) -> None:
     # Shifted, since NumPy refuses bins that are narrow beside the size of their values.
     counts, edges = np.histogram(errors - errors.min(), min(N_BARS, len(errors) // 5 + 1))
     axes.stairs(counts, edges + errors.min(), fill=True, color=ACCENT, alpha=0.7)
-    plots.guide(axes, [0, 0], [0, counts.max()])
+    plots.guide(axes, [0, 0], [0, int(counts.max())])
     plots.amount_axes(axes)
 
 

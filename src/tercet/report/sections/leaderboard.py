@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from tercet.report.headline import figures
 from tercet.report.sections import Section
 from tercet.report.subject import Subject
 from tercet.report.words import Words, clipped, score
@@ -43,7 +44,7 @@ def leaderboard(subject: Subject, say: Words) -> Section | None:
             say.title(standing.name),
             "baseline" if is_baseline else role,
             "" if is_baseline else _remark(standing, standing in weak, say),
-            [score(standing.evaluation.score(other.name), other) for other in others],
+            list(figures(standing.evaluation, others, say).values()),
             score(standing.score, metric),
             say("board.range", low=score(low, metric), high=score(high, metric)),
             places if start <= low and high <= end else None,
@@ -55,7 +56,7 @@ def leaderboard(subject: Subject, say: Words) -> Section | None:
         "sections/leaderboard",
         entries=[entry(standing) for standing in result.standings],
         metric=say.metric(metric),
-        others=list(map(say.metric, others)),
+        others=list(figures(result.leader.evaluation, others, say)),
         scale=(score(start, metric), score(end, metric)),
         failures={say.title(name): say.note(why) for name, why in result.failures.items()},
     )

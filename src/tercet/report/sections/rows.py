@@ -1,6 +1,6 @@
-"""The rows that a model gets most wrong. Only columns that it reads are shown."""
+"""The rows that a model gets most wrong. Only the columns that it leans on are shown."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from markupsafe import Markup
@@ -48,12 +48,12 @@ def worst(subject: Subject, say: Words) -> Section | None:
 
 
 def _table(
-    subject: Subject, positions: Array, answers: dict[str, Iterable[str]], say: Words
+    subject: Subject, positions: Array, answers: Mapping[str, Iterable[str]], say: Words
 ) -> Markup:
     scored = subject.evaluation.scored.take(positions)
-    names = [name for name in subject.ranked_columns[:MOST_COLUMNS] if name in scored.table]
+    names = [name for name in subject.leading_columns[:MOST_COLUMNS] if name in scored.table]
     cells = [map(_cell_text, scored.table[name]) for name in names]
-    header: Sequence[str] = [say("rows.row"), *answers, *(clipped(n, LONGEST_CELL) for n in names)]
+    header = [say("rows.row"), *answers, *(clipped(n, LONGEST_CELL) for n in names)]
     rows = list(zip(scored.rows.tolist(), *answers.values(), *cells, strict=True))
     return say.html("sections/rows", header=header, rows=rows)
 
