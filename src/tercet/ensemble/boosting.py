@@ -53,7 +53,7 @@ def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> l
 
 
 def _grow_team(
-    lesson: Lesson, team: Team, seed: int, n_threads: int, task: progress.Task
+    lesson: Lesson, team: Team, seed: int, n_threads: int, task: progress.ProgressBar
 ) -> list[Member]:
     side_by_side = min(n_threads, len(team.held_out))
     boosters = [

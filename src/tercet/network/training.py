@@ -64,7 +64,7 @@ def train_further(
         for flat, sums in zip(buffers, state.running_sums, strict=True):
             fill(stack, flat, sums)
     monitor = LossMonitor(settings, _loss_of_guessing(start, job), stack.parameters)
-    _descend(descent, monitor, progress.Task())
+    _descend(descent, monitor, progress.ProgressBar())
     monitor.require_finite()  # a high loss may only mean that these rows are of a new kind
     curve = np.append(start.loss_curve, monitor.curve)
     return (
@@ -105,7 +105,7 @@ def _rule_out_absent_classes(network: Network, examples: LabelledInputs) -> None
     weights[:, absent], biases[absent] = 0, ABSENT_SCORE
 
 
-def _descend(descent: Descent, monitor: LossMonitor, task: progress.Task) -> None:
+def _descend(descent: Descent, monitor: LossMonitor, task: progress.ProgressBar) -> None:
     per_epoch, per_call = descent.steps_per_epoch, descent.steps_per_call
     detail = ""
     while n_epochs := min(monitor.epochs_before_next_look(), max(1, per_call // per_epoch)):
@@ -147,7 +147,7 @@ class _Objective:
         return self.loss(), self.descent.optimiser.velocity.astype(np.float64)
 
 
-def _minimise(objective: _Objective, monitor: LossMonitor, task: progress.Task) -> None:
+def _minimise(objective: _Objective, monitor: LossMonitor, task: progress.ProgressBar) -> None:
     from scipy.optimize import minimize
 
     def after_iteration(intermediate_result: Any) -> None:

@@ -24,7 +24,7 @@ _abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 @dataclass
-class Task:
+class ProgressBar:
     """One bar. `update` may be called from any thread."""
 
     display: Progress | None = None
@@ -41,15 +41,15 @@ class Task:
 
 
 @contextmanager
-def task(title: str, total: float | None) -> Iterator[Task]:
+def task(title: str, total: float | None) -> Iterator[ProgressBar]:
     """A bar while the block runs. Its title and details are messages."""
     display = _display.get()
     if display is None:
-        yield Task()
+        yield ProgressBar()
         return
     bar = display.add_task(spoken(title), total=total, detail="", visible=False)
     try:
-        yield Task(display, bar, monotonic() + QUIET_SECONDS)
+        yield ProgressBar(display, bar, monotonic() + QUIET_SECONDS)
     finally:
         display.remove_task(bar)
         if not display.tasks:

@@ -11,7 +11,7 @@ import numpy as np
 from tercet import limits
 from tercet.arrays import Floats, Inputs, Ints, Longs
 from tercet.phrases import message
-from tercet.runtime.progress import Task, task
+from tercet.runtime.progress import ProgressBar, task
 from tercet.runtime.threads import run_all, single_threaded_blas
 from tercet.svm.blocks import BLOCK_LINES
 from tercet.svm.calibration import fit_sigmoids, held_out_folds
@@ -208,7 +208,7 @@ def _solve_large(gram: GramMatrix, pairs: ClassPairs, which: Longs) -> None:
             abandoned.set()  # after Ctrl-C, the other threads stop too
 
 
-def _gap_text(bar: Task, gap: float) -> str:
+def _gap_text(bar: ProgressBar, gap: float) -> str:
     return message("svm.gap", gap=gap) if bar.display else ""
 
 
