@@ -2,14 +2,16 @@
 
 import os
 import re
-import signal
 import subprocess
 import sys
 
 import pytest
 import typer
 
+import tercet
 from tercet.cli import app
+from tercet.cli.interrupts import ENDING
+from tercet.numerics.cache import cache_root
 
 TERCET = [sys.executable, "-m", "tercet"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and a shell")
@@ -33,7 +35,7 @@ def test_ctrl_c_while_starting_is_quiet(module):
 
 
 @posix_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", ENDING)
 def test_a_signal_while_compiling_is_quiet(number, tmp_path):
     running = subprocess.Popen(
         [*TERCET, "compare", "iris"],
@@ -47,8 +49,8 @@ def test_a_signal_while_compiling_is_quiet(number, tmp_path):
     assert running.wait() == 128 + number
 
 
-def in_a_shell(words):
-    command = ["sh", "-c", f'"$0" -m tercet {words}', sys.executable]
+def in_a_shell(words, settings=""):
+    command = ["sh", "-c", f'{settings} "$0" -m tercet {words}', sys.executable]
     return subprocess.run(command, capture_output=True, encoding="utf-8")
 
 
@@ -63,6 +65,21 @@ def test_notes_with_nowhere_to_go_stay_out_of_the_result():
     assert "Note" in in_a_shell("inspect iris").stderr
     done = in_a_shell("inspect iris 2>&-")
     assert done.returncode == 0 and "species" in done.stdout and "Note" not in done.stdout
+
+
+@posix_only
+def test_closed_streams_are_taken_as_empty(tmp_path):
+    tercet.train("fish", "id3").model.save(model := tmp_path / "m.tercet")
+    assert in_a_shell(f"predict {model} fish >&-").returncode == 0
+    done = in_a_shell(f"predict {model} - <&-")
+    assert done.returncode == 2 and "empty" in done.stderr
+
+
+@posix_only
+def test_a_report_needs_neither_a_home_nor_a_notebooks_backend(tmp_path):
+    settings = f"HOME=/dev/null NUMBA_CACHE_DIR={cache_root()} MPLBACKEND=not_installed"
+    done = in_a_shell(f"train iris -m cart --report {tmp_path / 'r.html'}", settings)
+    assert done.returncode == 0 and "matplotlib" not in done.stderr.lower()
 
 
 def test_every_command_takes_a_language():

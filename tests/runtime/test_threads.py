@@ -73,6 +73,10 @@ def test_pythons_own_count_of_cores_is_obeyed():
     assert printed_by("print(thread_count(8))", PYTHON_CPU_COUNT="1") == "1"
 
 
+def test_a_workers_share_of_the_cores_is_obeyed():
+    assert printed_by("print(thread_count(None))", NUMBA_NUM_THREADS="1") == "1"
+
+
 def test_a_containers_quota_is_obeyed(monkeypatch, tmp_path):
     quota, real_open, exists = tmp_path / "cpu.max", open, os.path.exists
     quota.write_text("100000 100000")

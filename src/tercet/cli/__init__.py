@@ -60,7 +60,7 @@ def main() -> None:
     # Importing and compiling make many objects and little garbage: collecting often would take a
     # fifth of a short run.
     gc.set_threshold(200_000)
-    _limit_library_threads()
+    _configure_libraries()
     connect_streams()
     with interruptible(), failures_reported():
         status = app(None if sys.argv[1:] else ["--help"], "tercet", standalone_mode=False)
@@ -68,8 +68,9 @@ def main() -> None:
     sys.exit(status)
 
 
-def _limit_library_threads() -> None:
-    """These libraries size their pools as they load."""
+def _configure_libraries() -> None:
+    """They read these as they load."""
+    os.environ["MPLBACKEND"] = "agg"  # a notebook passes on its own, which may not be installed
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Tercet shares out the work itself
     if (cores := os.process_cpu_count()) and "PYTHON_CPU_COUNT" in os.environ:
         os.environ.setdefault("POLARS_MAX_THREADS", str(cores))

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
+# Windows has no SIGHUP, which comes when the terminal closes.
+ENDING = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 GRACE_SECONDS = 0.7  # for the command to unwind and remove its unfinished files
 _SHOW_CURSOR = "\x1b[?25h"  # a progress bar hides it
 
@@ -26,7 +28,7 @@ def interruptible() -> Iterator[None]:
         raise KeyboardInterrupt
 
     try:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in ENDING:
             if signal.getsignal(number) is not signal.SIG_IGN:
                 signal.signal(number, unwind)
         _start_watchdog()
@@ -43,7 +45,7 @@ def _start_watchdog() -> None:
     signal.set_wakeup_fd(signalled.detach())
 
     def watch() -> None:
-        while (number := listening.recv(1)[0]) not in (signal.SIGINT, signal.SIGTERM):
+        while (number := listening.recv(1)[0]) not in ENDING:
             pass
         time.sleep(GRACE_SECONDS)
         _stop_now(number)

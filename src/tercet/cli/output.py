@@ -18,8 +18,11 @@ from tercet.runtime.terminal import spoken
 
 def connect_streams() -> None:
     """Write UTF-8 to files and pipes whatever the locale, and show warnings as notes."""
-    # A stream that was closed is None, and `print` would then mix notes into the results.
-    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
+    # A stream that was closed is None: `print` would then mix notes into the results.
+    nowhere = Path(os.devnull).open
+    sys.stdin = sys.stdin or nowhere()
+    sys.stdout = sys.stdout or nowhere("w")
+    sys.stderr = sys.stderr or nowhere("w")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(
@@ -29,6 +32,7 @@ def connect_streams() -> None:
     log = logging.getLogger("tercet")
     log.addHandler(_NoteHandler())
     log.setLevel(logging.INFO)
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it remarks on its own caches
 
 
 class _NoteHandler(logging.Handler):

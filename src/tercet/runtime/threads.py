@@ -23,7 +23,10 @@ def core_count() -> int:
     import joblib
 
     # Python obeys PYTHON_CPU_COUNT; joblib obeys a container's quota; both obey the affinity.
-    return min(os.process_cpu_count() or 1, int(joblib.cpu_count()))
+    cores = min(os.process_cpu_count() or 1, int(joblib.cpu_count()))
+    # joblib sets this in its workers, as under `cross_val_score(n_jobs=-1)`, to share the cores.
+    share = os.environ.get("NUMBA_NUM_THREADS", "")
+    return min(cores, int(share) or 1) if share.isdecimal() else cores
 
 
 def thread_count(n_jobs: int | None) -> int:
