@@ -10,10 +10,10 @@ from tercet.arrays import Array, Floats, Ints
 from tercet.ensemble.binning import BinnedRows, Examples
 from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.drafts import Draft, new_notebook, tear_out
-from tercet.ensemble.gradients import BLOCK_ROWS, Residuals
+from tercet.ensemble.gradients import BLOCK_ROWS, LINKS, Residuals
 from tercet.ensemble.grower import BRANCH, GRADIENTS, GROWTH, Features, Sapling, Sorting
 from tercet.ensemble.histogram import TALLY_PITCH, cell_starts
-from tercet.ensemble.losses import Loss
+from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.nodes import SET_BYTES
 from tercet.ensemble.rounds import COUNTER_GAP, Shards, grow_trees
 from tercet.ensemble.splitting import OVERREAD, SPLIT
@@ -45,44 +45,13 @@ class TreeRules:
     category_l2: float = 2.0
 
 
-class Lesson(NamedTuple):
-    """What every booster of one fit learns from."""
-
-    table: BinnedRows
-    loss: Loss
-    targets: Array
-    weights: Floats | None  # 0 for a row that only serves to stop by
-    stopping_weights: Floats | None  # in the held-out loss
-    directions: Ints  # for each column: 1 or -1 where the scores must rise or fall with it, or 0
-
-    def with_validation(self, rows: Examples) -> Lesson:
-        """With further rows at the end, which only serve to stop by."""
-        bins = np.hstack([self.table.by_feature, self.table.binning.apply(rows.matrix)])
-        own = np.ones(len(self.targets)) if self.weights is None else self.weights
-        added = np.ones(len(rows.labels)) if rows.weights is None else rows.weights
-        return self._replace(
-            table=replace(self.table, by_feature=bins),
-            targets=np.append(self.targets, self.loss.targets(rows.labels)),
-            weights=np.append(own, 0 * added),
-            stopping_weights=np.append(own, added),
-        )
-
-
 class Booster:
-    """Learns from all rows but those `held_out`, and keeps the scores of every row up to date."""
+    """Grows trees on the gradients of `rows`, and keeps their scores up to date."""
 
-    def __init__(
-        self, lesson: Lesson, rules: TreeRules, held_out: Array, seed: int, n_threads: int
-    ) -> None:
-        table, loss = lesson.table, lesson.loss
+    def __init__(self, lesson: Lesson, rules: TreeRules, rows: Residuals, seed: int, n_threads: int) -> None:
+        table = lesson.table
         n_features, n_rows = table.by_feature.shape
-        self.loss, self.n_rows = loss, n_rows
-        self.unit_weight = (
-            1.0 if lesson.weights is None else lesson.weights[lesson.weights > 0].mean()
-        )
-        self.rows = self._residuals(lesson, held_out)
-        self.growth = self._growth(rules, seed)
-
+        self.rows, self.growth = rows, _growth(lesson, rules, rows, seed)
         starts = cell_starts(table.n_bins)
         directions = lesson.directions[table.binning.columns]
         self.features = Features(table.n_bins, table.is_unordered, directions, starts)
@@ -117,41 +86,29 @@ class Booster:
         run_all(work, range(self.n_seats), self.n_seats)
         return tear_out(self.book)
 
-    def _residuals(self, lesson: Lesson, held_out: Array) -> Residuals:
-        n_rows, n_scores = self.n_rows, self.loss.n_scores
-        padded = n_rows + -n_rows % BLOCK_ROWS
-        targets, weights, log_totals, gradients, hessians = aligned_zeros(5, padded + 16)
-        targets[:n_rows] = lesson.targets
-        weights[:n_rows] = 1 if lesson.weights is None else lesson.weights / self.unit_weight
-        weights[held_out] = 0
-        self.start = self.loss.start(lesson.targets, weights[:n_rows])
-        scores = aligned_zeros(n_scores, padded + 16)
-        scores[:] = self.start[:, None]
-        block_sums = aligned_zeros(padded // BLOCK_ROWS, 2)
-        return Residuals(targets, weights, scores, log_totals, gradients, hessians, block_sums)
 
-    def _growth(self, rules: TreeRules, seed: int) -> Array:
-        packing = packing_for(self.n_rows, int(rules.min_samples_leaf))
-        values = {
-            "max_leaves": min(rules.max_leaf_nodes or UNLIMITED, UNLIMITED),
-            "max_depth": min(rules.max_depth or UNLIMITED, UNLIMITED),
-            "least_rows": min(rules.min_samples_leaf, UNLIMITED),
-            "link": self.loss.link,
-            "seed": seed,
-            "row_chances": rules.subsample * CHANCES,
-            "feature_chances": rules.max_features * CHANCES,
-            "random_cuts": rules.splitter == "random",
-            "rate": rules.learning_rate,
-            "largest_step": self.loss.largest_step,
-            "l2": rules.l2_regularization / self.unit_weight,
-            "category_l2": rules.category_l2,
-            "least_hessian": rules.least_hessian,
-            "largest_hessian": self.rows.weights.max() * self.loss.largest_curvature,
-        }
-        growth = aligned_zeros(1, dtype=GROWTH)
-        for name, value in (values | dict(zip(Packing._fields, packing, strict=True))).items():
-            growth[name] = value
-        return growth
+def _growth(lesson: Lesson, rules: TreeRules, rows: Residuals, seed: int) -> Array:
+    packing = packing_for(len(lesson.labels), int(rules.min_samples_leaf))
+    values = {
+        "max_leaves": min(rules.max_leaf_nodes or UNLIMITED, UNLIMITED),
+        "max_depth": min(rules.max_depth or UNLIMITED, UNLIMITED),
+        "least_rows": min(rules.min_samples_leaf, UNLIMITED),
+        "link": LINKS.index(lesson.loss.link),
+        "seed": seed,
+        "row_chances": rules.subsample * CHANCES,
+        "feature_chances": rules.max_features * CHANCES,
+        "random_cuts": rules.splitter == "random",
+        "rate": rules.learning_rate,
+        "largest_step": lesson.loss.largest_step,
+        "l2": rules.l2_regularization / lesson.unit_weight,
+        "category_l2": rules.category_l2,
+        "least_hessian": rules.least_hessian,
+        "largest_hessian": rows.weights.max() * lesson.loss.largest_curvature,
+    }
+    growth = aligned_zeros(1, dtype=GROWTH)
+    for name, value in (values | dict(zip(Packing._fields, packing, strict=True))).items():
+        growth[name] = value
+    return growth
 
 
 def _shards(lesson: Lesson, n_shards: int) -> Shards:
@@ -166,14 +123,8 @@ def _shards(lesson: Lesson, n_shards: int) -> Shards:
         packed=np.empty(n_rows, np.int64),
         order=np.empty((2, n_rows), np.uint32),
         tallies=aligned_zeros(2, n_shards, width * TALLY_PITCH, dtype=np.int64),
-        node_weights=np.empty(0) if lesson.weights is None else _summable(lesson.weights),
+        node_weights=lesson.node_weights,
     )
-
-
-def _summable(weights: Floats) -> Floats:
-    """Rounded up to multiples of a power of two, so that their sums are exact in any order."""
-    grain = 2.0 ** (np.ceil(np.log2(weights.sum())) - 50)
-    return np.asarray(np.ceil(weights / grain) * grain)
 
 
 def _sapling(most_leaves: int, n_shards: int, table: BinnedRows, n_cells: int) -> Sapling:

@@ -1,104 +1,109 @@
 """Gradient boosting: one plain sequence of trees, or the mean of several that stop early."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from tercet.arrays import Array, Floats
-from tercet.ensemble.booster import Booster, Lesson, TreeRules
+from tercet.ensemble.booster import Booster, TreeRules
 from tercet.ensemble.drafts import Draft, assemble, joined
 from tercet.ensemble.fitted import BoostedTrees
-from tercet.ensemble.links import link_for
-from tercet.ensemble.losses import IDENTITY
+from tercet.ensemble.lesson import Lesson
 from tercet.phrases import message
 from tercet.runtime import progress
 from tercet.runtime.threads import run_all
 
-CALL_CELLS = 50_000_000  # trees times the table's cells, in one call that Ctrl-C must wait for
-CHECK_RATE = 0.4  # the held-out loss is measured whenever the learning rates add up to this
+CALL_CELLS = 200_000_000  # trees times the table's cells, in one call that Ctrl-C must wait for
+CHECKS = 4  # of the held-out loss, within a stage's patience
 NO_ROWS = np.empty(0, np.intp)
 
 
-class Team(NamedTuple):
-    """Members with the same rules. They stop together, by the loss on their held-out rows."""
+class Stage(NamedTuple):
+    """Rounds with the same rules. A round has a tree for each score."""
 
     rules: TreeRules
-    held_out: Sequence[Array]  # for each member; one with no rows only follows the others
     max_rounds: int
-    patience: int = 0  # rounds without a lower loss, after which they stop; 0 for never
-    tol: float = 0.0
+    patience: int = 0  # rounds without a lower held-out loss that end the stage; 0 for never
+    least_gain: float = 0.0  # a loss counts as lower only by this share
+
+
+class Team(NamedTuple):
+    """Sequences that go through the same stages, and stop together by their held-out rows."""
+
+    stages: Sequence[Stage]
+    held_out: Sequence[Array]  # for each sequence; one with no rows only follows the others
 
 
 class Member(NamedTuple):
+    """A finished sequence."""
+
     start: Floats
     draft: Draft
     n_rounds: int
 
 
 def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> list[Member]:
-    """Grow every team."""
-    with progress.task(message("ensemble.boosting"), None) as task:
-        sizes = [len(team.held_out) for team in teams]
-        side_by_side = min(n_threads, len(teams))
+    stages = [stage for team in teams for stage in team.stages]
+    total = None if any(s.patience for s in stages) else sum(s.max_rounds for s in stages)
+    seeds = count(seed, 7919)
+    with progress.task(message("ensemble.boosting"), total) as task:
+        growers = (_TeamGrower(lesson, team.held_out, seeds, n_threads, task) for team in teams)
+        return [member for team in teams for member in next(growers).grow(team.stages)]
 
-        def grow(place: int) -> list[Member]:
-            threads = n_threads // side_by_side
-            return _grow_team(lesson, teams[place], seed + 7919 * sum(sizes[:place]), threads, task)
 
-        return [
-            member for team in run_all(grow, range(len(teams)), side_by_side) for member in team
+class _TeamGrower:
+    def __init__(
+        self, lesson: Lesson, held_out: Sequence[Array], seeds: Iterator[int], n_threads: int, task: progress.ProgressBar
+    ) -> None:
+        self.lesson, self.held_out, self.seeds, self.task = lesson, held_out, seeds, task
+        self.side_by_side = min(n_threads, len(held_out))
+        self.threads_each = n_threads // self.side_by_side
+        self.starts = [lesson.start(rows) for rows in held_out]
+        self.residuals = [*map(lesson.residuals, held_out, self.starts)]
+        self.drafts: list[list[Draft]] = []  # for each call, one from each sequence
+        self.n_rounds, self.loss = 0, np.inf
+
+    def grow(self, stages: Sequence[Stage]) -> list[Member]:
+        for place, stage in enumerate(stages, 1):
+            self._run(stage, is_last=place == len(stages))
+        drafts = map(joined, zip(*self.drafts, strict=True))
+        return [Member(*pair, self.n_rounds) for pair in zip(self.starts, drafts, strict=True)]
+
+    def _run(self, stage: Stage, is_last: bool) -> None:
+        """Add the stage's trees, and then go back to the round with the lowest held-out loss."""
+        boosters = [
+            Booster(self.lesson, stage.rules, rows, next(self.seeds), self.threads_each)
+            for rows in self.residuals
         ]
+        stride = max(1, stage.patience // CHECKS) if stage.patience else stage.max_rounds
+        rounds, last_round = self.n_rounds, self.n_rounds + stage.max_rounds
+        n_kept, kept_scores = len(self.drafts), [] if is_last else self._scores()
+        while rounds < last_round and not 0 < stage.patience <= rounds - self.n_rounds:
+            first, rounds = rounds, min(rounds + stride, last_round)
+            self._add_rounds(boosters, first, rounds)
+            loss = sum(map(self.lesson.held_out_loss, self.residuals, self.held_out))
+            if not stage.patience or loss < self.loss * (1 - stage.least_gain):
+                self.loss, self.n_rounds = loss, rounds
+                n_kept, kept_scores = len(self.drafts), [] if is_last else self._scores()
+        del self.drafts[n_kept:]
+        for rows, scores in zip(self.residuals, kept_scores, strict=False):
+            rows.scores[:] = scores
 
+    def _add_rounds(self, boosters: list[Booster], first: int, stop: int) -> None:
+        n_scores = self.lesson.loss.n_scores
+        call_trees = max(1, CALL_CELLS // (self.lesson.table.by_row.size + 200_000))
+        for tree in range(first * n_scores, stop * n_scores, call_trees):
+            n_trees = min(call_trees, stop * n_scores - tree)
+            grow = partial(Booster.grow, n_trees=n_trees)
+            self.drafts.append(run_all(grow, boosters, self.side_by_side))
+            done = (tree + n_trees) // n_scores
+            self.task.update(done, message("ensemble.rounds", count=done))
 
-def _grow_team(
-    lesson: Lesson, team: Team, seed: int, n_threads: int, task: progress.ProgressBar
-) -> list[Member]:
-    side_by_side = min(n_threads, len(team.held_out))
-    boosters = [
-        Booster(lesson, team.rules, rows, seed + 7919 * place, n_threads // side_by_side)
-        for place, rows in enumerate(team.held_out)
-    ]
-    n_scores, weights = lesson.loss.n_scores, lesson.stopping_weights
-    call_trees = max(1, CALL_CELLS // (lesson.table.by_row.size + 50_000))
-    stride = (
-        math.ceil(CHECK_RATE / team.rules.learning_rate)
-        if team.patience
-        else call_trees // n_scores
-    )
-    stride = max(1, min(stride, team.patience or stride))
-    drafts: list[list[Draft]] = [[] for _ in boosters]
-    held_weight = sum(
-        len(rows) if weights is None else weights[rows].sum() for rows in team.held_out
-    )
-
-    def advance(place: int, n_rounds: int) -> float:
-        booster, rows = boosters[place], team.held_out[place]
-        for done in range(0, n_rounds * n_scores, call_trees):
-            drafts[place].append(booster.grow(min(call_trees, n_rounds * n_scores - done)))
-            task.update(rounds, message("ensemble.rounds", count=rounds))
-        if len(rows) == 0:
-            return 0.0
-        losses = lesson.loss.each_row(booster.rows.scores[:, rows], booster.rows.targets[rows])
-        return float(
-            (losses.sum(dtype=np.float64) if weights is None else (losses * weights[rows]).sum())
-            / held_weight
-        )
-
-    rounds, best_loss, best_rounds, n_kept = 0, np.inf, 0, 0
-    while rounds < team.max_rounds and not 0 < team.patience <= rounds - best_rounds:
-        n_rounds = min(stride, team.max_rounds - rounds)
-        loss = sum(
-            run_all(lambda place, n=n_rounds: advance(place, n), range(len(boosters)), side_by_side)
-        )
-        rounds += n_rounds
-        if not team.patience or loss < best_loss * (1 - team.tol):
-            best_loss, best_rounds, n_kept = loss, rounds, len(drafts[0])
-    return [
-        Member(booster.start, joined(grown[:n_kept]), best_rounds)
-        for booster, grown in zip(boosters, drafts, strict=True)
-    ]
+    def _scores(self) -> list[Array]:
+        return [rows.scores.copy() for rows in self.residuals]
 
 
 def mean_of(members: Sequence[Member], lesson: Lesson) -> BoostedTrees:
@@ -107,5 +112,5 @@ def mean_of(members: Sequence[Member], lesson: Lesson) -> BoostedTrees:
     draft = draft._replace(values=draft.values * (loss.spread / len(members)))
     trees, gains = assemble(draft, lesson.table, loss.n_scores)
     baseline = loss.center + loss.spread * np.mean([member.start for member in members], axis=0)
-    link = link_for(1 if loss.link == IDENTITY else max(2, loss.n_scores))
-    return BoostedTrees(trees, gains, baseline, link, max(member.n_rounds for member in members))
+    n_rounds = max(member.n_rounds for member in members)
+    return BoostedTrees(trees, gains, baseline, loss.link, n_rounds)

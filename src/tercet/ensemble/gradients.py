@@ -7,13 +7,14 @@ import numpy as np
 
 from tercet.arrays import Array, Floats32, Longs
 from tercet.ensemble.chance import chance
-from tercet.ensemble.losses import IDENTITY, LOGISTIC, SOFTMAX
 from tercet.ensemble.sums import Packing, packed_row
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import subroutine
 from tercet.numerics.simd import exp2, lanes, load, log, maximum, splat, store, total, where_above
 
 BLOCK_ROWS = 256  # floats are summed a block at a time, and threads share out whole blocks
+LINKS = ("identity", "logistic", "softmax")
+IDENTITY, LOGISTIC, SOFTMAX = range(len(LINKS))
 LOG2_E = 1 / math.log(2)
 DITHER_STEPS = 2**16
 

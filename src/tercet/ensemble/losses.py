@@ -9,8 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from tercet.arrays import Array, Floats
+from tercet.ensemble.links import Link, link_for, score_count
 
-IDENTITY, LOGISTIC, SOFTMAX = range(3)
 RAREST_SHARE = 1e-9  # of a class that no training row has
 
 
@@ -21,7 +21,7 @@ class SquaredError:
     center: float
     spread: float
 
-    link: ClassVar[int] = IDENTITY
+    link: ClassVar[Link] = "identity"
     n_scores: ClassVar[int] = 1
     largest_step: ClassVar[float] = np.inf
     largest_curvature: ClassVar[float] = 1.0
@@ -46,12 +46,12 @@ class LogLoss:
     largest_curvature: ClassVar[float] = 0.25
 
     @property
-    def link(self) -> int:
-        return LOGISTIC if self.n_classes == 2 else SOFTMAX
+    def link(self) -> Link:
+        return link_for(self.n_classes)
 
     @property
     def n_scores(self) -> int:
-        return 1 if self.n_classes == 2 else self.n_classes
+        return score_count(self.n_classes)
 
     def targets(self, labels: Array) -> Array:
         return labels

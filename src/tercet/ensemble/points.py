@@ -13,7 +13,7 @@ import numpy as np
 from tercet.arrays import Array, Floats
 from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.bins import BLANK
-from tercet.ensemble.booster import Lesson
+from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.boosting import Member
 from tercet.ensemble.drafts import joined
 from tercet.ensemble.links import link_for, outputs_of
@@ -47,7 +47,7 @@ def scorecard_of(
     fitted = base + sum(
         scores[bins[:n_rows]] for scores, bins in zip(by_bin, table.by_feature, strict=True)
     )
-    targets = lesson.targets[:n_rows]
+    targets = loss.targets(lesson.labels[:n_rows])
     if n_outputs == 1:
         noise = np.average((fitted[:, 0] - targets) ** 2, weights=weights)
     else:

@@ -11,7 +11,8 @@ import numpy as np
 from tercet.arrays import Array, Ints
 from tercet.ensemble.binning import BinnedRows, Examples, bin_examples
 from tercet.ensemble.bins import MOST_BINS
-from tercet.ensemble.booster import Lesson, TreeRules
+from tercet.ensemble.booster import TreeRules
+from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.boosting import NO_ROWS, Team, boost, mean_of
 from tercet.ensemble.forest import ForestRules, grow_forest, tree_seeds
 from tercet.ensemble.losses import loss_for
@@ -75,8 +76,7 @@ class GradientTrainer(EnsembleTrainer):
         directions = self._directions(data)
         loss = loss_for(examples.labels, examples.weights, examples.n_outputs)
         table = self._binned(data, examples, n_threads)
-        weights = examples.weights
-        lesson = Lesson(table, loss, loss.targets(examples.labels), weights, weights, directions)
+        lesson = Lesson(table, loss, examples.labels, examples.weights, len(examples.labels), directions)
         if data.validation is None:
             return lesson
         return lesson.with_validation(
