@@ -14,6 +14,7 @@ import numpy as np
 from tercet.arrays import Array, Bools, Floats, Ints
 from tercet.ensemble.bins import BLANK, Binning
 from tercet.ensemble.lanes import FAN
+from tercet.ensemble.nodes import NARROW_BINS
 from tercet.numerics.aligned import aligned_zeros
 from tercet.numerics.jit import kernel
 from tercet.runtime.threads import run_blocks
@@ -22,7 +23,7 @@ SAMPLE_ROWS = 100_000  # that the quantiles are taken from
 SORTED_CELLS = 2**17  # at a time
 ROW_BYTES = 4  # a row's bins are padded to a multiple of this
 
-MOST_OWN_BINS = 32  # a column with more categories gives them only to its commonest
+MOST_OWN_BINS = NARROW_BINS - 1  # a column with more categories gives them only to its commonest
 OWN_BIN_ROWS = 100  # and only to those with so many rows
 MEAN_BINS = 32
 MEAN_FOLDS = 8

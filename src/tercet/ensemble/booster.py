@@ -1,13 +1,12 @@
 """One sequence of boosted trees being grown: its settings, and the kernel's buffers."""
 
 import threading
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints
-from tercet.ensemble.binning import BinnedRows, Examples
+from tercet.arrays import Array
+from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.drafts import Draft, new_notebook, tear_out
 from tercet.ensemble.gradients import BLOCK_ROWS, LINKS, Residuals
@@ -48,7 +47,9 @@ class TreeRules:
 class Booster:
     """Grows trees on the gradients of `rows`, and keeps their scores up to date."""
 
-    def __init__(self, lesson: Lesson, rules: TreeRules, rows: Residuals, seed: int, n_threads: int) -> None:
+    def __init__(
+        self, lesson: Lesson, rules: TreeRules, rows: Residuals, seed: int, n_threads: int
+    ) -> None:
         table = lesson.table
         n_features, n_rows = table.by_feature.shape
         self.rows, self.growth = rows, _growth(lesson, rules, rows, seed)

@@ -56,7 +56,12 @@ def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> l
 
 class _TeamGrower:
     def __init__(
-        self, lesson: Lesson, held_out: Sequence[Array], seeds: Iterator[int], n_threads: int, task: progress.ProgressBar
+        self,
+        lesson: Lesson,
+        held_out: Sequence[Array],
+        seeds: Iterator[int],
+        n_threads: int,
+        task: progress.ProgressBar,
     ) -> None:
         self.lesson, self.held_out, self.seeds, self.task = lesson, held_out, seeds, task
         self.side_by_side = min(n_threads, len(held_out))

@@ -12,7 +12,7 @@ from tercet.ensemble.drafts import Draft, assemble, joined, new_notebook, tear_o
 from tercet.ensemble.fitted import Forest
 from tercet.ensemble.impurity import ENTRY, Counts
 from tercet.ensemble.losses import loss_for
-from tercet.ensemble.predictor import add_tree
+from tercet.ensemble.predictor import add_leaves
 from tercet.phrases import message
 from tercet.runtime import progress
 from tercet.runtime.threads import run_all
@@ -104,6 +104,6 @@ def out_of_bag(
     for tree, seed in enumerate(seeds.tolist()):
         count_draws(seed, n_draws, draws)
         rows: Array = np.flatnonzero(draws == 0)
-        add_tree(trees, tree, bins, rows, sums)
+        add_leaves(trees, trees.roots[tree : tree + 1], bins, rows, sums)
         votes[rows] += 1
     return sums / np.where(votes > 0, votes, np.nan)

@@ -12,6 +12,7 @@ from tercet.numerics.jit import inlined, subroutine
 LEAF = -1  # as a feature
 NO_SET = -1
 SET_BYTES = 32  # a set of bins has a bit for each, in the order of `packbits(bitorder="little")`
+NARROW_BINS = 32  # the sets of a feature with no more bins fit one word
 
 NODE = np.dtype(
     [

@@ -1,48 +1,117 @@
-"""Which sequences of trees a fit grows, and the rows that each one stops by."""
+"""Which sequences of trees a fit grows when the user leaves that open.
+
+No one size of tree suits every table: noisy ones want little more than a sum of single columns,
+and exact ones want deep trees. So a sequence begins with small trees, and goes on to larger ones
+only for as long as they help on its held-out rows. Sequences that differ in their trees and in
+the rows that they hold out make different errors, and their mean is better than any of them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tercet.arrays import Array
-from tercet.ensemble.binning import Examples
 from tercet.ensemble.booster import TreeRules
-from tercet.ensemble.boosting import NO_ROWS, Team
+from tercet.ensemble.boosting import NO_ROWS, Stage, Team
+from tercet.ensemble.lesson import Lesson
 
-MOST_ROUNDS = 2000
+_SAMPLED = TreeRules(min_samples_leaf=5, l2_regularization=3.0, subsample=0.8, splitter="random")
+_STUMPS = replace(_SAMPLED, learning_rate=0.25, max_leaf_nodes=2)
+_SHRUBS = replace(_SAMPLED, learning_rate=0.1, max_leaf_nodes=8)
+_SHARP = replace(
+    _SAMPLED, learning_rate=0.07, l2_regularization=10.0, max_features=0.5, splitter="best"
+)
+_SMOOTH = replace(_SAMPLED, learning_rate=0.08, l2_regularization=20.0, max_leaf_nodes=64)
+_UNLIKE_STAGES = (
+    (Stage(_STUMPS, 300, 30, 1e-3), Stage(_SHARP, 500, 32)),
+    (Stage(_SHRUBS, 300, 30, 2e-3), Stage(_SMOOTH, 500, 32)),
+)
+_CARD_STAGE = Stage(replace(_STUMPS, max_features=0.5, splitter="best"), 1500, 40, 1e-4)
+_ALONE = replace(_SHARP, max_leaf_nodes=127)
+
+# What a fit may spend. Work is counted in cells of the table, once for each tree.
+MOST_WORK = 16_000_000_000
+MOST_TREES = 12_000
+ROW_CELLS = 10  # what the rest of a tree's work on a row comes to
+FEWEST_ROUNDS = 5
+TEAM_ROUNDS = 300  # a sequence is added only if each can still have so many
+HIGHEST_RATE = 0.5
+
+SMALL_TABLE = 1500  # rows
+AMPLE_HELD_OUT = 20_000  # rows
+FEWEST_HELD_OUT = 8  # rows, for a team to stop by
+UNSTOPPED_ROUNDS = 30  # of each stage, where there are fewer
 
 
-def folds_of(examples: Examples, n_folds: int, rng: np.random.Generator) -> list[Array]:
-    """Disjoint sets of rows, alike in their labels. The only row of a class is in none."""
-    labels = examples.labels
+def folds_of(lesson: Lesson, n_folds: int, n_wanted: int, rng: np.random.Generator) -> list[Array]:
+    """The rows that each of `n_wanted` sequences holds out: the user's, or else a fold each.
+
+    Folds are alike in their labels. The only row of a class is in none.
+    """
+    if len(lesson.validation):
+        return [lesson.validation] * n_wanted
+    labels = lesson.labels
     rows = rng.permutation(len(labels))
-    if examples.n_outputs > 1:
+    if lesson.loss.link != "identity":
         rows = rows[np.bincount(labels)[labels[rows]] > 1]
     rows = rows[np.argsort(labels[rows], kind="stable")]
-    return [np.sort(rows[(fold + n_folds // 2) % n_folds :: n_folds]) for fold in range(n_folds)]
+    return [np.sort(rows[(fold + n_folds // 2) % n_folds :: n_folds]) for fold in range(n_wanted)]
 
 
-def default_teams(examples: Examples, validation: Array, rng: np.random.Generator) -> list[Team]:
-    folds = [validation] * 3 if len(validation) else folds_of(examples, 5, rng)
-    least = min(10, max(1, len(examples.labels) // 50))
-    common = {
-        "learning_rate": 0.05,
-        "l2_regularization": 3.0,
-        "max_features": 0.5,
-        "subsample": 0.8,
-        "min_samples_leaf": least,
-    }
-    unlike = [
-        TreeRules(**common),
-        TreeRules(max_depth=4, **common),
-        TreeRules(splitter="random", **common),
-    ]
+def affordable_rounds(lesson: Lesson) -> int:
+    """For all sequences together, within the limits on time and on the model's size."""
+    n_features, n_rows = lesson.table.by_feature.shape
+    n_trees = min(MOST_TREES, MOST_WORK // (n_rows * (n_features + ROW_CELLS)))
+    return max(FEWEST_ROUNDS, n_trees // lesson.loss.n_scores)
+
+
+def boosting_teams(lesson: Lesson, n_members: int | None, rng: np.random.Generator) -> list[Team]:
+    rounds = affordable_rounds(lesson)
+    if n_members is None:
+        wanted = 6 if lesson.n_training < SMALL_TABLE else 4
+        n_members = max(1, min(wanted, rounds // TEAM_ROUNDS // 2 * 2))
+    folds = _held_out(lesson, n_members, rng)
+    unlike = _UNLIKE_STAGES if n_members > 1 else [[Stage(_lone_rules(lesson), 1000, 20)]]
     return [
-        Team(rules, [rows], MOST_ROUNDS, 50) if len(rows) else Team(rules, [NO_ROWS], 100)
-        for rules, rows in zip(unlike, folds, strict=False)
+        _team(lesson, stages, folds[place :: len(unlike)], rounds // n_members)
+        for place, stages in enumerate(unlike)
     ]
 
 
-def stump_team(examples: Examples, validation: Array, rng: np.random.Generator) -> Team:
-    folds = [validation] if len(validation) else folds_of(examples, 4, rng)
-    least = min(10, max(1, len(examples.labels) // 50))
-    rules = TreeRules(0.15, 2, 1, least, 3.0, 0.5, 0.8)
-    return Team(rules, folds, MOST_ROUNDS, 50) if len(folds[0]) else Team(rules, [NO_ROWS], 100)
+def scorecard_team(lesson: Lesson, rng: np.random.Generator) -> Team:
+    rounds = 2 * affordable_rounds(lesson)  # a stump is less work than a tree
+    n_members = max(1, min(4, rounds // _CARD_STAGE.max_rounds // 2 * 2))
+    return _team(lesson, [_CARD_STAGE], _held_out(lesson, n_members, rng, 4), rounds // n_members)
+
+
+def _held_out(
+    lesson: Lesson, n_members: int, rng: np.random.Generator, n_folds: int = 8
+) -> list[Array]:
+    n_folds = max(n_folds, n_members, lesson.n_training // AMPLE_HELD_OUT)
+    return folds_of(lesson, n_folds, n_members, rng)
+
+
+def _lone_rules(lesson: Lesson) -> TreeRules:
+    """With few rounds to spend, a tree has to be as large as the rows for its score allow."""
+    leaves = lesson.n_training // lesson.loss.n_scores // 20
+    return replace(_ALONE, max_leaf_nodes=min(max(leaves, 8), 127))
+
+
+def _team(lesson: Lesson, stages: Sequence[Stage], folds: list[Array], rounds: int) -> Team:
+    """With fewer `rounds` than the stages would like, each round takes a longer step."""
+    share = min(1.0, rounds / sum(stage.max_rounds for stage in stages))
+    can_stop = len(lesson.validation) > 0 or sum(map(len, folds)) >= FEWEST_HELD_OUT
+    fitted = []
+    for rules, max_rounds, patience, least_gain in stages:
+        rules = replace(
+            rules,
+            learning_rate=min(rules.learning_rate / share**0.5, HIGHEST_RATE),
+            min_samples_leaf=min(rules.min_samples_leaf, 1 + lesson.n_training // 30),
+        )
+        max_rounds = max(1, int(max_rounds * share))
+        if can_stop:
+            fitted.append(Stage(rules, max_rounds, max(4, int(patience * share**0.5)), least_gain))
+        else:
+            fitted.append(Stage(rules, min(max_rounds, UNSTOPPED_ROUNDS)))
+    return Team(fitted, folds if can_stop else [NO_ROWS])

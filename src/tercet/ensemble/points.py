@@ -13,9 +13,9 @@ import numpy as np
 from tercet.arrays import Array, Floats
 from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.bins import BLANK
-from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.boosting import Member
 from tercet.ensemble.drafts import joined
+from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.links import link_for, outputs_of
 from tercet.ensemble.nodes import LEAF, NO_SET
 from tercet.ensemble.scorecard import PointsTable, Scorecard

@@ -7,7 +7,7 @@ import numpy as np
 
 from tercet.arrays import Array, Bools, Floats, Ints, require, require_array
 from tercet.ensemble.bins import BLANK, Binning
-from tercet.ensemble.nodes import LEAF, NO_SET, NODE, SET_BYTES
+from tercet.ensemble.nodes import LEAF, NARROW_BINS, NO_SET, NODE, SET_BYTES
 
 LARGEST_VALUE = 1e150
 
@@ -90,6 +90,24 @@ class FlatTrees:
         for name in NODE.names or ():
             nodes[name] = getattr(self, name)
         return nodes
+
+    @cached_property
+    def are_small(self) -> bool:
+        """Whether a byte numbers each tree's nodes, a word holds each set, and a tree has one score."""
+        if len(self.values) != np.count_nonzero(self.feature == LEAF):
+            return False
+        of_trees = np.repeat(self.leaf_values[0], np.diff(self.value_starts[self.roots]))
+        with_sets = np.zeros(len(self.binning.columns), np.bool_)
+        with_sets[self.feature[self.set != NO_SET]] = True
+        bins = self.binning.category_bins[with_sets.repeat(np.diff(self.binning.category_starts))]
+        is_narrow = (np.diff(self.roots) <= 256).all() and (bins < NARROW_BINS).all()
+        return bool(is_narrow and (of_trees == self.value_scores).all())
+
+    @cached_property
+    def leaf_values(self) -> tuple[Ints, Floats]:
+        """If they are small: the score of each tree, and what each node adds to it as a leaf."""
+        values = np.append(self.values, 0)[self.value_starts[:-1]]
+        return self.value_scores[self.value_starts[self.roots[:-1]]], values
 
     @property
     def used_columns(self) -> Bools:

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Array, Ints
+from tercet.arrays import Ints
 from tercet.ensemble.binning import BinnedRows, Examples, bin_examples
 from tercet.ensemble.bins import MOST_BINS
 from tercet.ensemble.booster import TreeRules
-from tercet.ensemble.lesson import Lesson
-from tercet.ensemble.boosting import NO_ROWS, Team, boost, mean_of
+from tercet.ensemble.boosting import NO_ROWS, Stage, Team, boost, mean_of
 from tercet.ensemble.forest import ForestRules, grow_forest, tree_seeds
+from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.losses import loss_for
-from tercet.ensemble.plans import MOST_ROUNDS, default_teams, folds_of, stump_team
+from tercet.ensemble.plans import affordable_rounds, boosting_teams, folds_of, scorecard_team
 from tercet.ensemble.points import scorecard_of
 from tercet.errors import ParameterError
 from tercet.features.sources import dense
@@ -76,7 +76,9 @@ class GradientTrainer(EnsembleTrainer):
         directions = self._directions(data)
         loss = loss_for(examples.labels, examples.weights, examples.n_outputs)
         table = self._binned(data, examples, n_threads)
-        lesson = Lesson(table, loss, examples.labels, examples.weights, len(examples.labels), directions)
+        lesson = Lesson(
+            table, loss, examples.labels, examples.weights, len(examples.labels), directions
+        )
         if data.validation is None:
             return lesson
         return lesson.with_validation(
@@ -120,7 +122,7 @@ class BoostingTrainer(GradientTrainer):
     early_stopping: bool | str = AUTO
     validation_fraction: float = 0.1
     n_iter_no_change: int = 10
-    tol: float = 1e-7
+    n_members: int | str = AUTO
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -137,43 +139,33 @@ class BoostingTrainer(GradientTrainer):
         check_choice("early_stopping", self.early_stopping, AUTO, True, False)
         check_number("validation_fraction", self.validation_fraction, above=0, most=0.5)
         check_number("n_iter_no_change", self.n_iter_no_change, least=1, whole=True)
-        check_number("tol", self.tol, least=0)
+        check_number("n_members", self.n_members, least=1, most=100, whole=True, also=auto)
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         rng, examples = random_generator(self.random_state), _examples(data)
         lesson = self._lesson(data, examples, n_threads)
-        validation = np.arange(len(examples.labels), len(lesson.targets))
         given = {name: getattr(self, name) for name in TREE_RULES if getattr(self, name) != AUTO}
         if given or self.max_iter != AUTO or self.early_stopping != AUTO:
-            teams = [self._plain_team(TreeRules(**given), examples, validation, rng)]
+            teams = [self._plain_team(TreeRules(**given), lesson, rng)]
         else:
-            teams = default_teams(examples, validation, rng)
+            teams = boosting_teams(lesson, None if self.n_members == AUTO else self.n_members, rng)
         with shown(bool(self.verbose)):
             trees = mean_of(boost(lesson, teams, int(rng.integers(2**31)), n_threads), lesson)
         self.n_iter_ = trees.n_rounds
         return self._model(data, trees)
 
-    def _plain_team(
-        self, rules: TreeRules, examples: Examples, held_out: Array, rng: np.random.Generator
-    ) -> Team:
-        stops = self.early_stopping
+    def _plain_team(self, rules: TreeRules, lesson: Lesson, rng: np.random.Generator) -> Team:
+        """Sequences with the given rules, and scikit-learn's where none is given."""
+        n_members = 1 if isinstance(self.n_members, str) else self.n_members
+        is_open, stops = self.max_iter == AUTO, self.early_stopping
         if stops == AUTO:
-            stops = (
-                self.max_iter == AUTO or len(held_out) > 0 or len(examples.labels) > STOPPING_ROWS
-            )
-        if stops and len(held_out) == 0:
-            held_out = folds_of(examples, round(1 / self.validation_fraction), rng)[0]
-        stops = bool(stops and len(held_out))
-        rounds = (
-            (MOST_ROUNDS if stops else PLAIN_ROUNDS)
-            if self.max_iter == AUTO
-            else int(self.max_iter)
-        )
-        return (
-            Team(rules, [held_out], rounds, self.n_iter_no_change, self.tol)
-            if stops
-            else Team(rules, [NO_ROWS], rounds)
-        )
+            stops = is_open or len(lesson.validation) > 0 or lesson.n_training > STOPPING_ROWS
+        n_folds = round(1 / self.validation_fraction)
+        folds = folds_of(lesson, n_folds, n_members, rng) if stops else [NO_ROWS] * n_members
+        if not any(map(len, folds)):
+            return Team([Stage(rules, PLAIN_ROUNDS if is_open else int(self.max_iter))], folds)
+        rounds = max(PLAIN_ROUNDS, affordable_rounds(lesson)) if is_open else int(self.max_iter)
+        return Team([Stage(rules, rounds, self.n_iter_no_change)], folds)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -185,7 +177,7 @@ class PointsTrainer(GradientTrainer):
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         rng, examples = random_generator(self.random_state), _examples(data)
         lesson = self._lesson(data, examples, n_threads)
-        team = stump_team(examples, np.arange(len(examples.labels), len(lesson.targets)), rng)
+        team = scorecard_team(lesson, rng)
         with shown(bool(self.verbose)):
             members = boost(lesson, [team], int(rng.integers(2**31)), n_threads)
         return self._model(data, scorecard_of(members, lesson, examples.matrix, data.n_outputs, 12))
