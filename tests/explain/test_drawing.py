@@ -52,7 +52,7 @@ def test_a_small_tree_is_drawn_whole(fit):
 
 
 def test_a_test_with_many_branches_is_folded(fit):
-    table = pl.DataFrame({"x": [f"v{n}" for n in range(100)], "y": [0, 1] * 50})
+    table = pl.DataFrame({"x": [f"v{n}" for n in range(100)] * 3, "y": [0, 1] * 150})
     assert "93 other values" in _texts(fit(tercet.ID3Classifier(), table).to_svg())
 
 

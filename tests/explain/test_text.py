@@ -1,5 +1,4 @@
 import datetime
-import string
 import subprocess
 import sys
 
@@ -8,7 +7,7 @@ import polars as pl
 import pytest
 
 import tercet
-from tercet.explain import LANGUAGES, Phrases, render, to_html
+from tercet.explain import render, to_html
 
 
 def test_fish_and_lenses_as_dicts(fit):
@@ -82,7 +81,7 @@ def test_a_tree_5000_levels_deep():
         assert len(render(model, form, "en", 16)) < 1_000_000
     assert len(model.rules()) == len(set(model.explain(rows))) == 5000
     assert to_html(model).count("<details") == to_html(model).count("</details>") < 512
-    assert model.to_svg(max_leaves=None).count("100% right") == 5000
+    assert model.to_svg(max_leaves=None).count(">1 row<") == 5000
     with pytest.raises(tercet.LimitError, match="SVG"):
         model.to_png(max_leaves=None)
 
@@ -118,16 +117,6 @@ def test_reading_a_model_imports_neither_scikit_learn_nor_matplotlib(fit, tmp_pa
     subprocess.run([sys.executable, "-c", script, tmp_path / "m.tercet"], check=True)
 
 
-@pytest.mark.parametrize("package", ["tercet.explain", "tercet.explain.steps"])
-def test_every_language_has_the_same_phrases_and_values(package):
-    def values(template):
-        text = template[-1] if isinstance(template, list) else template
-        return {name for _, name, _, _ in string.Formatter().parse(text) if name}
-
-    english, *others = (
-        {key: values(template) for key, template in Phrases(lang, package).templates.items()}
-        for lang in LANGUAGES
-    )
-    assert others == [english]
+def test_an_unknown_language_is_refused(fit):
     with pytest.raises(tercet.ParameterError, match="en or zh"):
-        Phrases("fr", package)
+        fit(tercet.ID3Classifier(), "fish").to_text("fr")

@@ -7,6 +7,7 @@ from tercet.cli import options
 from tercet.cli.output import emit
 from tercet.cli.outputs import check_outputs
 from tercet.errors import ParameterError
+from tercet.phrases import message
 
 Format = Literal["text", "rules", "dict", "dot", "svg", "png"]
 
@@ -22,17 +23,17 @@ def show(
     ] = None,
     lang: options.Lang = "en",
 ) -> None:
-    """Show a model: a tree as text, rules, a dict or a drawing; a summary of any other.
+    """Show a model: a tree, a scorecard's points or a summary, as text or as a drawing.
 
     Example: tercet show iris.tercet -o iris.svg
     """
     check_outputs([output], [model])
     ending = output.suffix.lower().removeprefix(".") if output else ""
     if ending in ("pdf", "jpg", "jpeg", "gif", "eps"):
-        raise ParameterError(f"Cannot write {output}. End a drawing's name in .svg, .png or .dot.")
+        raise ParameterError(message("explain.error.drawing_name", path=output))
     chosen = form or (ending if ending in get_args(Format) else "text")
     if chosen == "png" and output is None:
-        raise ParameterError("A PNG needs a file. Add -o tree.png.")
+        raise ParameterError(message("explain.error.png_file"))
     from tercet.explain import render
     from tercet.model.model import DRAWN_LEAVES, load
     from tercet.runtime.files import write_whole

@@ -6,45 +6,40 @@ from typing import NamedTuple
 from tercet.errors import ParameterError
 from tercet.explain.conditions import Condition, Path, branch_conditions, extended
 from tercet.model import Model
-from tercet.tree import Tree
-from tercet.tree.structure import Node
-
-NO_NODE = -1  # the id of one of C4.5's empty branches, which the tree does not store
+from tercet.phrases import message
+from tercet.tree import Node, TreeStructure
 
 
 class Entry(NamedTuple):
     node: Node
     depth: int
     condition: Condition | None  # of the branch that leads here; None at the root
+    is_empty: bool = False  # one of C4.5's branches that no row took: a leaf with its test's id
 
 
-def tree_of(model: Model, wanted: str) -> Tree:
-    if not isinstance(model.fitted, Tree):
-        raise ParameterError(
-            f"Only a tree has {wanted}, and this model is {model.learner}. "
-            "Show it as text, or train id3, c45 or cart."
-        )
-    return model.fitted
+def tree_of(model: Model, refusal: str) -> TreeStructure:
+    if not isinstance(model.predictor, TreeStructure):
+        raise ParameterError(message(f"explain.error.{refusal}", learner=model.learner))
+    return model.predictor
 
 
-def children(tree: Tree, parent: Entry, with_empty: bool) -> list[Entry]:
+def children(tree: TreeStructure, parent: Entry, with_empty: bool) -> list[Entry]:
     node = parent.node
     if node.column is None:
         return []
     depth, branches = parent.depth + 1, zip(node.branches, branch_conditions(node), strict=True)
     entries = [Entry(tree.node(branch.child), depth, test) for branch, test in branches]
     if with_empty and node.threshold is None and (codes := tree.empty_branches(node.id)):
-        empty = Node(NO_NODE, None, None, (), None, 0.0, node.label)
+        empty = Node(node.id, None, None, (), None, 0.0, node.label)
         by_code = {b.categories: entry for b, entry in zip(node.branches, entries, strict=True)}
         for code in codes:
-            by_code[code,] = Entry(
-                empty, depth, Condition(node.column, categories=frozenset([code]))
-            )
+            condition = Condition(node.column, categories=frozenset([code]))
+            by_code[code,] = Entry(empty, depth, condition, is_empty=True)
         entries = [by_code[listed] for listed in sorted(by_code)]
     return entries
 
 
-def outline(tree: Tree, with_empty: bool = True) -> Iterator[Entry]:
+def outline(tree: TreeStructure, with_empty: bool = True) -> Iterator[Entry]:
     """Every node, each before its children."""
     waiting = [Entry(tree.node(0), 0, None)]
     while waiting:
@@ -54,15 +49,10 @@ def outline(tree: Tree, with_empty: bool = True) -> Iterator[Entry]:
             waiting += reversed(children(tree, entry, with_empty))
 
 
-def wrong_weight(tree: Tree, node: Node) -> float:
-    """The training weight at a node that is not of its class."""
-    return 0.0 if node.id == NO_NODE else tree.errors.item(node.id)
-
-
 class Paths:
     """The merged conditions that lead to each node, worked out when first asked for."""
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: TreeStructure) -> None:
         self.tree = tree
         self.known: dict[int, Path] = {0: {}}
 

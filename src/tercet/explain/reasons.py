@@ -6,6 +6,7 @@ from functools import cache, partial, singledispatch
 import numpy as np
 
 from tercet.arrays import Floats, Sparse
+from tercet.explain.answers import node_answers
 from tercet.explain.contributions import contributions, followed_outputs
 from tercet.explain.contributions.scales import Scale
 from tercet.explain.outline import Paths
@@ -81,6 +82,7 @@ def _(
     tree: TreeStructure, model: Model, matrix: Floats | Sparse, lang: str, seed: int
 ) -> list[str]:
     words, paths = Wording.of(model, lang), Paths(tree)
+    answers = node_answers(tree, words)
 
     @cache
     def path_to(node: int, blanks: tuple[int, ...]) -> str:
@@ -97,7 +99,7 @@ def _(
                 "reason.share",
                 share=percent(shares[place]),
                 path=path_to(int(nodes[place]), ()),
-                label=words.labels[tree.labels[nodes[place]]],
+                label=answers.text(nodes[place]),
             )
             for place in np.argsort(-shares, kind="stable")[:BLENDED_PATHS_NAMED]
         ]
@@ -113,7 +115,7 @@ def _(
         cell = words.cell(column, row[column])
         if np.isnan(row[column]):
             return words.say("reason.blend", cell=cell, paths=blend(row))
-        return words.say("reason.stay", path=path_to(stop, blanks), cell=cell)
+        return words.say(f"reason.stay_{model.task}", path=path_to(stop, blanks), cell=cell)
 
     lines: list[str] = []
     for rows in row_blocks(*matrix.shape):

@@ -1,45 +1,35 @@
 """A tree as indented text in the manner of Weka's J48, and as a nested dict."""
 
-import math
 from typing import Any
 
+from tercet.explain.answers import node_answers
 from tercet.explain.conditions import Condition
-from tercet.explain.outline import outline, wrong_weight
+from tercet.explain.outline import outline
 from tercet.explain.wording import Wording
 from tercet.model import Model
-from tercet.tree import Tree
-from tercet.tree.structure import Node
+from tercet.tree import TreeStructure
 
 DEEPEST_INDENT = 50  # below it a line states its depth: the indents would grow as its square
-NO_ERRORS = 1e-6
 
 
-def tree_text(tree: Tree, model: Model, lang: str) -> str:
+def tree_text(tree: TreeStructure, model: Model, lang: str) -> str:
     words = Wording.of(model, lang)
-    lines = []
-    for node, depth, condition in outline(tree):
+    answers, lines = node_answers(tree, words), []
+    for node, depth, condition, is_empty in outline(tree):
         if condition is None and node.branches:
             continue
         line = words.test(condition) if condition else words.say("tree.all_rows")
         if not node.branches:
-            line += f": {words.labels[node.label]} ({_rows_and_errors(tree, node)})"
+            line += f": {answers.text(node.id)} ({0.0 if is_empty else answers.tally(node.id)})"
         indent = "|   " * (depth - 1) if depth <= DEEPEST_INDENT else f"|   [{depth}] "
         lines.append(indent + line)
     return "\n".join(lines)
 
 
-def _rows_and_errors(tree: Tree, leaf: Node) -> str:
-    rows, wrong = _to_hundredths(leaf.weight), wrong_weight(tree, leaf)
-    return f"{rows}/{_to_hundredths(wrong)}" if wrong > NO_ERRORS else str(rows)
-
-
-def _to_hundredths(weight: float) -> float:
-    return math.floor(weight * 100 + 0.5) / 100
-
-
-def tree_dict(tree: Tree, model: Model) -> Any:
-    """`{column: {branch: subtree or class}}`; only the class, if the tree is one leaf."""
-    words, classes = Wording.of(model, "en"), model.classes.tolist()
+def tree_dict(tree: TreeStructure, model: Model) -> Any:
+    """`{column: {branch: subtree or answer}}`; only the answer, if the tree is one leaf."""
+    words = Wording.of(model, "en")
+    answers = node_answers(tree, words).values
 
     def key(condition: Condition) -> Any:
         codes = list(condition.categories or ())
@@ -49,9 +39,9 @@ def tree_dict(tree: Tree, model: Model) -> Any:
 
     top: dict[Any, Any] = {}
     open_tests = [top]  # the dict of branches at each depth above the current node
-    for node, depth, condition in outline(tree):
+    for node, depth, condition, _ in outline(tree):
         del open_tests[depth + 1 :]
-        subtree = classes[node.label]
+        subtree = answers[node.id]
         if node.column is not None:
             open_tests.append({})
             subtree = {model.schema.names[node.column]: open_tests[-1]}

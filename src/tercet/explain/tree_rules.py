@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from tercet.arrays import Array, Bools, Floats
+from tercet.explain.answers import node_answers
 from tercet.explain.conditions import Condition
-from tercet.explain.outline import Paths, tree_of, wrong_weight
-from tercet.explain.wording import Wording, percent, quoted
+from tercet.explain.outline import Paths, tree_of
+from tercet.explain.wording import Wording, percent
 from tercet.features import encode
 from tercet.features.sources import dense
 from tercet.model import Model
-from tercet.tree import Tree
-from tercet.tree.structure import Node
+from tercet.tree import Node, TreeStructure
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,10 +23,12 @@ class Rule:
 
     conditions: tuple[str, ...]  # in words, at most one a column
     when: str  # the conditions as one clause
-    label: Any
+    label: Any  # the class or the amount
+    then: str  # that, in words
     rows: float
     coverage: float  # the share of all rows
-    precision: float  # the share that is of the class `label`
+    precision: float | None  # the share that is of the class; None for an amount
+    deviation: float | None  # the amounts' standard deviation; None for a class
     is_fallback: bool  # for a row whose category no earlier rule lists
     text: str
     _model: Model = field(compare=False)
@@ -63,44 +65,45 @@ class Rules(list[Rule]):
 
 def rules(model: Model, lang: str = "en", most: int | None = None) -> Rules:
     """One rule a leaf, the best covered first, and then the fallbacks; or only the `most` first."""
-    tree = tree_of(model, "rules")
+    tree = tree_of(model, "no_rules")
     words, paths = Wording.of(model, lang), Paths(tree)
-    classes = model.classes.tolist()
+    answers = node_answers(tree, words)
 
     def rule(node: Node) -> Rule:
         path = tuple(paths[node.id].values())
         conditions = words.clauses(path)
         when = words.say("condition.and").join(conditions)
         coverage = node.weight / float(tree.weights[0])
-        precision = 1 - wrong_weight(tree, node) / node.weight
+        then, quality, precision, deviation = answers.rule_ending(node.id)
         is_fallback = bool(node.branches)
         text = words.say(
             f"rule.{'fallback' if is_fallback else 'leaf'}{'' if path else '_always'}",
             when=when,
-            label=quoted(words.labels[node.label]),
+            label=then,
             rows=words.rows(node.weight),
             coverage=percent(coverage),
-            precision=percent(precision),
+            quality=quality,
         )
-        figures = node.weight, coverage, precision
-        return Rule(conditions, when, classes[node.label], *figures, is_fallback, text, model, path)
+        figures = node.weight, coverage, precision, deviation
+        answer = answers.values[node.id], then
+        return Rule(conditions, when, *answer, *figures, is_fallback, text, model, path)
 
     leaves = np.flatnonzero(tree.column < 0)
     leaves = leaves[np.argsort(-tree.weights[leaves], kind="stable")][:most]
-    fallbacks = list(_fallback_nodes(tree)) if most is None else []
+    fallbacks = list(_fallback_nodes(tree, answers.values)) if most is None else []
     return Rules(map(rule, [*map(tree.node, leaves.tolist()), *reversed(fallbacks)]))
 
 
-def _fallback_nodes(tree: Tree) -> Iterator[Node]:
+def _fallback_nodes(tree: TreeStructure, answers: list[Any]) -> Iterator[Node]:
     """The tests that need a rule of their own, outermost first.
 
     A row stays at a test that does not list its category. The test needs no rule when the
-    nearest such test above it gives the same class.
+    nearest such test above it gives the same answer.
     """
-    inherited: list[int | None] = [None]  # by depth
+    inherited: list[Any] = [None]  # by depth
     for node, depth in tree.walk():
         del inherited[depth + 1 :]
         can_stay = bool(node.branches) and node.threshold is None
-        if can_stay and node.label != inherited[-1]:
+        if can_stay and answers[node.id] != inherited[-1]:
             yield node
-        inherited.append(node.label if can_stay else inherited[-1])
+        inherited.append(answers[node.id] if can_stay else inherited[-1])

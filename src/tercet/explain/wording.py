@@ -57,6 +57,10 @@ def positive_output(target_type: TargetType) -> int | None:
     return 0 if isinstance(target_type, Amount) else target_type.decision.positive
 
 
+def shortened(text: str, most: int = 22) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def quoted(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _JOINT.search(text) else text
 
@@ -96,6 +100,23 @@ class Wording:
         if self.labels:
             return self.say("subject.class", label=quoted(self.labels[output]))
         return self.say("subject.amount", target=self.target)
+
+    def decision(self) -> str:
+        """How a class is chosen, unless it is simply the likeliest."""
+        if isinstance(self.target_type, Amount) or self.target_type.picks_likeliest:
+            return ""
+        decision, labels = self.target_type.decision, list(map(quoted, self.labels))
+        sentences = []
+        if decision.threshold is not None or len(labels) == 2:
+            label, cut = labels[decision.positive or 0], f"{100 * decision.cut:.4g}%"
+            sentences.append(self.say("decision.threshold", label=label, cut=cut))
+        if len(labels) > 2:
+            pairs = zip(labels, decision.weights or [1] * len(labels), strict=True)
+            listed = [f"{label} × {weight:.4g}" for label, weight in pairs if weight != 1]
+            key = "decision.weighted" if listed else "decision.likeliest"
+            then = self.say(key, listed=self.say("condition.comma").join(listed))
+            sentences.append(self.say("decision.else" if sentences else "decision.only", then=then))
+        return " ".join(sentences)
 
     def outcome(self, value: float, spread: float) -> str:
         """A probability, or an amount with the digits that show differences of `spread`."""
@@ -138,6 +159,13 @@ class Wording:
     def answer(self, condition: Condition) -> str:
         """A branch under its column's name: `<= 30`, `red`."""
         return self._words(condition, "", in_sentence=False).strip().removeprefix("= ")
+
+    def span(self, condition: Condition) -> str:
+        """A range under its column's name: `<= 30`, `> 30, <= 45`."""
+        if math.isinf(condition.low) or math.isinf(condition.high):
+            return self.answer(condition)
+        ends = condition._replace(high=math.inf), condition._replace(low=-math.inf)
+        return self.say("condition.comma").join(map(self.answer, ends))
 
     def clauses(self, conditions: Iterable[Condition]) -> tuple[str, ...]:
         """Conditions worded to stand beside each other in a sentence."""

@@ -6,14 +6,14 @@ from tercet.explain.drawing.folding import Card, fold
 from tercet.explain.drawing.scene import RULE, bar_segments
 from tercet.explain.wording import Wording
 from tercet.model import Model
-from tercet.tree import Tree
+from tercet.tree import TreeStructure
 
 MAX_LEAVES = 300  # which bounds the nesting too: browsers stop at 512 levels
 OPEN_LEVELS = 3
 INDENT = f"margin-left:.3em;padding-left:1em;border-left:1px solid {RULE}"
 
 
-def collapsible_tree(tree: Tree, model: Model, lang: str) -> str:
+def collapsible_tree(tree: TreeStructure, model: Model, lang: str) -> str:
     words = Wording.of(model, lang)
     pieces, depth_open = [], 0
     root = fold(tree, words, MAX_LEAVES, name_columns=True)[0]
@@ -40,9 +40,9 @@ def _line(card: Card, label: str) -> str:
         f'<i style="width:{share:.1%};background:{colour}"></i>'
         for colour, share in bar_segments(card.weights)
     )
+    bar = f'<span style="display:inline-flex;width:4em;height:.55em">{segments}</span>'
     outcome = f" → <b>{escape(label)}</b>" if label else ""
     return (
-        f"{escape(card.branch)}{outcome} "
-        f'<span style="display:inline-flex;width:4em;height:.55em;margin:0 .4em">{segments}</span> '
+        f"{escape(card.branch)}{outcome}&ensp;{segments and bar}&ensp;"
         f'<small style="opacity:.75">{escape(" · ".join(card.notes))}</small>'
     )

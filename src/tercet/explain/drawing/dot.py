@@ -4,16 +4,7 @@ from functools import lru_cache
 from html import escape
 
 from tercet.explain.drawing.folding import Card
-from tercet.explain.drawing.scene import (
-    INK,
-    PAPER,
-    RULE,
-    SOFT_INK,
-    bar_segments,
-    class_colour,
-    tint,
-    wrapped,
-)
+from tercet.explain.drawing.scene import INK, RULE, bar_segments, wrapped
 
 BAR_WIDTH, WIDEST_TEXT = 72, 220
 
@@ -44,21 +35,19 @@ def _text(text: str) -> str:
 
 
 def _look(card: Card) -> str:
-    colour = class_colour(card.label)
-    fill, outline = (PAPER, RULE) if card.children else (tint(colour), colour)
     style = "rounded,filled,dashed" if card.is_folded else "rounded,filled"
-    return f'style="{style}", fillcolor="{fill}", color="{outline}"'
+    return f'style="{style}", fillcolor="{card.fill}", color="{card.outline}"'
 
 
 def _label(card: Card) -> str:
     cells = "".join(
         f'<td bgcolor="{colour}" width="{max(round(share * BAR_WIDTH), 1)}" height="6"></td>'
-        for colour, share in bar_segments(card.weights) or [(RULE, 1.0)]
+        for colour, share in bar_segments(card.weights)
     )
     table = '<table border="0" cellspacing="0" cellpadding="{}">{}</table>'
     rows = [
         f"<b>{_text(card.title)}</b>",
-        table.format(0, f"<tr>{cells}</tr>"),
-        f'<font point-size="10" color="{SOFT_INK}">{"<br/>".join(map(_text, card.notes))}</font>',
+        cells and table.format(0, f"<tr>{cells}</tr>"),
+        f'<font point-size="10">{"<br/>".join(map(_text, card.notes))}</font>',
     ]
-    return table.format(2, "".join(f"<tr><td>{row}</td></tr>" for row in rows))
+    return table.format(2, "".join(f"<tr><td>{row}</td></tr>" for row in rows if row))

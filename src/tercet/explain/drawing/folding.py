@@ -7,9 +7,14 @@ import numpy as np
 
 from tercet.arrays import Floats
 from tercet.errors import ParameterError
+from tercet.explain.answers import node_answers
+from tercet.explain.drawing.scene import PAPER, RULE, class_colour, tint
 from tercet.explain.outline import Entry, children
-from tercet.explain.wording import Wording, percent
-from tercet.tree import Tree
+from tercet.explain.wording import Wording
+from tercet.phrases import message
+from tercet.tree import TreeStructure
+
+PALEST, DARKEST = 0.03, 0.6  # tints of the lowest and the highest level; ink still reads on them
 
 
 @dataclass(eq=False)
@@ -17,45 +22,45 @@ class Card:
     """A test, a leaf, or what stands for a part of the tree that is folded away."""
 
     branch: str  # the one that leads here; empty at the root
-    title: str  # the column that it tests, or else its class
+    title: str  # the column that it tests, or else its answer
     notes: list[str]
-    weights: Floats  # of each class
+    weights: Floats  # this and the next two are as in a `NodeSummary`
     label: int
+    level: float | None
     is_folded: bool
+    fill: str = PAPER
+    outline: str = RULE
     children: list[Card] = field(default_factory=list)
 
 
 def fold(
-    tree: Tree, words: Wording, max_leaves: int | None, name_columns: bool = False
+    tree: TreeStructure, words: Wording, max_leaves: int | None, name_columns: bool = False
 ) -> list[Card]:
     """Cards, each after its parent. Tests open in order of their worth while there is room.
 
     With `name_columns`, a branch reads `age <= 30` and not `<= 30`.
     """
     if max_leaves is not None and max_leaves < 2:
-        raise ParameterError("A drawing needs room for at least 2 leaves.")
+        raise ParameterError(message("explain.error.few_leaves"))
     n_leaves = int(np.count_nonzero(tree.column < 0))
     room = min(max_leaves or n_leaves, n_leaves)
     widest = room if room == n_leaves else max(room // 2, 2)  # lest one test take all the room
     tests_from, decreases = _tests_from(tree), tree.decreases
     word = words.test if name_columns else words.answer
+    answers = node_answers(tree, words)
 
     def card_for(entries: list[Entry]) -> Card:
         """As a leaf, or as what is folded away."""
-        node, _, condition = entries[0]
-        weights, weight, label = tree.distribution(node.id), node.weight, node.label
-        branch, hidden = word(condition) if condition else "", tests_from[node.id]
+        nodes, condition = [entry.node.id for entry in entries], entries[0].condition
+        title, label, weights, level, notes = answers.summary(nodes)
+        branch, hidden = word(condition) if condition else "", sum(tests_from[n] for n in nodes)
         if len(entries) > 1:
-            weights = np.sum([tree.distribution(entry.node.id) for entry in entries], axis=0)
-            weight, label = float(weights.sum()), int(weights.argmax())
             branch = words.say("tree.others", count=len(entries))
-            hidden = sum(tests_from[entry.node.id] for entry in entries)
-        right = words.say("tree.right", share=percent(weights.item(label) / weight))
-        notes = [words.rows(weight), right]
+        notes.insert(0, words.rows(float(weights.sum())))
         if hidden:
             notes.append(words.say("tree.more_tests", count=hidden))
         is_folded = hidden > 0 or len(entries) > 1
-        return Card(branch, words.labels[label], notes, weights, label, is_folded)
+        return Card(branch, title, notes, weights, label, level, is_folded)
 
     root = Entry(tree.node(0), 0, None)
     cards = [card_for([root])]
@@ -67,15 +72,37 @@ def fold(
             continue
         room -= len(groups) - 1
         card = cards[place]
+        card.notes[1:] = answers.test_notes(entry.node.id)
         card.title, card.is_folded = words.name(entry.node.column), False
-        del card.notes[1:]
         for group in groups:
             first = group[0]
             if len(group) == 1 and first.node.branches:
                 heapq.heappush(waiting, (-decreases.item(first.node.id), len(cards), first))
             cards.append(card_for(group))
             card.children.append(cards[-1])
+    _colour(cards, words)
     return cards
+
+
+def level_range(cards: list[Card]) -> tuple[float, float] | None:
+    """The levels that get the palest and the darkest shade, if the cards are shaded."""
+    levels = [card.level for card in cards if card.level is not None]
+    return (min(levels), max(levels)) if levels else None
+
+
+def shade(part_of_range: float, words: Wording) -> str:
+    return tint(class_colour(words.positive or 0), PALEST + (DARKEST - PALEST) * part_of_range)
+
+
+def _colour(cards: list[Card], words: Wording) -> None:
+    """An end is outlined in its class's colour. It is filled with that too, unless it is shaded."""
+    low, high = level_range(cards) or (0, 0)
+    for card in cards:
+        if not card.children:
+            card.outline = class_colour(card.label)
+            card.fill = tint(card.outline)
+        if card.level is not None:
+            card.fill = shade((card.level - low) / (high - low or 1), words)
 
 
 def _grouped(entries: list[Entry], most: int) -> list[list[Entry]]:
@@ -87,7 +114,7 @@ def _grouped(entries: list[Entry], most: int) -> list[list[Entry]]:
     return [*([entry] for entry in kept), by_weight[most - 1 :]]
 
 
-def _tests_from(tree: Tree) -> list[int]:
+def _tests_from(tree: TreeStructure) -> list[int]:
     """The number of tests at and below each node."""
     counts: list[int] = (tree.column >= 0).astype(int).tolist()
     parents = tree.parents.tolist()

@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Floats
-from tercet.explain.drawing.folding import Card
+from tercet.explain.drawing.folding import Card, level_range, shade
 from tercet.explain.drawing.scene import (
     CLASS_COLOURS,
+    INK,
+    LINE,
+    MARGIN,
+    NARROWEST_PICTURE,
     PAPER,
-    RULE,
     SOFT_INK,
     Box,
     Scene,
@@ -18,15 +21,15 @@ from tercet.explain.drawing.scene import (
     bar_segments,
     class_colour,
     text_width,
-    tint,
     wrapped,
 )
-from tercet.explain.wording import Wording
+from tercet.explain.wording import Wording, shortened
 
 TITLE_SIZE, ANSWER_SIZE, NOTE_SIZE = 13, 12, 10
-LINE, NOTE_LINE, BAR, SWATCH = 16, 13, 6, 10  # heights
-MARGIN, GAP, PADDING, STEM = 16, 12, 7, 12
-NARROWEST_CARD, WIDEST_TEXT, NARROWEST_PICTURE = 64, 150, 320
+NOTE_LINE, BAR, SWATCH = 13, 6, 10  # heights
+GAP, PADDING, STEM = 12, 7, 12
+NARROWEST_CARD, WIDEST_TEXT = 64, 150
+N_SHADES = 6  # in the legend
 
 
 class Lettering(NamedTuple):
@@ -48,7 +51,8 @@ class Lettering(NamedTuple):
             *(text_width(line, TITLE_SIZE, bold=True) for line in title),
             *(text_width(line, NOTE_SIZE) for line in card.notes),
         )
-        height = 3 * PADDING + LINE * len(title) + BAR + NOTE_LINE * len(card.notes) - 4
+        bar = PADDING + BAR if bar_segments(card.weights) else 2
+        height = 2 * PADDING + LINE * len(title) + bar + NOTE_LINE * len(card.notes) - 4
         reach = max(width, *(text_width(line, ANSWER_SIZE) for line in answer)) / 2
         return cls(answer, title, card.notes, width, height, reach)
 
@@ -58,7 +62,7 @@ def lay_out(cards: list[Card], words: Wording) -> Scene:
     offsets, left, right = _pack(cards, letterings)
     scene = Scene(max(right - left + 2 * MARGIN, NARROWEST_PICTURE), 0)
     middles = {cards[0]: (scene.width - right - left) / 2}
-    level, top = cards[:1], _add_legend(scene, cards[0].weights, words)
+    level, top = cards[:1], _add_shades(scene, cards, words, _add_legend(scene, words)) + GAP
     while level:
         below = [child for card in level for child in card.children]
         bottom = top + max(letterings[card].height for card in level)
@@ -100,23 +104,23 @@ def _pack(
 
 
 def _add_card(scene: Scene, card: Card, lettering: Lettering, middle: float, top: float) -> None:
-    colour = class_colour(card.label)
-    fill, outline = (PAPER, RULE) if card.children else (tint(colour), colour)
     left = middle - lettering.width / 2
     scene.boxes.append(
-        Box(left, top, lettering.width, lettering.height, fill, outline, card.is_folded)
+        Box(left, top, lettering.width, lettering.height, card.fill, card.outline, card.is_folded)
     )
     y = top + PADDING - 4
     for line in lettering.title:
         y += LINE
         scene.texts.append(Text(middle, y, line, TITLE_SIZE, bold=True))
-    x, y = left + PADDING, y + PADDING
-    for segment_colour, share in bar_segments(card.weights):
+    x, segments = left + PADDING, bar_segments(card.weights)
+    for colour, share in segments:
         length = share * (lettering.width - 2 * PADDING)
-        scene.boxes.append(Box(x, y, length, BAR, segment_colour))
+        scene.boxes.append(Box(x, y + PADDING, length, BAR, colour))
         x += length
+    y += PADDING + BAR if segments else 2
+    ink = SOFT_INK if card.level is None else INK
     for place, note in enumerate(lettering.notes, 1):
-        scene.texts.append(Text(middle, y + BAR + place * NOTE_LINE, note, NOTE_SIZE, SOFT_INK))
+        scene.texts.append(Text(middle, y + place * NOTE_LINE, note, NOTE_SIZE, ink))
 
 
 def _add_answer(scene: Scene, lines: list[str], middle: float, bottom: float) -> None:
@@ -127,11 +131,11 @@ def _add_answer(scene: Scene, lines: list[str], middle: float, bottom: float) ->
         scene.texts.append(Text(middle, top + place * LINE - 4, line, ANSWER_SIZE))
 
 
-def _add_legend(scene: Scene, weights: Floats, words: Wording) -> float:
-    """Centred rows of classes and their colours. Returns where the tree may start."""
-    if len(weights) > len(CLASS_COLOURS):  # colours repeat, so they name no class
+def _add_legend(scene: Scene, words: Wording) -> float:
+    """Centred rows of classes and their colours. Returns their bottom."""
+    if not 0 < len(words.labels) <= len(CLASS_COLOURS):  # a colour that repeats names no class
         return MARGIN
-    names = [label if len(label) <= 22 else label[:21] + "…" for label in words.labels]
+    names = list(map(shortened, words.labels))
     widths = [SWATCH + 4 + text_width(name, ANSWER_SIZE) + GAP for name in names]
     rows: list[list[int]] = [[]]
     for label, width in enumerate(widths):
@@ -147,4 +151,24 @@ def _add_legend(scene: Scene, weights: Floats, words: Wording) -> float:
             name = Text(x + SWATCH + 4, y + SWATCH - 1, names[label], ANSWER_SIZE, centred=False)
             scene.texts.append(name)
         y += LINE + 2
-    return y + GAP
+    return y
+
+
+def _add_shades(scene: Scene, cards: list[Card], words: Wording, top: float) -> float:
+    """What the shades stand for, if the cards have any. Returns the bottom."""
+    low, high = level_range(cards) or (0, 0)
+    if low == high:
+        return top
+    name = shortened(words.labels[words.positive or 0] if words.labels else words.target)
+    title = words.say("tree.share_of", label=name) if words.labels else name
+    scene.texts.append(Text(scene.width / 2, top + SWATCH, title, NOTE_SIZE, SOFT_INK))
+    top, length = top + LINE, 2 * SWATCH * N_SHADES
+    left = (scene.width - length) / 2
+    for step in range(N_SHADES):
+        fill = shade(step / (N_SHADES - 1), words)
+        scene.boxes.append(Box(left + 2 * SWATCH * step, top, 2 * SWATCH, SWATCH, fill))
+    for level, side in ((low, -1), (high, 1)):
+        text = words.outcome(level, high - low)
+        x = scene.width / 2 + side * (length + text_width(text, NOTE_SIZE) + GAP) / 2
+        scene.texts.append(Text(x, top + SWATCH - 1, text, NOTE_SIZE, SOFT_INK))
+    return top + LINE

@@ -11,6 +11,7 @@ from matplotlib.transforms import Affine2D
 from tercet.errors import LimitError, TercetError
 from tercet.explain.drawing.scene import PAPER, RULE, Scene
 from tercet.explain.fonts import families_for, undrawable
+from tercet.phrases import message
 
 SHARPNESS = 2  # image pixels to one of the scene's
 MOST_PIXELS, LONGEST_SIDE = 30_000_000, 16_000  # of the scene
@@ -19,14 +20,11 @@ POINTS_AN_INCH = 72  # Matplotlib sizes text in points, so a scene's pixel is ta
 
 def png_bytes(scene: Scene) -> bytes:
     if scene.width * scene.height > MOST_PIXELS or max(scene.width, scene.height) > LONGEST_SIDE:
-        raise LimitError("The picture is too large for PNG. Draw fewer leaves, or draw it as SVG.")
+        raise LimitError(message("explain.error.png_size"))
     lettering = "".join(text.text for text in scene.texts)
     families = families_for(lettering)
     if missing := undrawable(lettering, families):
-        raise TercetError(
-            f"No installed font can draw {missing[:5]!r}. For Chinese, Japanese and Korean, "
-            "install Noto Sans CJK (fonts-noto-cjk on Debian and Ubuntu). SVG needs no font."
-        )
+        raise TercetError(message("explain.error.no_font", characters=missing[:5]))
     image = io.BytesIO()
     with style.context("default"):  # not the user's settings, which may crop or call TeX
         _figure(scene, families).savefig(image, format="png")
@@ -41,6 +39,9 @@ def _figure(scene: Scene, families: list[str]) -> Figure:
     for points in scene.lines:
         xs, ys = zip(*points, strict=True)
         figure.add_artist(Line2D(xs, ys, color=RULE, linewidth=1, zorder=0, transform=on_page))
+    for x1, y1, x2, y2, colour, width in scene.strokes:
+        line = Line2D([x1, x2], [y1, y2], lw=width, color=colour, zorder=0, transform=on_page)
+        figure.add_artist(line)
     for box in scene.boxes:
         patch = FancyBboxPatch(
             (box.x, box.y),

@@ -16,6 +16,11 @@ CLASS_COLOURS = (
     *("#ffcf8a", "#6d1f4f", "#a8e6b0", "#5c5c5c", "#ff6b4a"),
 )
 INK, SOFT_INK, RULE, PAPER = "#1f2933", "#52606d", "#9aa5b1", "#ffffff"
+RISING, FALLING = CLASS_COLOURS[0], CLASS_COLOURS[5]  # of positive and negative figures
+MARGIN, LINE, PROSE_SIZE, NARROWEST_PICTURE = 16, 16, 12, 320
+
+# A line may break after any Chinese character, but not before its punctuation.
+_WORD = re.compile(r"(?:[一-鿿]|[^ _一-鿿]+|(?=[ _]))[，。；：、）]*[ _]?")
 
 
 class Box(NamedTuple):
@@ -38,29 +43,49 @@ class Text(NamedTuple):
     centred: bool = True
 
 
+class Stroke(NamedTuple):
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    colour: str
+    width: float
+
+
 @dataclass
 class Scene:
-    """Painted in this order: lines, boxes, texts."""
+    """Painted in this order: lines, strokes, boxes, texts."""
 
     width: float
     height: float
     lines: list[list[tuple[float, float]]] = field(default_factory=list)
+    strokes: list[Stroke] = field(default_factory=list)
     boxes: list[Box] = field(default_factory=list)
     texts: list[Text] = field(default_factory=list)
+
+    def add_paragraph(self, text: str, bold: bool = False) -> None:
+        """At the bottom, which moves down."""
+        for line in _broken(text, self.width - 2 * MARGIN, PROSE_SIZE, bold):
+            y = self.height + PROSE_SIZE
+            self.texts.append(Text(MARGIN, y, line.strip(), PROSE_SIZE, INK, bold, centred=False))
+            self.height += LINE
+        self.height += LINE * 2 / 3
 
 
 def class_colour(label: int) -> str:
     return CLASS_COLOURS[label % len(CLASS_COLOURS)]
 
 
-@cache
-def tint(colour: str) -> str:
+def tint(colour: str, strength: float = 0.14) -> str:
     """A pale form of a colour, to write on."""
-    return "#" + bytes(round(255 - (255 - part) * 0.14) for part in bytes.fromhex(colour[1:])).hex()
+    parts = bytes.fromhex(colour[1:])
+    return "#" + bytes(round(255 - (255 - part) * strength) for part in parts).hex()
 
 
 def bar_segments(weights: Floats) -> list[tuple[str, float]]:
-    """The colour and share of each class that is large enough to see."""
+    """The colour and share of each class that is large enough to see. An amount has none."""
+    if len(weights) == 1:
+        return []
     present = {label: weights.item(label) for label in weights.nonzero()[0].tolist()}
     total = sum(present.values())
     return [(class_colour(c), part / total) for c, part in present.items() if part > 0.002 * total]
@@ -83,14 +108,20 @@ def _ems(character: str) -> float:
 
 
 def wrapped(text: str, width: float, size: int, bold: bool = False) -> list[str]:
-    """At most three lines of `width`, broken between words where that is possible."""
+    """At most three lines of `width`."""
+    lines = _broken(text[:300], width, size, bold)
+    if len(lines) > 3:
+        lines[2] = lines[2].rstrip() + "…"
+    return [line.strip() for line in lines[:3]]
+
+
+def _broken(text: str, width: float, size: int, bold: bool) -> list[str]:
+    """Lines of `width`, broken between words where that is possible."""
     lines = [""]
-    for word in re.findall(r"[^ _]*[ _]|[^ _]+", text[:300]):
+    for word in _WORD.findall(text):
         fits = text_width(word.rstrip(), size, bold) <= width
         for piece in [word] if fits else word:
             if text_width((lines[-1] + piece).rstrip(), size, bold) > width:
                 lines.append("")
             lines[-1] += piece
-    if len(lines) > 3:
-        lines[2] = lines[2].rstrip() + "…"
-    return [line.strip() for line in lines[:3]]
+    return lines

@@ -2,7 +2,7 @@
 
 from html import escape
 
-from tercet.explain.drawing.scene import PAPER, RULE, Box, Scene, Text
+from tercet.explain.drawing.scene import PAPER, RULE, Box, Scene, Stroke, Text
 from tercet.explain.fonts import CSS_FONTS
 
 
@@ -15,10 +15,18 @@ def svg_text(scene: Scene, lang: str) -> str:
             f'viewBox="0 0 {width} {height}" xml:lang="{lang}" font-family="{CSS_FONTS}">',
             _rect(Box(0, 0, width, height, PAPER)),
             f'<path d="{"".join(lines)}" fill="none" stroke="{RULE}" stroke-linejoin="round"/>',
+            *map(_line, scene.strokes),
             *map(_rect, scene.boxes),
             *map(_text, scene.texts),
             "</svg>",
         ]
+    )
+
+
+def _line(stroke: Stroke) -> str:
+    return (
+        f'<path d="M{stroke.x1:.1f} {stroke.y1:.1f}L{stroke.x2:.1f} {stroke.y2:.1f}" '
+        f'stroke="{stroke.colour}" stroke-width="{stroke.width:.1f}"/>'
     )
 
 
