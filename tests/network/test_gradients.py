@@ -52,6 +52,10 @@ def plain_loss(model, weights, biases, X, y, row_weights, masks=None):
     else:
         losses = -target * np.log(out) - (1 - target) * np.log(1 - out)
     penalty = model.alpha / 2 * sum((w**2).sum() for w in weights)
+    if model.group_lasso != "auto":
+        penalty += (
+            model.group_lasso * (np.sqrt((weights[0] ** 2).sum(axis=1) + 0.03**2) - 0.03).sum()
+        )
     return (row_weights @ losses.sum(axis=1) + penalty) / row_weights.sum()
 
 
@@ -141,6 +145,11 @@ def test_gradients_for_amounts_match_finite_differences(activation, n_rows, size
 )
 def test_gradients_are_right_at_the_edges_of_vectors_tiles_chunks_and_parts(n_rows, sizes):
     assert_one_step_follows_the_gradient(n_rows, sizes, most=12, activation="sigmoid")
+
+
+@pytest.mark.parametrize(("n_rows", "sizes"), [(23, (8, 11, 5, 3)), (700, (38, 70, 2))])
+def test_the_group_lasso_gradient_matches_finite_differences(n_rows, sizes):
+    assert_one_step_follows_the_gradient(n_rows, sizes, activation="tanh", group_lasso=3)
 
 
 @pytest.mark.parametrize("activation", ["tanh", "sigmoid"])

@@ -57,8 +57,10 @@ def logarithms(x, out):
 
 
 @kernel
-def column_and_pair(square, out):
-    simd.store(out, (0, 0), simd.load_down(square, (1, 2)))
+def rearrange(square, out, transposed):
+    simd.transpose_block(square, (1, 2), transposed, (0, 0))
+    first, second = simd.load(square, (0, 0)), simd.load(square, (1, 0))
+    simd.store(out, (0, 0), simd.add_neighbours(first, second))
     pair = simd.splat_pair(square, 3)
     simd.store(out, (1, 0), pair * simd.load_like(pair, square, (4, 1)))
 
@@ -71,9 +73,11 @@ def test_log_stays_within_its_error_bound(dtype, bound):
     np.testing.assert_allclose(out, np.log(x.astype(float)), rtol=bound)
 
 
-def test_columns_and_pairs_load_the_right_cells():
+def test_blocks_neighbours_and_pairs_take_the_right_cells():
     n = simd.VECTOR_BYTES // 4
     square, out = np.arange(1600, dtype=np.float32).reshape(40, 40), np.zeros((2, 2 * n), "f4")
-    column_and_pair(square, out)
-    assert out[0].tolist() == [*square[1 : n + 1, 2], *[0] * n]
+    transposed = np.zeros((n, n), np.float32)
+    rearrange(square, out, transposed)
+    assert transposed.tolist() == square[1 : n + 1, 2 : n + 2].T.tolist()
+    assert out[0].tolist() == [*square[:2, :n].reshape(n, 2).sum(axis=1), *[0] * n]
     assert out[1].tolist() == (3 * square[4, 1 : 2 * n + 1]).tolist()

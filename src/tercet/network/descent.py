@@ -8,10 +8,11 @@ import numpy as np
 from tercet.arrays import Array, Floats, Inputs, read_only
 from tercet.network.layout import (
     CHUNK_ROWS,
+    LANES,
     LayerStack,
-    aligned_zeros,
     forward_buffers,
     pitch_for,
+    round_up,
     rows_of,
 )
 from tercet.network.outputs import Targets
@@ -26,6 +27,7 @@ from tercet.network.steps import (
     ThreadBuffers,
     take_steps,
 )
+from tercet.numerics.aligned import aligned_zeros
 from tercet.runtime.threads import run_all
 
 # Work is counted in the multiplications of the forward pass.
@@ -92,6 +94,7 @@ class Descent:
     def _with_rates(self, steps: Array) -> Array:
         steps["share"] = 1 / (steps["count"] * self.mean_weight)
         steps["decay"] = self.settings.alpha * steps["share"]
+        steps["lasso"] = self.settings.group_lasso * steps["share"]
 
         numbers = self.steps_planned + 1 + np.arange(len(steps))
         self.steps_planned += len(steps)
@@ -142,7 +145,7 @@ class Descent:
         layers, data = self.stack.layers, self.examples.data
         rows_read = layers["inputs"].copy()
         rows_read[0] = data.numbers.shape[1] + 2 * data.slots.shape[1]
-        return self.batch * int(rows_read @ layers["width"]) + 4 * len(self.stack.parameters)
+        return self.batch * int(rows_read @ layers["units"]) + 4 * len(self.stack.parameters)
 
     def _optimiser(self) -> Optimiser:
         size, adam = len(self.stack.parameters), self.settings.solver == "adam"
@@ -164,10 +167,12 @@ class Descent:
         units = self.stack.layers["units"].tolist()
         n_rows = self.batch if traced else min(self.batch, CHUNK_ROWS)
         space = forward_buffers(self.examples.data, units, n_rows, traced)
-        n_rows, pitch = len(space.rows), pitch_for(max(units))
+        n_rows, pitch = len(space.rows), pitch_for(max(units[:-1], default=1))
+        between = round_up(max(units[1:-1], default=0), LANES)
         back = BackwardBuffers(
-            deltas=aligned_zeros(len(units) + 1, n_rows, pitch),
-            transposed=aligned_zeros(len(units), max(units[1:], default=0), pitch),
+            deltas=aligned_zeros(len(units), n_rows, pitch),
+            output_deltas=aligned_zeros(units[-1], n_rows),
+            transposed=aligned_zeros(len(units), between, pitch),
             zeros=aligned_zeros(pitch),
             n_numbers=self.examples.data.numbers.shape[1],
         )

@@ -2,9 +2,11 @@
 
 Every row of units is padded to whole vectors, so no loop has a remainder. A padding unit has no
 outgoing weights, so whatever it holds goes nowhere and its delta is zero.
+
+A hidden layer's weights have a row for each input. The output layer has a row for each output
+instead, since one or two outputs would leave most of a vector empty.
 """
 
-import math
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,11 +14,13 @@ import numpy as np
 
 from tercet.arrays import Array, Floats32, Inputs, Ints, read_only
 from tercet.network.layers import ACTIVATIONS, OUTPUTS, Layers
+from tercet.numerics.aligned import LINE_BYTES, aligned_zeros
 from tercet.numerics.simd import VECTOR_BYTES
 
 LANES = VECTOR_BYTES // 4
 PAIR = 2 * LANES  # most loops take two vectors at a time
-LINE = max(16, PAIR)  # float32 values in a cache line, or in a pair of vectors if that is more
+CACHE_LINE = LINE_BYTES // 4  # float32 values
+LINE = max(CACHE_LINE, PAIR)  # what every row starts on a multiple of
 CHUNK_ROWS = 144  # rows that pass through the layers together, their values staying in cache
 
 RELU, TANH = ACTIVATIONS.index("relu"), ACTIVATIONS.index("tanh")
@@ -26,8 +30,8 @@ LAYER = np.dtype(
     [
         ("inputs", np.int64),
         ("units", np.int64),
-        ("width", np.int64),  # the units, with their padding
-        ("pitch", np.int64),  # the distance from one input's weights to the next's
+        ("width", np.int64),  # the length of a row of weights, with its padding
+        ("pitch", np.int64),  # the distance from one row of weights to the next
         ("weights", np.int64),  # where they start among the parameters
         ("biases", np.int64),
     ]
@@ -57,9 +61,9 @@ class ForwardBuffers(NamedTuple):
     slots: Ints  # theirs
     sums: Floats32  # (level, row, unit), before the activation; one with `values` unless traced
     values: Floats32  # (level, row, unit)
-    # With few classes, a vector is better filled by one class of several rows.
-    scores: Floats32  # (class, row): the last level's sums
-    outputs: Floats32  # (class, row)
+    # With few outputs, a vector is better filled by one output of several rows.
+    scores: Floats32  # (output, row): the output layer's sums
+    outputs: Floats32  # (output, row)
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -72,28 +76,20 @@ def pitch_for(units: int) -> int:
     return pitch + LINE if pitch % (4 * LINE) == 0 else pitch
 
 
-def aligned_zeros(*shape: int) -> Floats32:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + LINE, np.float32)
-    start = -spare.ctypes.data // spare.itemsize % LINE
-    return spare[start : start + size].reshape(shape)
-
-
 def rows_of(inputs: Inputs) -> InputRows:
     return InputRows(read_only(inputs.numbers), read_only(inputs.slots))
 
 
 def stack_of(network: Layers) -> LayerStack:
     shapes = list(pairwise(network.sizes.tolist()))
-    pitches = [pitch_for(units) for _, units in shapes]
-    if len(shapes) > 1 and shapes[-1][1] <= LANES:
-        pitches[-1] = LANES  # less padding to update; only a first layer is read in pairs
-    lengths = [inputs * pitch for (inputs, _), pitch in zip(shapes, pitches, strict=True)] + pitches
-    starts = np.cumsum([0, *(round_up(length, LINE) for length in lengths)])
+    blocks = [*shapes[:-1], shapes[-1][::-1]]  # the rows and columns of each layer's weights
+    for n in range(1, len(blocks) - 1):  # these are transposed, a whole square at a time
+        blocks[n] = round_up(blocks[n][0], LANES), blocks[n][1]
+    lengths = [rows * pitch_for(columns) for rows, columns in blocks]
+    starts = np.cumsum([0, *lengths, *(round_up(units, LINE) for _, units in shapes)])
     layers = [
-        (inputs, units, round_up(units, LANES), pitches[n], starts[n], starts[len(shapes) + n])
-        for n, (inputs, units) in enumerate(shapes)
+        (*shape, round_up(columns, LANES), pitch_for(columns), starts[n], starts[len(shapes) + n])
+        for n, (shape, (_, columns)) in enumerate(zip(shapes, blocks, strict=True))
     ]
     stack = LayerStack(
         np.array(layers, LAYER),
@@ -124,22 +120,22 @@ def layers_of(stack: LayerStack, flat: Floats32) -> Layers:
 
 
 def _unpadded(stack: LayerStack, flat: Floats32) -> list[tuple[Floats32, Floats32]]:
-    return [
-        (
-            flat[weights : weights + inputs * pitch].reshape(inputs, pitch)[:, :units],
-            flat[biases : biases + units],
-        )
-        for inputs, units, _, pitch, weights, biases in stack.layers.tolist()
-    ]
+    views = []
+    for n, (inputs, units, _, pitch, weights, biases) in enumerate(stack.layers.tolist(), 1):
+        is_output = n == len(stack.layers)
+        rows, columns = (units, inputs) if is_output else (inputs, units)
+        block = flat[weights : weights + rows * pitch].reshape(rows, pitch)[:, :columns]
+        views.append((block.T if is_output else block, flat[biases : biases + units]))
+    return views
 
 
 def forward_buffers(
     data: InputRows, units: list[int], rows: int, keep_sums: bool = False
 ) -> ForwardBuffers:
-    sizes = [data.numbers.shape[1], *units]  # indicators are never spelled out
+    sizes = [data.numbers.shape[1], *units[:-1]]  # indicators are never spelled out
     rows = round_up(rows, LINE)
     values = aligned_zeros(len(sizes), rows, pitch_for(max(sizes)))
     sums = aligned_zeros(*values.shape) if keep_sums else values
-    scores, outputs = aligned_zeros(2, sizes[-1], rows)
+    scores, outputs = aligned_zeros(2, units[-1], rows)
     slots = np.zeros((rows, data.slots.shape[1]), np.int32)
     return ForwardBuffers(np.zeros(rows, np.int32), slots, sums, values, scores, outputs)

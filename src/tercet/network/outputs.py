@@ -57,8 +57,10 @@ def set_outputs(output: int, scores: Floats32, outputs: Floats32, row: int) -> V
 
 
 @subroutine
-def measure_loss(output: int, space: ForwardBuffers, targets: Targets, count: int) -> float:
-    """The chunk's part of its batch's mean loss. Each score is replaced by that loss's slope."""
+def measure_loss(
+    output: int, space: ForwardBuffers, targets: Targets, count: int, deltas: Floats32
+) -> float:
+    """The chunk's part of its batch's mean loss. `deltas` gets its slope against each score."""
     compile_as_written()
     scores, outputs = space.scores, space.outputs
     total = simd.splat(scores, 0)
@@ -66,7 +68,7 @@ def measure_loss(output: int, space: ForwardBuffers, targets: Targets, count: in
         label, share = simd.load(targets.labels, row), simd.load(targets.shares, row)
         if output == LINEAR:
             miss = simd.where_above(share, 0, simd.load(scores, (0, row)) - label, 0)
-            simd.store(scores, (0, row), flushed(share * miss))
+            simd.store(deltas, (0, row), flushed(share * miss))
             total += 0.5 * share * miss * miss
             continue
         log_sum = set_outputs(output, scores, outputs, row)
@@ -83,10 +85,10 @@ def measure_loss(output: int, space: ForwardBuffers, targets: Targets, count: in
                 loss += target * (log_sum - z)
             else:  # -t log y - (1 - t) log(1 - y), in a form that survives y rounding to 0 or 1
                 loss += simd.maximum(z, 0) - target * z - simd.log(simd.maximum(y, 1 - y))
-            simd.store(scores, (c, row), flushed(share * slope))
+            simd.store(deltas, (c, row), flushed(share * slope))
         if targets.squared_error and output == SOFTMAX:  # each score moves every output
             for c in range(len(scores)):
                 through_others = share * shared_slope * simd.load(outputs, (c, row))
-                simd.store(scores, (c, row), flushed(simd.load(scores, (c, row)) - through_others))
+                simd.store(deltas, (c, row), flushed(simd.load(deltas, (c, row)) - through_others))
         total += simd.where_above(share, 0, share * loss, 0)
     return float(simd.total(total))

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from tercet.arrays import Floats32
 from tercet.network.layout import LANES, PAIR, RELU, TANH, ForwardBuffers, InputRows, LayerStack
 from tercet.network.outputs import sigmoid
-from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, transpose
+from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, set_dots
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined, subroutine
+from tercet.numerics.jit import inlined, merged, subroutine
 from tercet.numerics.simd import load_like
 from tercet.numerics.views import matrix
 
@@ -26,8 +26,9 @@ class Dropout(NamedTuple):
 class BackwardBuffers(NamedTuple):
     """What the backward pass adds to a `ForwardBuffers`."""
 
-    deltas: Floats32  # (level, row, unit): the loss's slope against each sum
-    transposed: Floats32  # (layer, unit, input): the weights, for each layer but the first
+    deltas: Floats32  # (level, row, unit): the loss's slope against each hidden unit's sum
+    output_deltas: Floats32  # (output, row)
+    transposed: Floats32  # (layer, unit, input): the weights between two hidden layers
     zeros: Floats32  # one row of them
     n_numbers: int  # the inputs that are not indicators
 
@@ -39,8 +40,8 @@ def forward(
     """Take the first `count` of `space.rows` from the inputs to the scores."""
     compile_as_written()
     _gather(data, space, count)
-    n_dense = data.numbers.shape[1]
-    for level in range(len(stack.layers)):
+    n_dense, top = data.numbers.shape[1], len(stack.layers) - 1
+    for level in range(top):
         layer = stack.layers[level]
         weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.width, layer.pitch)
         biases = matrix(stack.parameters, layer.biases, count, layer.width, 0)
@@ -48,14 +49,21 @@ def forward(
         add_product(biases, space.values[level, :count, :n_dense], weights, sums)
         if n_dense < layer.inputs:
             add_looked_up(space.slots, weights, sums)
-        if level + 1 < len(stack.layers):
-            _activate(stack.activation, space, level + 1, count, layer.width, dropout)
-        else:
-            transpose(sums[:, : layer.units], space.scores[:, :count])
+        _activate(stack.activation, space, level + 1, count, layer.width, dropout)
         n_dense = layer.units
 
+    layer = stack.layers[top]
+    weights = matrix(stack.parameters, layer.weights, layer.units, layer.width, layer.pitch)
+    biases = matrix(stack.parameters, layer.biases, 1, layer.units, 0)
+    set_dots(biases, weights, space.values[top, :count, :n_dense], space.scores)
+    for row in range(count if n_dense < layer.inputs else 0):  # indicators, and no hidden layer
+        for place in range(space.slots.shape[1]):
+            slot = space.slots[row, place]
+            for unit in range(layer.units if slot >= 0 else 0):
+                space.scores[unit, row] += weights[unit, slot]
 
-@subroutine
+
+@merged
 def backward(
     stack: LayerStack,
     space: ForwardBuffers,
@@ -63,41 +71,64 @@ def backward(
     count: int,
     dropout: Dropout,
     gradient: Floats32,
-    is_first_chunk: bool,
 ) -> None:
-    """Take the loss's slopes from `space.scores` back through the layers, summing `gradient`."""
-    compile_as_written()
-    top = len(stack.layers)
+    """Take `back.output_deltas` back through the layers, adding to `gradient`."""
+    top = len(stack.layers) - 1
+    _add_output_gradient(stack, space, back, count, gradient)
+    layer = stack.layers[top]
+    above = back.output_deltas[:, :count].T
+    weights_above = matrix(stack.parameters, layer.weights, layer.units, layer.width, layer.pitch)
     zeros = matrix(back.zeros, 0, count, len(back.zeros), 0)
-    transpose(space.scores[:, :count], back.deltas[top, :count, :])
     for level in range(top - 1, -1, -1):
         layer = stack.layers[level]
         deltas = back.deltas[level + 1, :count, : layer.width]
+        add_product(zeros, above, weights_above, deltas)
+        _apply_slopes(stack.activation, space, back.deltas, level + 1, count, layer.width, dropout)
         values = space.values[level, :count, : layer.inputs if level > 0 else back.n_numbers]
         by_weight = matrix(gradient, layer.weights, layer.inputs, layer.width, layer.pitch)
-        by_bias = matrix(gradient, layer.biases, 1, layer.width, 0)
-        add_product(zeros if is_first_chunk else by_weight, values.T, deltas, by_weight)
-        add_rows(zeros if is_first_chunk else by_bias, deltas, by_bias)
-        if level > 0:
-            width = stack.layers[level - 1].width
-            transposed = back.transposed[level, :, :width]
-            add_product(zeros, deltas[:, : layer.units], transposed, back.deltas[level, :, :width])
-            _apply_slopes(stack.activation, space, back.deltas, level, count, width, dropout)
-        elif back.n_numbers < layer.inputs:
-            if is_first_chunk:
-                for index in range(back.n_numbers * layer.pitch, layer.inputs * layer.pitch, LANES):
-                    simd.store(gradient, index, simd.splat(gradient, 0))
+        add_product(by_weight, values.T, deltas, by_weight)
+        add_rows(deltas, matrix(gradient, layer.biases, 1, layer.width, 0))
+        if values.shape[1] < layer.inputs:
             add_scattered(space.slots, deltas, by_weight)
+        above = deltas[:, : layer.units]
+        weights_above = back.transposed[level, :, : layer.inputs + -layer.inputs % LANES]
+
+
+@subroutine
+def _add_output_gradient(
+    stack: LayerStack, space: ForwardBuffers, back: BackwardBuffers, count: int, gradient: Floats32
+) -> None:
+    compile_as_written()
+    top = len(stack.layers) - 1
+    layer, deltas = stack.layers[top], back.output_deltas
+    n_dense = layer.inputs if top > 0 else back.n_numbers
+    width = n_dense + -n_dense % LANES
+    by_weight = matrix(gradient, layer.weights, layer.units, layer.width, layer.pitch)
+    add_product(by_weight, deltas[:, :count], space.values[top, :count, :width], by_weight)
+    for unit in range(layer.units):
+        total = simd.splat(deltas, 0)
+        for row in range(0, count, LANES):
+            total += simd.load(deltas, (unit, row))
+        gradient[layer.biases + unit] += simd.total(total)
+        for padding in range(layer.inputs, width):
+            by_weight[unit, padding] = 0
+    for row in range(count if n_dense < layer.inputs else 0):
+        for place in range(space.slots.shape[1]):
+            slot = space.slots[row, place]
+            for unit in range(layer.units if slot >= 0 else 0):
+                by_weight[unit, slot] += deltas[unit, row]
 
 
 @subroutine
 def transpose_weights(stack: LayerStack, back: BackwardBuffers) -> None:
     """Make `backward` ready for the present weights."""
     compile_as_written()
-    for level in range(1, len(stack.layers)):
+    for level in range(1, len(stack.layers) - 1):
         layer = stack.layers[level]
         weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.units, layer.pitch)
-        transpose(weights, back.transposed[level, :, : layer.inputs])
+        for row in range(0, layer.inputs, LANES):
+            for unit in range(0, layer.units, LANES):
+                simd.transpose_block(weights, (row, unit), back.transposed[level], (unit, row))
 
 
 @subroutine

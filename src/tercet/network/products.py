@@ -4,12 +4,16 @@ A table's layers are so small that BLAS would spend as long packing its operands
 them. Here nothing is packed: a tile of the result stays in registers while it is summed.
 """
 
+from typing import Any
+
+import numpy as np
+
 from tercet.arrays import Floats32, Ints
 from tercet.network.layout import LANES, PAIR
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
-from tercet.numerics.simd import Vector, load_like, multiply_add
+from tercet.numerics.simd import Vector, add_neighbours, load_like, multiply_add
 
 
 @subroutine
@@ -20,17 +24,23 @@ def add_product(base: Floats32, a: Floats32, b: Floats32, out: Floats32) -> None
     for r in range(0, len(a), 6):
         # A short final tile does its last row several times over.
         rows = (
-            r,
-            min(r + 1, last),
-            min(r + 2, last),
-            min(r + 3, last),
-            min(r + 4, last),
-            min(r + 5, last),
+            _row(r, last),
+            _row(r + 1, last),
+            _row(r + 2, last),
+            _row(r + 3, last),
+            _row(r + 4, last),
+            _row(r + 5, last),
         )
         for column in range(0, b.shape[1] - LANES, PAIR):
             _add_tile(base, a, b, out, rows, column, simd.splat_pair(b, 0))
         if b.shape[1] % PAIR:
             _add_tile(base, a, b, out, rows, b.shape[1] - LANES, simd.splat(b, 0))
+
+
+@inlined
+def _row(wanted: int, last: int) -> Any:
+    """Unsigned, so that no index is tested for counting from the end."""
+    return np.uintp(min(wanted, last))
 
 
 @inlined
@@ -97,25 +107,51 @@ def add_scattered(slots: Ints, deltas: Floats32, gradient: Floats32) -> None:
 
 
 @subroutine
-def add_rows(base: Floats32, rows: Floats32, out: Floats32) -> None:
-    """`out[0] = base[0] + rows.sum(axis=0)`."""
+def add_rows(rows: Floats32, out: Floats32) -> None:
+    """`out[0] += rows.sum(axis=0)`."""
     compile_as_written()
     pair = simd.splat_pair(rows, 0)
     for column in range(0, rows.shape[1], PAIR):
-        total = load_like(pair, base, (0, column))
+        total = load_like(pair, out, (0, column))
         for row in range(len(rows)):
             total += load_like(pair, rows, (row, column))
         simd.store(out, (0, column), total)
 
 
 @subroutine
-def transpose(source: Floats32, target: Floats32) -> None:
-    """Put `source.T` in the first rows and columns of `target`."""
+def set_dots(biases: Floats32, weights: Floats32, rows: Floats32, out: Floats32) -> None:
+    """`out = weights @ rows.T + biases.T`. `rows` is read up to whole vectors, both ways."""
     compile_as_written()
-    in_vectors = len(source) // LANES * LANES
-    for row in range(0, in_vectors, LANES):
-        for column in range(source.shape[1]):
-            simd.store(target, (column, row), simd.load_down(source, (row, column)))
-    for row in range(in_vectors, len(source)):
-        for column in range(source.shape[1]):
-            target[column, row] = source[row, column]
+    for row in range(0, len(rows), LANES):
+        for unit in range(len(weights)):
+            dots = simd.splat(rows, 0)
+            for first in range(row, row + LANES, 8):  # once or twice
+                earlier = dots
+                dots = add_neighbours(
+                    _four_dots(weights, unit, rows, first),
+                    _four_dots(weights, unit, rows, first + 4),
+                )
+            dots = dots if LANES == 8 else add_neighbours(earlier, dots)
+            simd.store(out, (unit, row), dots + biases[0, unit])
+
+
+@inlined
+def _four_dots(weights: Floats32, unit: int, rows: Floats32, first: int) -> Vector:
+    """Each quarter of the result adds up to one row's inner product with the unit's weights."""
+    compile_as_written()
+    sum0 = sum1 = sum2 = sum3 = simd.splat(rows, 0)
+    for column in range(0, rows.shape[1], LANES):
+        factors = simd.load(weights, (unit, column))
+        sum0 = multiply_add(simd.load(rows, (first, column)), factors, sum0)
+        sum1 = multiply_add(simd.load(rows, (first + 1, column)), factors, sum1)
+        sum2 = multiply_add(simd.load(rows, (first + 2, column)), factors, sum2)
+        sum3 = multiply_add(simd.load(rows, (first + 3, column)), factors, sum3)
+    return add_neighbours(add_neighbours(sum0, sum1), add_neighbours(sum2, sum3))
+
+
+@subroutine
+def clear(flat: Floats32, start: int, stop: int) -> None:
+    """Zero whole vectors."""
+    compile_as_written()
+    for index in range(start, stop, LANES):
+        simd.store(flat, index, simd.splat(flat, 0))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,24 @@ SOLVERS = ("adam", "sgd", "gd", "lbfgs")
 SCHEDULES = ("constant", "cosine")
 INITS = ("glorot", "he")
 
-
+TINY_TABLE = 128  # rows; below this, each row's share of the group lasso stops growing
 SMALL_TABLE = 4000
 FEWEST_STEPS = 150
+
+
+class Recipe(NamedTuple):
+    """The automatic settings that differ between the tasks, as they are for a small table."""
+
+    most_epochs: int
+    alpha: float
+    group_lasso: float
+    weight_decay: float
+    dropout: float
+
+
+# A label says less than an amount, so classes are overfitted sooner and need holding back more.
+FOR_CLASSES = Recipe(most_epochs=32, alpha=0.03, group_lasso=0.75, weight_decay=0.03, dropout=0.2)
+FOR_AMOUNTS = Recipe(most_epochs=60, alpha=0.006, group_lasso=0.15, weight_decay=0.1, dropout=0.0)
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,7 @@ class NetworkSettings:
     tol: float
     n_iter_no_change: int
     alpha: float
+    group_lasso: float
     dropout: float
     label_smoothing: float
     early_stopping: bool
@@ -53,7 +69,7 @@ class NetworkSettings:
 
 
 def automatic_settings(
-    given: dict[str, Any], inputs: Inputs, weights: Floats | None, streaming: bool
+    given: dict[str, Any], inputs: Inputs, weights: Floats | None, recipe: Recipe, streaming: bool
 ) -> NetworkSettings:
     """`given`, with each "auto" replaced.
 
@@ -62,9 +78,10 @@ def automatic_settings(
     solver = given["solver"]
     n_rows = len(inputs) if weights is None else int(np.count_nonzero(weights))
     if solver == "adam" and given["learning_rate_init"] == "auto" and not streaming:
-        choices = _refined_choices(n_rows, inputs, given["hidden_layer_sizes"])
-        if weights is not None:  # weights that sum to 1 must not let the penalty swamp the loss
-            choices["alpha"] *= float(weights.sum()) / n_rows
+        choices = _refined_choices(n_rows, inputs, given["hidden_layer_sizes"], recipe)
+        if weights is not None:  # weights that sum to 1 must not let the penalties swamp the loss
+            for penalty in ("alpha", "group_lasso"):
+                choices[penalty] *= float(weights.sum()) / n_rows
     else:
         choices = _textbook_choices(solver)
     values = given | {name: value for name, value in choices.items() if given[name] == "auto"}
@@ -81,12 +98,15 @@ def _textbook_choices(solver: str) -> dict[str, Any]:
         "batch_size": 200,
         "max_iter": 1000 if solver == "gd" else 200,
         "alpha": 0.0001,
+        "group_lasso": 0.0,
         "weight_decay": 0.0,
         "dropout": 0.0,
     }
 
 
-def _refined_choices(n_rows: int, inputs: Inputs, hidden: tuple[int, ...]) -> dict[str, Any]:
+def _refined_choices(
+    n_rows: int, inputs: Inputs, hidden: tuple[int, ...], recipe: Recipe
+) -> dict[str, Any]:
     """A short run at a high rate that falls to zero, which needs no rows set aside to stop it.
 
     The constants were tuned on public tables. Past `SMALL_TABLE` rows, more data calls for fewer
@@ -100,15 +120,18 @@ def _refined_choices(n_rows: int, inputs: Inputs, hidden: tuple[int, ...]) -> di
     # Adam moves every weight about as far, so a unit with more inputs moves further.
     breadth = max(1, n_active / 64, *(units / 192 for units in hidden))
     depth = max(1, len(hidden))
+    epochs = min(recipe.most_epochs, round(60 / growth**0.35))
+    lasso = recipe.group_lasso * min(1, n_rows / TINY_TABLE) / growth
     return {
         "learning_rate_init": 0.05 / (growth**0.25 * breadth**0.75 * depth),
         "learning_rate": "cosine",
         "beta_2": 0.95,
         "batch_size": math.ceil(n_rows / n_batches),  # no short last batch
-        "max_iter": max(3, round(60 / growth**0.35), math.ceil(FEWEST_STEPS / n_batches)),
-        "alpha": 0.03 / growth,
-        "weight_decay": 0.1 / growth**0.25,
-        "dropout": 0.2 / growth**0.75,
+        "max_iter": max(3, epochs, math.ceil(FEWEST_STEPS / n_batches)),
+        "alpha": recipe.alpha / growth,
+        "group_lasso": lasso if hidden else 0.0,
+        "weight_decay": recipe.weight_decay / growth**0.25,
+        "dropout": recipe.dropout / growth**0.75,
     }
 
 

@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Floats32, Ints, Longs
-from tercet.network.layout import LANES, LINE, ForwardBuffers, InputRows, LayerStack
+from tercet.network.layout import CACHE_LINE, LANES, LINE, ForwardBuffers, InputRows, LayerStack
 from tercet.network.outputs import Targets, flushed, measure_loss
 from tercet.network.passes import BackwardBuffers, Dropout, backward, forward, transpose_weights
+from tercet.network.products import clear
 from tercet.numerics import atomics, simd
 from tercet.numerics.hints import compile_as_written, prefetch
-from tercet.numerics.jit import kernel, subroutine
+from tercet.numerics.jit import kernel, merged, subroutine
 
 # A batch is `order[(first + n * stride) % len(order)]` for n in `range(count)`. A new stride
 # through one shuffled order gives new batches each epoch, without the cost of shuffling again.
@@ -29,6 +30,7 @@ STEP = np.dtype(
         ("share", np.float64),  # of a row of weight 1 in the batch's mean
         ("rate", np.float64),
         ("decay", np.float64),  # the loss includes decay / 2 * (the sum of the squared weights)
+        ("lasso", np.float64),  # and lasso * (the sum of the lengths of each input's weights)
         ("shrink", np.float64),  # multiplies the weights, apart from any gradient
     ]
 )
@@ -37,6 +39,7 @@ type Step = Any  # one record of STEP
 COUNTER_GAP = 16  # keeps each counter in a cache line of its own
 PATIENCE = 500_000  # looks at a counter, a fraction of a millisecond, before a thread stops waiting
 ADAM_EPSILON = 1e-8
+LASSO_ROUNDING = 0.03  # rounds off a length's corner at 0, where it would have no slope
 
 
 class LabelledInputs(NamedTuple):
@@ -108,7 +111,7 @@ def take_steps(
     return True
 
 
-@subroutine
+@merged
 def _find_gradient(
     stack: LayerStack,
     examples: LabelledInputs,
@@ -119,19 +122,39 @@ def _find_gradient(
     gradient: Floats32,
 ) -> float:
     """Set `gradient` for one part of the batch's rows, and return their part of the loss."""
-    compile_as_written()
     space, back, targets = worker.space, worker.back, worker.targets
     dropout = Dropout(worker.dropout.masks, worker.dropout.kept, step.salt)
+    clear(gradient, 0, len(gradient))
     transpose_weights(stack, back)
-    loss = 0.0
+    loss = _add_group_lasso(stack, step.lasso, part, n_parts, gradient) if step.lasso else 0.0
     start, stop = step.count * part // n_parts, step.count * (part + 1) // n_parts
-    for first in range(start, max(stop, start + 1), len(space.rows)):  # no rows still sets zeros
+    for first in range(start, stop, len(space.rows)):
         count = min(len(space.rows), stop - first)
         _draw_rows(examples, step, first, count, space.rows, targets)
         forward(stack, examples.data, space, count, dropout)
-        loss += measure_loss(stack.output, space, targets, count)
-        backward(stack, space, back, count, dropout, gradient, first == start)
+        loss += measure_loss(stack.output, space, targets, count, back.output_deltas)
+        backward(stack, space, back, count, dropout, gradient)
     return loss
+
+
+@merged
+def _add_group_lasso(
+    stack: LayerStack, strength: float, part: int, n_parts: int, gradient: Floats32
+) -> float:
+    """For one part of the inputs, add the penalty's slope to `gradient`, and return the penalty."""
+    layer, parameters, penalty = stack.layers[0], stack.parameters, 0.0
+    for row in range(layer.inputs * part // n_parts, layer.inputs * (part + 1) // n_parts):
+        start = layer.weights + row * layer.pitch
+        squares = simd.splat(parameters, 0)
+        for index in range(start, start + layer.width, LANES):
+            weights = simd.load(parameters, index)
+            squares = simd.multiply_add(weights, weights, squares)
+        length = math.sqrt(simd.total(squares) + LASSO_ROUNDING**2)
+        penalty += strength * (length - LASSO_ROUNDING)
+        for index in range(start, start + layer.width, LANES):
+            slope = strength / length * simd.load(parameters, index)
+            simd.store(gradient, index, simd.load(gradient, index) + slope)
+    return penalty
 
 
 @subroutine
@@ -147,8 +170,8 @@ def _draw_rows(
     simd.store(targets.shares, max(count - 1, 0) // LANES * LANES, simd.splat(targets.shares, 0))
     for row in range(count):
         source = rows[row]
-        prefetch(numbers, source, 0)
-        prefetch(numbers, source, numbers.shape[1] // 2)
+        for column in range(0, numbers.shape[1], CACHE_LINE):
+            prefetch(numbers, source, column)
         prefetch(numbers, source, numbers.shape[1] - 1)
         prefetch(slots, source, 0)
         targets.labels[row] = examples.labels[source]

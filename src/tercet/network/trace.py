@@ -71,21 +71,20 @@ def _take(descent: Descent, step: Array, position: int) -> WeightUpdate:
     count = step["count"][0]
     rows, shares = space.rows[:count].copy(), targets.shares[:count].copy()
     is_amount = before.output == "linear"
-    outputs = space.sums[-1, :count, :1] if is_amount else space.outputs[:, :count].T
-    layers = []
-    for n, units in enumerate(before.sizes[1:]):
-        cells = np.s_[n + 1, :count, :units]
-        is_last = n + 1 == len(stack.layers)
-        layers.append(
-            LayerStep(
-                space.sums[cells].copy(),
-                (outputs if is_last else space.values[cells]).copy(),
-                back.deltas[cells] / shares[:, None],
-                *before.layers[n],
-                *gradient.layers[n],
-                *after.layers[n],
-            )
+    scores, outputs, deltas = (
+        a[:, :count].T for a in (space.scores, space.outputs, back.output_deltas)
+    )
+    levels = [
+        [buffer[level, :count, :units] for buffer in (space.sums, space.values, back.deltas)]
+        for level, units in enumerate(before.sizes[1:-1], 1)
+    ]
+    levels.append([scores, scores if is_amount else outputs, deltas])
+    layers = [
+        LayerStep(sums.copy(), values.copy(), deltas / shares[:, None], *old, *slopes, *new)
+        for (sums, values, deltas), old, slopes, new in zip(
+            levels, before.layers, gradient.layers, after.layers, strict=True
         )
+    ]
     labels = descent.examples.labels[rows, None]
     by_class = np.where(labels == np.arange(before.sizes[-1]), targets.right, targets.wrong)
     return WeightUpdate(

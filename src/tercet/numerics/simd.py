@@ -11,7 +11,7 @@ splits a vector that is wider than the hardware's, so the code runs on any proce
 import math
 import operator
 from collections.abc import Callable, Sequence
-from itertools import product
+from itertools import batched, product
 from typing import Any
 
 import numpy as np
@@ -67,8 +67,12 @@ def load_like(like: Vector, array: Array, index: Index) -> Vector:
     """As `load`, with as many lanes as `like` has."""
 
 
-def load_down(matrix: Array, index: Index) -> Vector:
-    """The values from `matrix[index]` down its column. All of them must exist."""
+def transpose_block(source: Array, index: Index, target: Array, target_index: Index) -> None:
+    """Copy a square, a vector wide, from `source[index]` to `target[target_index]`, transposed."""
+
+
+def add_neighbours(a: Vector, b: Vector) -> Vector:
+    """`a[0] + a[1], a[2] + a[3], ...`, and then the same for `b`."""
 
 
 def total(vector: Vector) -> Any:
@@ -153,7 +157,7 @@ type_callable(store)(lambda _: lambda array, index, vector: types.none)
 type_callable(splat)(lambda _: lambda array, value: VectorType(array.dtype))
 type_callable(splat_pair)(lambda _: lambda array, value: VectorType(array.dtype, 2))
 type_callable(load_like)(lambda _: lambda like, array, index: like)
-type_callable(load_down)(lambda _: lambda matrix, index: VectorType(matrix.dtype))
+type_callable(transpose_block)(lambda _: lambda source, index, target, target_index: types.none)
 type_callable(total)(lambda _: lambda vector: vector.dtype)
 
 
@@ -169,15 +173,34 @@ def _load(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> An
     return builder.load(address, align=4)
 
 
-@lower_builtin(load_down, types.Array, types.Any)
-def _load_down(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    vector = context.get_value_type(signature.return_type)(ir.Undefined)
-    matrix = context.make_array(signature.args[0])(context, builder, args[0])
-    cell = _address(context, builder, signature.args, args, signature.return_type.dtype)
-    for lane in range(vector.type.count):
-        vector = builder.insert_element(vector, builder.load(cell), ir.IntType(32)(lane))
-        cell = cgutils.pointer_add(builder, cell, builder.extract_value(matrix.strides, 0))
-    return vector
+def _unzip(builder: Any, a: Any, b: Any) -> list[Any]:
+    """The even lanes of `a` and then `b`, and their odd lanes."""
+    count = a.type.count
+    mask = ir.VectorType(ir.IntType(32), count)
+    return [builder.shuffle_vector(a, b, mask(list(range(odd, 2 * count, 2)))) for odd in (0, 1)]
+
+
+@lower_builtin(transpose_block, types.Array, types.Any, types.Array, types.Any)
+def _transpose_block(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    vector = VectorType(signature.args[0].dtype)
+
+    def row_addresses(kinds: Sequence[Any], values: Sequence[Any]) -> list[Any]:
+        strides = context.make_array(kinds[0])(context, builder, values[0]).strides
+        addresses = [_address(context, builder, kinds, values, vector)]
+        for _ in range(vector.lanes - 1):
+            step = builder.extract_value(strides, 0)
+            addresses.append(cgutils.pointer_add(builder, addresses[-1], step))
+        return addresses
+
+    rows = [builder.load(at, align=4) for at in row_addresses(signature.args, args)]
+    for _ in range(int(math.log2(vector.lanes))):  # each round moves one bit from column to row
+        evens, odds = zip(
+            *(_unzip(builder, *pair) for pair in batched(rows, 2, strict=True)), strict=True
+        )
+        rows = [*evens, *odds]
+    for row, at in zip(rows, row_addresses(signature.args[2:], args[2:]), strict=True):
+        builder.store(row, at, 4)
+    return context.get_dummy_value()
 
 
 @lower_builtin(store, types.Array, types.Any, VectorType)
@@ -295,6 +318,7 @@ lanewise(multiply_add, lambda builder, *abc: _llvm_call(builder, "fmuladd", *abc
 lanewise(maximum, lambda builder, a, b: _emit_where_above(builder, a, b, a, b), 2)
 lanewise(minimum, lambda builder, a, b: _emit_where_above(builder, b, a, a, b), 2)
 lanewise(where_above, _emit_where_above, 4)
+lanewise(add_neighbours, lambda builder, a, b: builder.fadd(*_unzip(builder, a, b)), 2)
 lanewise(sqrt, lambda builder, vector: _llvm_call(builder, "sqrt", vector), 1)
 lanewise(exp2, _emit_exp2, 1)
 lanewise(log, _emit_log, 1)

@@ -1,7 +1,7 @@
 """The network's parameters, and how it becomes a model."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,11 +15,14 @@ from tercet.network import Network
 from tercet.network.descent import TrainingJob, examples_of
 from tercet.network.layers import ACTIVATIONS, CLASS_OUTPUTS, Layers
 from tercet.network.settings import (
+    FOR_AMOUNTS,
+    FOR_CLASSES,
     INITS,
     LOSSES,
     SCHEDULES,
     SOLVERS,
     NetworkSettings,
+    Recipe,
     automatic_settings,
     starting_layers,
 )
@@ -42,6 +45,7 @@ class NetworkTrainer(Trainer):
     """What the two tasks share."""
 
     learner = "bpnn"
+    recipe: ClassVar[Recipe]
 
     hidden_layer_sizes: Any = (192,)
     activation: str = "relu"
@@ -59,6 +63,7 @@ class NetworkTrainer(Trainer):
     early_stopping: bool = False
     validation_fraction: float = 0.1
     alpha: float | str = "auto"
+    group_lasso: float | str = "auto"
     weight_decay: float | str = "auto"
     dropout: float | str = "auto"
     init: Any = "glorot"
@@ -84,7 +89,7 @@ class NetworkTrainer(Trainer):
         check_number("tol", self.tol, least=0)
         check_number("n_iter_no_change", self.n_iter_no_change, least=1, whole=True)
         check_number("validation_fraction", self.validation_fraction, above=0, below=1)
-        for name in ("alpha", "weight_decay"):
+        for name in ("alpha", "group_lasso", "weight_decay"):
             check_number(name, getattr(self, name), least=0, also=AUTO)
         if not isinstance(self.verbose, bool):
             check_number("verbose", self.verbose, least=0, whole=True)
@@ -92,6 +97,8 @@ class NetworkTrainer(Trainer):
             check_number("init", self.init, least=0, also=INITS)
         if self.solver == "lbfgs" and {self.dropout, self.weight_decay} - {0, "auto"}:
             raise ParameterError(message("network.lbfgs_is_plain"))
+        if self.group_lasso not in (0, "auto") and not self._hidden_layer_sizes():
+            raise ParameterError(message("network.lasso_needs_layer"))
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         scaling, start, job = self._start(data)
@@ -124,11 +131,12 @@ class NetworkTrainer(Trainer):
 
     def _job(self, data: TrainingSet, inputs: Inputs, epochs_done: int | None) -> TrainingJob:
         """`epochs_done` is None unless the rows come by `partial_fit`."""
-        given = {field.name: getattr(self, field.name) for field in fields(NetworkSettings)}
+        given = {each.name: getattr(self, each.name) for each in fields(NetworkSettings)}
         given["hidden_layer_sizes"] = self._hidden_layer_sizes()
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
         examples = examples_of(inputs, self._targets(data), data.weights)
-        settings = automatic_settings(given, inputs, data.weights, epochs_done is not None)
+        streaming = epochs_done is not None
+        settings = automatic_settings(given, inputs, data.weights, self.recipe, streaming)
         random = random_generator(self.random_state, epochs_done or 0)
         return TrainingJob(settings, examples, random, thread_count(self.n_jobs))
 
@@ -153,6 +161,8 @@ class NetworkTrainer(Trainer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BPNNTrainer(NetworkTrainer, ClassifierTrainer):
+    recipe = FOR_CLASSES
+
     output: str = "softmax"
     loss: str = "cross_entropy"
     label_smoothing: float = 0.0
@@ -166,10 +176,12 @@ class BPNNTrainer(NetworkTrainer, ClassifierTrainer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BPNNRegressionTrainer(NetworkTrainer, RegressorTrainer):
+    recipe = FOR_AMOUNTS
     output: ClassVar[str] = "linear"
     loss: ClassVar[str] = "squared_error"
     label_smoothing: ClassVar[float] = 0.0
 
+    hidden_layer_sizes: Any = field(default=(64, 64), kw_only=False)
     scale_target: bool = True
 
     def _check_parameters(self) -> None:

@@ -52,7 +52,9 @@ def _write_method(sheet: Sheet, settings: NetworkSettings) -> None:
         "loss": f"E = {loss}",
         "output_delta": f"δ = ∂E/∂z = {delta}",
         "hidden_delta": f"δ = {SLOPES[settings.activation]} Σ w δ′",
-        "gradient": "g = mean(x δ)" + " + λ w" * (settings.alpha > 0),
+        "gradient": "g = mean(x δ)"
+        + " + λ w" * (settings.alpha > 0)
+        + " + γ w / ‖W‖" * (settings.group_lasso > 0),
         "step": "w ← w − η g",
     }
     if not _is_plain_descent(settings):
@@ -68,7 +70,7 @@ def _write_method(sheet: Sheet, settings: NetworkSettings) -> None:
     sheet.write("network.symbols")
     if settings.solver == "adam":
         sheet.write("network.adam")
-    for name in ("momentum", "alpha", "weight_decay", "dropout"):
+    for name in ("momentum", "alpha", "group_lasso", "weight_decay", "dropout"):
         if (value := getattr(settings, name)) and (name, settings.solver) != ("momentum", "adam"):
             sheet.write(f"network.{name}", value=value)
 
@@ -102,7 +104,8 @@ class _UpdatePage:
             self._by_row("y" if layer is update.layers[-1] else "h", depth, layer.values)
         sheet.heading(3, "network.loss_title")
         self._by_row("t", -1, update.targets)
-        key = "network.penalised_loss" if self.settings.alpha else "network.mean_loss"
+        is_penalised = self.settings.alpha or self.settings.group_lasso
+        key = "network.penalised_loss" if is_penalised else "network.mean_loss"
         sheet.write(key, loss=figure(update.loss))
 
     def write_backward(self) -> None:
