@@ -55,6 +55,7 @@ def test_any_cells(rows, name):
 @given(place=st.floats(0, 1, exclude_max=True), damage=st.binary(max_size=4), cut=st.booleans())
 def test_damaged_files(tmp_path, name, place, damage, cut):
     path = tmp_path / name
+    path.unlink(missing_ok=True)
     write_batches([read_table("lenses")], path)
     content = path.read_bytes()
     at = int(place * len(content))

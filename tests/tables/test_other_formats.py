@@ -168,3 +168,51 @@ def test_workbooks_past_a_limit_are_refused(workbook, tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", replace(limits.WORKBOOK_BYTES, most=1000))
     with pytest.raises(LimitError, match="unpacked"):
         read_table(workbook)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "1.5,'a b',yes\n2,50%,no\n",
+        "1.5,'a b',yes,{0.5}\n2,50%,no, { 2 }\n",
+        "1.5,'a b',yes % it's sure\n2,'50%',no\t%\n",
+        "1.5\t'a b'\tyes\n2  50% , no\n",
+        "{0 1.5,1 'a b',2 yes}, {3}\n{0 2, 1 50%} % sparse\n",
+    ],
+    ids=["plain", "weights", "comments", "tabs", "sparse"],
+)
+def test_arff_as_weka_takes_it(saved, data):
+    header = (
+        "@relation r % made up\n@attribute x real % in cm\n@attribute note string % any\n"
+        "@attribute y {no\tyes} % {a, b}\n@data % follows\n"
+    )
+    assert read_table(saved(header + data)).rows() == [(1.5, "a b", "yes"), (2, "50%", "no")]
+
+
+@pytest.mark.parametrize(
+    ("declared", "cell", "moment"),
+    [
+        ('"MM/dd/yyyy"', "03/04/2024", date(2024, 3, 4)),
+        ("yyMMdd", "240304", date(2024, 3, 4)),
+        ("'dd MMM yyyy HH:mm'", "'04 Mar 2024 13:05'", datetime(2024, 3, 4, 13, 5)),
+        ("\"yyyy-MM-dd'T'HH:mmZ\"", "2024-03-04T13:05+0100", datetime(2024, 3, 4, 12, 5)),
+        ("", "2024-03-04T13:05:00", datetime(2024, 3, 4, 13, 5)),
+    ],
+)
+def test_arff_dates_are_read_as_declared(saved, declared, cell, moment):
+    content = f"@relation r\n@attribute at date {declared}\n@attribute y real\n@data\n{cell},1\n"
+    assert read_table(saved(content))["at"].to_list() == [moment]
+    if declared:
+        with pytest.raises(DataError, match="'soon' is not in the declared date format"):
+            read_table(saved(content + "soon,2\n"))
+
+
+@pytest.mark.parametrize("name", [None, "customer"])
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_a_pandas_index_is_neither_target_nor_feature(tmp_path, suffix, name):
+    frame = pd.DataFrame({"x": np.arange(90) % 7, "y": np.arange(90) % 2})
+    frame = pd.concat([frame, frame, frame]).query("x != 3")
+    frame.index.name = name if suffix == "parquet" else None
+    getattr(frame, f"to_{suffix}")(tmp_path / "t")
+    dataset = load_dataset(tmp_path / "t")
+    assert (dataset.features.columns, dataset.labels.name) == (["x"], "y")

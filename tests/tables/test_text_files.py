@@ -4,12 +4,13 @@ import gzip
 import io
 import subprocess
 import sys
+from dataclasses import replace
 from datetime import date
 
 import polars as pl
 import pytest
 
-from tercet import DataError, ParameterError, TercetWarning, read_table
+from tercet import DataError, LimitError, ParameterError, TercetWarning, limits, read_table
 from tercet.tables import ReadOptions
 from tercet.tables.formats import text
 from tests.tables.batches import read_batches
@@ -239,3 +240,30 @@ def test_a_small_file_loads_no_heavy_library(saved):
     )
     result = subprocess.run([sys.executable, "-c", script, saved(CLEAN)], capture_output=True)
     assert result.stdout.strip() == b"set()"
+
+
+@pytest.mark.parametrize("content", ["x^2,y\n1,a\n2,b\n", "f,y\nx^2,a\nx^3,b\n"])
+def test_text_that_begins_like_a_compressed_stream(saved, content):
+    assert read_table(saved(content))["y"].to_list() == ["a", "b"]
+    assert pl.concat(read_batches(saved(content), ReadOptions()))["y"].to_list() == ["a", "b"]
+
+
+@pytest.mark.parametrize("cell", ["word " * 30_000 + "end", '"' + "a, b\n" * 30_000 + '"'])
+def test_a_very_long_cell(saved, cell):
+    table = read_table(saved(f"note,x,y\nshort,1,a\n{cell},2,b\nshort,3,a\n"))
+    assert table["x"].to_list() == [1, 2, 3]
+    assert len(table["note"][1]) > 149_990
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_late_line_past_the_limit_is_refused(saved, monkeypatch, pack):
+    monkeypatch.setattr(limits, "LINE_LENGTH", replace(limits.LINE_LENGTH, most=5000))
+
+    def with_line(length):
+        return saved(pack(("x,y\n" + "1,a\n" * 3000 + f"2,{'é' * (length - 2)}\n3,b\n").encode()))
+
+    assert len(read_table(with_line(5000))) == 3002
+    with pytest.raises(LimitError):
+        read_table(with_line(5001))
+    with pytest.raises(LimitError):
+        list(read_batches(with_line(5001), ReadOptions()))

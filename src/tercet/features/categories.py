@@ -10,10 +10,10 @@ from tercet.tables.spelling import (
     BLANK_MARKS,
     WHOLE_WITH_POINT,
     blanks_among,
+    category_key,
     means_blank,
     merge_spellings,
     mixes_booleans,
-    spelling_key,
 )
 
 MANY_VALUES = 20_000  # past this, nearly unique text is not searched for spellings to merge
@@ -25,7 +25,7 @@ def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_am
         return TypedColumn(cells, n_categories=int(cells.approx_n_unique()))  # type: ignore[arg-type]
 
     distinct = cells.gather(cells.hash().arg_unique())  # a third quicker than comparing the text
-    keys = {text: spelling_key(text) for text in distinct.to_list() if text is not None}
+    keys = {text: category_key(text) for text in distinct.to_list() if text is not None}
     blank = blanks(set(keys.values()))
     spellings = {text: text for text, key in keys.items() if key not in blank}
     filled = {keys[text] for text in spellings}
@@ -40,10 +40,11 @@ def as_text(cells: pl.Series, blanks: Callable[[Set[str]], Set[str]] = blanks_am
 
 
 def blank_labels(keys: Set[str]) -> Set[str]:
-    """None and NA can be classes, unless the other labels are numbers."""
+    """None and NA can be classes, unless the other labels are numbers, or yes and no."""
     words = {key for key in keys if means_blank(key)}
     others = keys - words
-    return words if len(others) > 1 and all(map(looks_like_number, others)) else keys & BLANK_MARKS
+    are_numbers = len(others) > 1 and all(map(looks_like_number, others))
+    return words if are_numbers or mixes_booleans(others) else keys & BLANK_MARKS
 
 
 def without_points(text: pl.Series) -> pl.Series:

@@ -5,31 +5,38 @@ from collections import Counter
 
 import polars as pl
 
+from tercet.features.categories import without_points
 from tercet.tables.cells import Parsed
 from tercet.tables.series import LARGEST_EXACT
 
 MOST_OPTIONS = 30  # of a question with several answers
-_LIST = r"^\s*[1-9][0-9]?(?:, ?[1-9][0-9]?)+\s*$"
-_CODE = re.compile(r"[A-Za-z]|[A-Z]{2}|[A-Za-z]{1,3}-?[0-9.]+[A-Z]?|[0-9]+[A-Z]{1,2}")
+_LIST = r"^\s*(?:0|[1-9][0-9]{0,2})(?:, ?(?:0|[1-9][0-9]{0,2}))+\s*$"
+_CODE = re.compile(
+    r"[A-Za-z]|[A-Z]{2}|[A-Za-z]{1,3}-?[0-9.]+[A-Z]?|[0-9]+[A-Z]{1,2}|[0-9]+(?:[|;&] ?[0-9]+)+"
+)
+_VERSION_NAME = re.compile(
+    r"(?i)vers|\bver\b|release|section|clause|item|code|版本|条款|[编代][码号]"
+)
 
 
 def are_codes(cells: pl.Series, numbers: Parsed) -> bool:
     return _are_padded(cells, numbers.values) or _stand_among_codes(cells, numbers)
 
 
-def are_too_long(values: pl.Series, cells: pl.Series) -> bool:
-    """Whether different whole numbers would become the same float."""
-    if values.dtype.is_float():
-        return cells.dtype == pl.String and _has_long_digits(values, cells)
-    if not values.count() or max(values.max(), -values.min()) <= LARGEST_EXACT:  # type: ignore[operator,type-var]
+def would_merge(values: pl.Series, cells: pl.Series) -> bool:
+    """Whether different codes would become one float: long ones, or the versions 1.1 and 1.10."""
+    if not values.count():
         return False
-    return values.cast(pl.Float64).n_unique() < values.n_unique()
-
-
-def _has_long_digits(values: pl.Series, cells: pl.Series) -> bool:
-    if not (values.max() or 0) > LARGEST_EXACT:  # type: ignore[operator]
+    is_long = max(values.max(), -values.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
+    if not values.dtype.is_float():
+        return is_long and values.cast(pl.Float64).n_unique() < values.n_unique()
+    if cells.dtype != pl.String or not (is_long or _VERSION_NAME.search(cells.name)):
         return False
-    return 2 * int(cells.str.contains(r"^\s*\d{17,}\s*$").sum()) > values.count()
+    text = without_points(cells.str.strip_chars())
+    is_code = text.str.contains(r"^-?\d{16,}$" if is_long else r"^\d+\.[1-9]\d*$")
+    if is_long and 2 * int(is_code.sum()) > values.count():
+        return True
+    return values.filter(is_code).n_unique() < text.filter(is_code).n_unique()
 
 
 def _are_padded(cells: pl.Series, values: pl.Series) -> bool:
@@ -50,9 +57,13 @@ def _stand_among_codes(cells: pl.Series, numbers: Parsed) -> bool:
 
     Among measurements they are a few remarks, or slips that never come again.
     """
-    if len(numbers.strays.examples) < 2 or numbers.unit or numbers.currency:
+    if not numbers.strays.count or numbers.unit or numbers.currency:
         return False
     values = numbers.values.drop_nulls()
+    if len(numbers.strays.examples) == 1:  # the grade K, but not an x that stands for a blank
+        is_common = numbers.strays.count > values.len() / 20 and values.dtype.is_integer()
+        is_code = re.fullmatch(r"[A-Z]{1,2}", numbers.strays.examples[0]) is not None
+        return is_common and is_code and values.n_unique() <= MOST_OPTIONS
     strays = cells.filter(cells.is_in(list(numbers.strays.examples)))
     recurring = [text for text, n in Counter(strays.str.strip_chars()).items() if n > 1]
     n_codes = sum(_CODE.fullmatch(text) is not None for text in recurring)
@@ -77,10 +88,20 @@ def are_lists(cells: pl.Series, decimal: str | None) -> bool:
     options = {option for answers in lists for option in answers}
     if len(options) > MOST_OPTIONS or any(len(set(answers)) < len(answers) for answers in lists):
         return False
-    if any(len(answers) > 2 for answers in lists):
+    if max(options) <= 99 and any(len(answers) > 2 for answers in lists):
         return True
     alone = set(distinct.str.strip_chars().cast(pl.Int64, strict=False))
+    if max(options) > 99:  # 101,102 is more often a thousand times as much
+        is_even = len({len(str(option)) for option in options}) == 1
+        return is_even and options <= alone and len(alone) <= MOST_OPTIONS
     in_order = all(answers == sorted(answers) for answers in lists)
     are_halves = all(answers[1] in (25, 5, 75) for answers in lists)
-    are_options = options <= alone or (in_order and 2 * len(options & alone) >= len(options))
-    return are_options and not are_halves and (decimal == "." or (in_order and len(lists) > 5))
+    never_alone = len(distinct) == len(lists) > 2 and 0 not in options
+    are_options = options <= alone or (
+        in_order and (never_alone or 2 * len(options & alone) >= len(options))
+    )
+    return (
+        are_options
+        and not are_halves
+        and (decimal == "." or (in_order and len(lists) > 5 and 0 not in options))
+    )

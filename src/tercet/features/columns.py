@@ -10,7 +10,8 @@ import numpy as np
 
 from tercet.arrays import Bools, Ints, require
 from tercet.limits import CATEGORIES
-from tercet.tables.spelling import YES_AND_NO, spelling_key, without_point
+from tercet.tables.options import USUAL_FIRST_YEAR
+from tercet.tables.spelling import YES_AND_NO, category_key, spelling_key
 
 type Kind = Literal["numeric", "categorical", "date", "time"]
 KIND_OF_ARRAY: dict[str, Kind] = {"M": "date", "m": "time"}  # any other array is numeric
@@ -28,7 +29,7 @@ class Vocabulary:
         if (position := self.exact.get(value)) is not None:
             return position
         for keep_case, spellings in self._spellings.items():
-            matches = spellings.get(spelling_key(without_point(str(value)), keep_case), ())
+            matches = spellings.get(category_key(str(value), keep_case), ())
             if len(matches) == 1:  # among AA, Aa and aa, aA is none of them
                 return matches[0]
         key = spelling_key(str(value))
@@ -69,7 +70,7 @@ class Vocabulary:
         for keep_case in (True, False):
             spellings = by_strictness[keep_case] = defaultdict(list)
             for position, value in enumerate(self.known):
-                spellings[spelling_key(without_point(str(value)), keep_case)].append(position)
+                spellings[category_key(str(value), keep_case)].append(position)
         return by_strictness
 
 
@@ -88,6 +89,7 @@ class Column:
     # count of days. For times, whether 12:30 is hours and minutes ("hm") or not ("ms").
     notation: str | None = None
     timed: bool = False  # a date column that had times of day in training
+    first_year: int = USUAL_FIRST_YEAR  # of the century in which a two-digit year falls
     unit: str | None = None  # as in 5 kg; with "%", the cell 12% is coded as 0.12
     currency: str | None = None  # as in $5 or 5 EUR
     span: tuple[float, float] | None = None  # round numbers, between which most values lay
@@ -111,6 +113,7 @@ class Column:
         written = (self.notation, self.unit, self.currency)
         require(all(isinstance(part, str | None) for part in written), "a column's notation")
         require({*map(type, (self.timed, self.complete, self.wordy))} == {bool}, "a column")
+        require(type(self.first_year) is int and 0 < self.first_year < 9900, "a column")
         require(self.span is None or list(map(type, self.span)) == [float] * 2, "a column's span")
         require(
             type(self.n_withheld) is int and 0 <= self.n_withheld <= CATEGORIES.most, "a column"

@@ -1,6 +1,7 @@
 """Turning new rows into a coded matrix by a saved schema, without inferring anything."""
 
 import math
+import re
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from tercet.errors import DataError, TercetWarning
 from tercet.features.columns import KIND_OF_ARRAY, Column, Schema
 from tercet.features.matching import match_columns
 from tercet.features.sources import GivenTable
-from tercet.features.surprises import Surprises
+from tercet.features.surprises import ENOUGH_ROWS, Surprises
 from tercet.features.values import (
     SECONDS_A_DAY,
     day_of,
@@ -121,9 +122,21 @@ def _encode_categories(column: Column, cells: Distinct, surprises: Surprises) ->
     codes = [code_of(value) for value in cells.values]
     coded = cells.spread(codes)
     if UNSEEN in codes:
+        _require_some_words(column, cells, coded)
         surprises.unseen[column.name] += int(np.count_nonzero(coded == UNSEEN))
         surprises.examples.setdefault(column.name, plain(cells.values[codes.index(UNSEEN)]))
     return coded
+
+
+def _require_some_words(column: Column, cells: Distinct, coded: Floats) -> None:
+    """New categories may come, but not a column of numbers in the place of words."""
+    if (coded >= 0).any() or np.count_nonzero(coded == UNSEEN) < ENOUGH_ROWS:
+        return
+    texts = [str(value) for value in cells.values if not is_blank(value)]
+    were_words = not any(re.search(r"\d", str(known)) for known in column.categories)
+    if were_words and all(re.fullmatch(r"[-\d.,]+", text) or means_blank(text) for text in texts):
+        facts = {"name": column.name, "known": list(column.categories), "cell": texts[0]}
+        raise DataError(message("features.now_numbers", **facts))
 
 
 def _encode_array(column: Column, cells: Array, surprises: Surprises) -> Floats:

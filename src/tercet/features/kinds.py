@@ -18,10 +18,10 @@ from tercet.features.typed import TypedColumn
 from tercet.phrases import message
 from tercet.runtime.threads import core_count, run_all
 from tercet.tables.cells import Parsed, Strays, all_read
-from tercet.tables.dates import SERIAL, date_order, looks_like_date, parse_dates
+from tercet.tables.dates import SERIAL, date_order, looks_like_date, looks_like_serial, parse_dates
 from tercet.tables.numbers import decimal_mark, finite, looks_like_number, parse_numbers
 from tercet.tables.spelling import blanks_among, means_blank
-from tercet.tables.times import as_times_of_day, looks_like_time, parse_times
+from tercet.tables.times import as_times_of_day, has_unit_of_time, looks_like_time, parse_times
 
 GLANCE = 40  # cells that say whether a column is worth parsing whole
 NOTATION_CELLS = 20_000  # cells that say how a table writes numbers and dates
@@ -29,7 +29,7 @@ FEW_VALUES = 10  # numbers that may just as well be the names of categories
 _BARE = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 _DATE_NAME = re.compile(
-    r"(?<!\bto )\b(?:\w*(?<!up)(?<![ein])date|duedate|dob|birthday)\b|日期|生日"
+    r"(?<!\bto )\b(?:\w*(?<!up)(?<![ein])date|duedate|dob|birthday|\w*datum|fecha)\b|日期|生日"
 )
 _EVENT_NAME = re.compile(
     r"^day$|\b(?:dt|datetime|timestamp|joined|created|updated|opened|closed|hired|signup)$"
@@ -68,9 +68,9 @@ def infer_all(
 
     def infer(cells: pl.Series) -> TypedColumn:
         typed = _infer(bare.get(cells.name, cells), notation, cells.name in labels)
-        if typed.values.dtype.is_numeric() and codes.are_too_long(typed.values, cells):
+        if typed.values.dtype.is_numeric() and codes.would_merge(typed.values, cells):
             return as_text(cells.cast(pl.String))
-        return _as_serial_dates(typed) or typed
+        return _as_serial_dates(typed, cells) or typed
 
     n_threads = core_count() if columns and len(columns[0]) > MANY_VALUES else 1
     return {typed.values.name: typed for typed in run_all(infer, columns, n_threads)}
@@ -113,19 +113,44 @@ def as_measures(
 ) -> TypedColumn | None:
     """Text as numbers, dates or times, if that is what it holds and `sample` looks like."""
     glance = _glance(cells if sample is None else sample)
+    if _are_dates_or_serials(glance) and (dates := _as_dates(cells, notation)):
+        return dates
     if _mostly(looks_like_number, glance) and not _are_lists(cells, glance, notation.decimal):
         numbers = parse_numbers(cells, notation.decimal)
+        if _mix_units_of_time(numbers) and (times := _as_times(cells)):
+            return times
         if _reads_well(numbers) and not codes.are_codes(cells, numbers):
             return TypedColumn(**vars(numbers))
-    if glance and _mostly(looks_like_date, glance) and not _mostly(_is_version, glance):
-        dates = parse_dates(cells, notation.date_order)
-        if _reads_well(dates):
-            return TypedColumn(**vars(dates))
-    if _mostly(looks_like_time, glance) or _some_time(glance):
-        times = parse_times(cells)
-        if _reads_well(times):
-            return TypedColumn(as_times_of_day(times.values), times.notation, times.strays)
-    return None
+    is_dated = glance and _mostly(looks_like_date, glance) and not _mostly(_is_version, glance)
+    if is_dated and (dates := _as_dates(cells, notation)):
+        return dates
+    return _as_times(cells) if _mostly(looks_like_time, glance) or _some_time(glance) else None
+
+
+def _as_dates(cells: pl.Series, notation: Notation) -> TypedColumn | None:
+    dates = parse_dates(cells, notation.date_order)
+    return TypedColumn(**vars(dates)) if _reads_well(dates) else None
+
+
+def _as_times(cells: pl.Series) -> TypedColumn | None:
+    times = parse_times(cells)
+    if not _reads_well(times):
+        return None
+    return TypedColumn(as_times_of_day(times.values), times.notation, times.strays)
+
+
+def _are_dates_or_serials(glance: Counter[str]) -> bool:
+    """Some of a sheet's dates may have lost their format."""
+    others = [text for text in glance if not looks_like_serial(text)]
+    return 0 < len(others) < len(glance) and all(
+        looks_like_date(text) and not looks_like_number(text) for text in others
+    )
+
+
+def _mix_units_of_time(numbers: Parsed) -> bool:
+    """As in 45 min and 2 hours. Any other mix of units leaves the rarer ones blank."""
+    texts = [f"1 {numbers.unit}", *numbers.strays.examples[:1]]
+    return len(texts) > 1 and all(map(has_unit_of_time, texts))
 
 
 def _are_lists(cells: pl.Series, glance: Counter[str], decimal: str | None) -> bool:
@@ -139,7 +164,7 @@ def _some_time(glance: Counter[str]) -> bool:
     return any(map(looks_like_time, glance)) and _mostly(str.isalnum, glance)
 
 
-def _as_serial_dates(typed: TypedColumn) -> TypedColumn | None:
+def _as_serial_dates(typed: TypedColumn, cells: pl.Series) -> TypedColumn | None:
     """Numbers such as 45292 or 20240131 as dates, if the column's name says that they are."""
     values = typed.values
     if not values.dtype.is_numeric() or typed.unit or typed.currency:
@@ -151,13 +176,17 @@ def _as_serial_dates(typed: TypedColumn) -> TypedColumn | None:
         serials = (36_526, 51_135)  # 2000 to 2039
     else:
         return None
+    values = values.set((values == 0).fill_null(False), None)  # what a sheet makes of a blank date
     are_serials = values.is_between(*serials).all()
-    if not values.count() or not (are_serials or values.is_between(19000101, 20991231).all()):
+    is_filled = 2 * values.count() > typed.values.count()
+    if not is_filled or not (are_serials or values.is_between(19000101, 20991231).all()):
         return None
-    dates = parse_dates(without_points(values.cast(pl.String)))
-    if dates.strays.count:
+    text = without_points(values.cast(pl.String))
+    if (dates := parse_dates(text)).strays.count:
         return None
-    return TypedColumn(dates.values, SERIAL if are_serials else None, typed.strays)
+    if typed.strays.count and cells.dtype == pl.String:  # they may be dates that kept their format
+        dates = parse_dates(text.zip_with(typed.values.is_not_null(), cells))
+    return TypedColumn(dates.values, SERIAL if are_serials else None, dates.strays)
 
 
 def as_numbers(cells: pl.Series, notation: Notation) -> TypedColumn:
@@ -239,5 +268,8 @@ def _reads_well(parsed: Parsed) -> bool:
         return n_read > 0
     n_values = parsed.values.drop_nulls().n_unique()
     if n_values > FEW_VALUES:
-        return strays.count <= n_read / 4 or len(strays.examples) <= min(n_values / 20, FEW_VALUES)
+        # So many different fractions or quantities are neither codes nor categories.
+        surely_measured = parsed.values.dtype.is_float() and n_values > 5 * FEW_VALUES
+        most = n_read if surely_measured else n_read / 4
+        return strays.count <= most or len(strays.examples) <= min(n_values / 10, FEW_VALUES)
     return n_values > 1 and strays.count <= max(1, n_read / 100)

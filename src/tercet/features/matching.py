@@ -60,16 +60,20 @@ def expected_columns(
     columns = {column.name: column for column in schema.columns}
     others = dict.fromkeys(n for n in (target, *schema.source_names) if n and n not in columns)
 
-    def may_hold(name: str, cell: str) -> bool:
-        column = columns.get(name)
-        return column is not None and _may_hold(column, cell)
+    labels = Vocabulary(tuple(classes))
 
-    names_for = partial(_names_by_values, schema, target, Vocabulary(tuple(classes)))
-    return ExpectedColumns(schema.names, list(others), names_for, may_hold)
+    def holds(name: str, cell: str) -> bool | None:
+        if name == target:
+            return labels.find(cell) is not None
+        column = columns.get(name) or next(
+            (c for c in schema.columns if name_key(c.name) == name_key(name)), None
+        )
+        if column is None:
+            return False
+        return None if column.n_withheld else column.vocabulary.find(cell) is not None
 
-
-def _may_hold(column: Column, cell: str) -> bool:
-    return column.n_withheld > 0 or column.vocabulary.find(cell) is not None
+    names_for = partial(_names_by_values, schema, target, labels)
+    return ExpectedColumns(schema.names, list(others), names_for, holds)
 
 
 def _names_by_values(
@@ -119,7 +123,8 @@ def _misfit(
 
 def _share_strange(column: Column, texts: Collection[str]) -> float:
     if column.kind == "categorical":
-        return sum(not _may_hold(column, text) for text in texts) / len(texts)
+        n_unseen = sum(column.vocabulary.find(text) is None for text in texts)
+        return 0 if column.n_withheld else n_unseen / len(texts)
     import polars as pl
 
     from tercet.features.parsing import parse_as

@@ -1,5 +1,7 @@
 """Reading new text as the numbers, dates or times that a column held in training."""
 
+import re
+
 import polars as pl
 
 from tercet.errors import DataError
@@ -12,12 +14,16 @@ from tercet.tables.numbers import EITHER_MARK, parse_numbers
 from tercet.tables.times import parse_times
 from tercet.tables.units import same_currency, unit_key
 
+_UNIT_IN_NAME = re.compile(r"[(\[（]([^\s\d()]{1,4})[)\]）]$")
+
 
 def parse_as(column: Column, cells: pl.Series, notation: str | None) -> Parsed:
     cells = cells.alias(column.name)
     if column.kind == "numeric":
         return parse_numbers(cells, notation, column.unit)
-    return parse_dates(cells, notation) if column.kind == "date" else parse_times(cells, notation)
+    if column.kind == "date":
+        return parse_dates(cells, notation, column.first_year)
+    return parse_times(cells, notation)
 
 
 def parse_batch(column: Column, cells: pl.Series, surprises: Surprises) -> pl.Series:
@@ -26,7 +32,9 @@ def parse_batch(column: Column, cells: pl.Series, surprises: Surprises) -> pl.Se
     parsed = parse_as(
         column, cells, earlier or surprises.notation.get(column.kind) or column.notation
     )
-    if earlier and parsed.notation != earlier and column.kind != "time":
+    if column.kind == "time" and (earlier or column.notation) not in (None, parsed.notation):
+        raise DataError(message("features.other_clock", name=column.name))
+    if earlier and parsed.notation != earlier:
         option = "--date-order" if column.kind == "date" else "--decimal"
         facts = {"name": column.name, "option": option, "notation": parsed.notation}
         raise DataError(message("features.late_notation", **facts))
@@ -51,5 +59,21 @@ def _require_same_unit(column: Column, parsed: Parsed) -> None:
         if not (same_unit and (None in currencies or same_currency(*map(str, currencies)))):
             then, now = (" ".join(filter(None, [c.currency, c.unit])) for c in (column, parsed))
             raise DataError(message("features.other_unit", name=column.name, then=then, now=now))
-    elif now == "%" and column.span and column.span[1] > 2 and not (parsed.values > 1).any():
-        raise DataError(message("features.now_percent", name=column.name, most=column.span[1]))
+    elif now == "%":
+        if column.span and column.span[1] > 2 and not (parsed.values > 1).any():
+            raise DataError(message("features.now_percent", name=column.name, most=column.span[1]))
+    elif now:
+        _require_unit_could_be_left_off(column, parsed, now)
+
+
+def _require_unit_could_be_left_off(column: Column, parsed: Parsed, now: str) -> None:
+    """Training had bare numbers. Their unit may show in the column's name, or by their size."""
+    if named := _UNIT_IN_NAME.search(column.name):
+        then = named[1]
+        if unit_key(then) != unit_key(now) and not same_currency(then, now):
+            raise DataError(message("features.other_unit", name=column.name, then=then, now=now))
+    elif parsed.unit and column.span:
+        (low, high), usual = column.span, parsed.values.median()
+        if low >= 0 and not low / 3 <= usual <= 3 * high:  # type: ignore[operator]
+            facts = {"name": column.name, "low": low, "high": high, "usual": usual, "now": now}
+            raise DataError(message("features.other_size", **facts))

@@ -123,5 +123,7 @@ def _is_sparse(table: object) -> bool:
 def dense(matrix: Floats | Sparse) -> Floats:
     if isinstance(matrix, np.ndarray):
         return matrix
-    limits.DENSE_CELLS.check(matrix.shape[0] * matrix.shape[1], "The sparse table")
+    limits.DENSE_CELLS.check(
+        matrix.shape[0] * matrix.shape[1], message("features.the_sparse_table")
+    )
     return np.asarray(matrix.toarray())

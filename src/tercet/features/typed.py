@@ -10,6 +10,7 @@ import polars as pl
 from tercet.features.columns import Column, Kind
 from tercet.tables.cells import Parsed
 from tercet.tables.numbers import EITHER_MARK
+from tercet.tables.options import USUAL_FIRST_YEAR
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,22 @@ class TypedColumn(Parsed):
             self.values.name,
             self.kind,
             notation=None if self.notation == EITHER_MARK else self.notation,
+            first_year=self._first_year(),
             unit=self.unit,
             currency=self.currency,
             span=self._span(),
             complete=not self.values.has_nulls(),
             wordy=self.strays.count > self.values.count() / 10,
         )
+
+    def _first_year(self) -> int:
+        """A century around the column's dates, if the usual one does not hold them all."""
+        if self.kind != "date" or not self.values.count():
+            return USUAL_FIRST_YEAR
+        first, last = self.values.min().year, self.values.max().year  # type: ignore[union-attr]
+        if USUAL_FIRST_YEAR <= first <= last < USUAL_FIRST_YEAR + 100 or last - first >= 100:
+            return USUAL_FIRST_YEAR
+        return min(max(1, first - (99 - (last - first)) // 2), 9899)
 
     def _span(self) -> tuple[float, float] | None:
         """Rounded outwards, since the extremes are two people's own values."""

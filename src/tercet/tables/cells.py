@@ -47,7 +47,7 @@ def strays_among(cells: pl.Series, values: pl.Series) -> Strays:
     return Strays(int(unread.is_in(strays.implode()).sum()), tuple(strays.head(MOST_EXAMPLES)))
 
 
-def clear_winner(votes: Mapping[str, float]) -> str | None:
+def clear_winner(votes: Mapping[str, float], share: float = 0.8) -> str | None:
     """The notation that cells vouch for, unless more than a few slips vouch for another."""
     winner = max(votes, key=votes.__getitem__)
-    return winner if votes[winner] > 0.8 * sum(votes.values()) else None
+    return winner if votes[winner] > share * sum(votes.values()) else None

@@ -2,12 +2,14 @@
 
 import math
 import re
+from itertools import pairwise
 
 import polars as pl
 
 from tercet.errors import DataError
 from tercet.phrases import message
 from tercet.tables.cells import Parsed, all_read, clear_winner, plain_text, strays_among
+from tercet.tables.options import USUAL_FIRST_YEAR
 from tercet.tables.spelling import spelling_key
 from tercet.tables.times import as_duration
 
@@ -19,10 +21,20 @@ _GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月] ?| )"
 _DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?P<first>{_PART}){_GAP}(?P<second>{_PART})(?:{_GAP}(?P<third>[0-9]{{1,4}}))?[月日号]?"
-    r"(?:[t, ]+(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])"
-    r"(?::(?P<seconds>[0-5][0-9](?:\.[0-9]+)?))? ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?"
-    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?)?$"
+    r"(?:(?:[t, ]+| at )(?P<early_half>上午|下午)? ?(?P<hour>[01]?[0-9]|2[0-3])"
+    r"[:.时](?P<minute>[0-5][0-9])分?(?:[:.]?(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?)秒?)?"
+    r" ?(?P<half>[ap]m)? ?(?:z|utc|[a-z]{2,3}t)?"
+    r"(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{1,2}):?(?P<zone_minute>[0-9]{2})?"
+    r"(?: ?[(\[a-z][^0-9]+)?)?)? ?$"
 )
+# Other arrangements of the same parts: 31Jan2024, 20240131T130500, Jan 31 13:05 2024, 1 PM.
+_REARRANGED = {
+    r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::| |$)": r"\1 \2 \3 ",
+    r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)": r"\1-\2-\3 \4:\5",
+    r"^([a-z ]+[a-z]) +(\d\d?) (\d\d?:.*) (\d{4})$": r"\1 \2 \4 \3",
+    r" (\d\d?) ?([ap]m)$": r" \1:00 \2",
+}
+_SERIAL = r"^([0-9]{5}(?:\.[0-9]+)?)$"
 _PROOFS = {
     "dmy": r"^\s*(?:1[3-9]|2\d|3[01])[-/.](?:0?[1-9]|1[0-2])[-/.](?:\d{4}|00|3[2-9]|[4-9]\d)",
     "mdy": r"^\s*(?:0?[1-9]|1[0-2])[-/.](?:1[3-9]|2\d|3[01])[-/.]\d\d",
@@ -31,12 +43,18 @@ _PROOFS = {
 _ALL_SHORT = r"^\s*(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<third>\d\d)\b"
 _USUAL_DAYS = {1, 28, 29, 30, 31}  # of monthly or yearly rows
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
-_CENTURY_TURNS_AT = 50  # 49 is 2049 and 50 is 1950, as in Excel on current Windows
 _SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)
 
 
 def looks_like_date(text: str) -> bool:
-    return re.match(_DATE, spelling_key(text)) is not None
+    text = spelling_key(text)
+    for pattern, arranged in _REARRANGED.items():
+        text = re.sub(pattern, arranged, text)
+    return re.match(_DATE, text) is not None
+
+
+def looks_like_serial(text: str) -> bool:
+    return re.match(_SERIAL, text) is not None
 
 
 def date_order(cells: pl.Series) -> str | None:
@@ -45,7 +63,9 @@ def date_order(cells: pl.Series) -> str | None:
 
 
 def _proven_order(cells: pl.Series) -> str | None:
-    return clear_winner({order: int(cells.str.contains(p).sum()) for order, p in _PROOFS.items()})
+    # Where both orders are in use, there is no telling which one a cell such as 03/04/2024 has.
+    votes = {order: int(cells.str.contains(proof).sum()) for order, proof in _PROOFS.items()}
+    return clear_winner(votes, share=0.97)
 
 
 def _order_by_span(cells: pl.Series) -> str | None:
@@ -69,21 +89,58 @@ def _order_by_span(cells: pl.Series) -> str | None:
     return best if log_odds > needed and not years <= _USUAL_DAYS else None
 
 
-def parse_dates(cells: pl.Series, notation: str | None = None) -> Parsed:
-    """Read text as dates. `notation` is the order of their parts, where the cells show none."""
+def parse_dates(
+    cells: pl.Series, notation: str | None = None, first_year: int | None = None
+) -> Parsed:
+    """Read text as dates. `notation` is the order of their parts, where the cells show none.
+
+    A two-digit year falls in the century from `first_year`, or else in the one that suits the rest.
+    """
     if (values := _iso_dates(cells)) is not None:
         return Parsed(values, notation)
 
     distinct = cells.drop_nulls().unique(maintain_order=True)
     text = plain_text(distinct).str.to_lowercase()
-    parts = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.extract_groups(_DATE)
-    fields = parts.struct.unnest().with_columns(text=text)
+    fields = _parts_of(text).with_columns(text=text)
     order = _order(fields, None if notation == SERIAL else notation)
     if order is None:
         _refuse_ambiguous(distinct, fields)
-    moments = fields.select(pl.coalesce(_day(order or "dmy") + _time_of_day(), _serial()))
+    fields = _in_century(fields.with_columns(day=_day(order or "dmy")), first_year)
+    moments = fields.select(pl.coalesce(pl.col("day") + _time_of_day(), _serial()))
     values = cells.replace_strict(distinct, _simplest(moments.to_series()), default=None)
     return Parsed(values, order, strays_among(cells, values))
+
+
+def _parts_of(text: pl.Series) -> pl.DataFrame:
+    parts = text.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1-$2-$3").str.extract_groups(_DATE)
+    if parts.struct["first"].has_nulls():
+        for pattern, arranged in _REARRANGED.items():
+            text = text.str.replace(pattern, re.sub(r"\\(\d)", r"${\1}", arranged))
+        parts = parts.zip_with(parts.struct["first"].is_not_null(), text.str.extract_groups(_DATE))
+    return parts.struct.unnest()
+
+
+def _in_century(fields: pl.DataFrame, first_year: int | None) -> pl.DataFrame:
+    """The days that had two-digit years, moved from the usual century to that from `first_year`."""
+    day, year = pl.col("day"), pl.col("day").dt.year()
+    is_short = (pl.col("third").str.len_bytes() <= 2) & ~pl.col("first").str.contains(r"\d{4}")
+    if first_year is None:
+        first_year = _century_for(set(fields.filter(is_short).select(year).to_series()) - {None})
+    if first_year == USUAL_FIRST_YEAR:
+        return fields
+    shift = pl.format("{}y", first_year + (year - first_year) % 100 - year)
+    return fields.with_columns(pl.when(is_short).then(day.dt.offset_by(shift)).otherwise(day))
+
+
+def _century_for(years: set[int]) -> int:
+    """Its first year. The usual century would cut births from 35 to 99 in two, at 2049 and 1950."""
+    gaps = [
+        (after - before, (after + before + 1) // 2) for before, after in pairwise(sorted(years))
+    ]
+    if len(gaps) < 10 or min(years) + 100 - max(years) > min(5, max(gaps)[0] / 2):
+        return USUAL_FIRST_YEAR
+    middle = max(gaps)[1]
+    return middle - 100 if middle >= 2000 else middle
 
 
 def _iso_dates(cells: pl.Series) -> pl.Series | None:
@@ -149,7 +206,7 @@ def _day(order: str) -> pl.Expr:
 def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     """Midnight on that day, or null if there is no such day."""
     number = year.cast(pl.Int32, strict=False)
-    century = pl.when(number < _CENTURY_TURNS_AT).then(2000).otherwise(1900)
+    century = pl.when(number < USUAL_FIRST_YEAR % 100).then(2000).otherwise(1900)
     full_year = pl.when(year.str.len_bytes() == 2).then(number + century).when(number >= 1000)
     by_name = {name: str(position) for position, name in enumerate(_MONTHS, 1)}
     text = pl.format("{}-{}-{}", full_year.then(number), month.str.head(3).replace(by_name), day)
@@ -160,10 +217,10 @@ def _time_of_day() -> pl.Expr:
     """The time since midnight, moved to UTC where a zone is given."""
 
     def number(part: str) -> pl.Expr:
-        return pl.col(part).cast(pl.Float64).fill_null(0)
+        return pl.col(part).str.replace(",", ".").cast(pl.Float64).fill_null(0)
 
-    hour, half = number("hour"), pl.col("half")
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "pm"))
+    hour, half = number("hour"), pl.coalesce("half", "early_half")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half.is_in(["pm", "下午"]))
     east = pl.when(pl.col("zone_sign") == "-").then(-1).otherwise(1)
     minutes = (
         60 * hour + number("minute") - east * (60 * number("zone_hour") + number("zone_minute"))
@@ -173,5 +230,5 @@ def _time_of_day() -> pl.Expr:
 
 def _serial() -> pl.Expr:
     """A spreadsheet's count of days, which it writes when a date loses its format."""
-    days = pl.col("text").str.extract(r"^([0-9]{5}(?:\.[0-9]+)?)$").cast(pl.Float64)
+    days = pl.col("text").str.extract(_SERIAL).cast(pl.Float64)
     return _SPREADSHEET_EPOCH + as_duration((days * 86_400).round())

@@ -17,16 +17,25 @@ from tercet.tables.units import currency_key, unit_key
 # A notation for a file in which even 1.234 may not be taken at its face value.
 EITHER_MARK = "either"
 
-_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₫฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF|INR|CAD|AUD|Rs\.?|kr\.?|元"
-# Capitals joined to digits make a name (4G, 2WD), not a unit.
-_UNIT = r" ?[^\x00-\x60{-\x7f][^0-9()]{0,5}| ?[a-z%][^0-9()]{0,9}| [A-Z][^0-9()]{0,5}"
+_CURRENCY = (
+    r"[A-Z]{0,2}[$€£¥₹₩₽₺₫฿]|USD|EUR|GBP|CNY|RMB|JPY|CHF|INR|CAD|AUD|HKD|SGD|NZD|BRL|KRW|RUB"
+    r"|SEK|NOK|DKK|PLN|CZK|ZAR|MXN|TWD|AED|Rs\.?|kr\.?|元"
+)
+# Capitals joined to digits make a name (4G, 2WD), not a unit. NFKC turns m² into m2.
+_UNIT = (
+    r" ?(?:[ck]?m|ft|in|[a-zμ]+/c?m)[23]| ?[^\x00-\x60{-\x7f][^0-9()]{0,5}| ?[a-z%][^0-9()]{0,11}"
+    r"| [A-Z][^0-9()]{0,5}"
+)
 _NUMBER = (
     rf"^(?P<bracket>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
-    rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?\)?$"
+    rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?(?P<last_sign>-)?\)?$"
 )
+# After a currency, and only there, these letters are thousands, millions and billions.
+_LARGE_MONEY = rf"^(-?(?:{_CURRENCY}) ?[0-9.,]*[0-9]) ?"
+_MONEY_SCALES = {"K": "e3", "(?:M|m|MM|mn|million)": "e6", "(?:B|bn|billion)": "e9"}
 _NO_MONEY = rf"^({_CURRENCY}) *-$"  # zero, in a spreadsheet's accounting format
-_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}")
+_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}|{_LARGE_MONEY}[KMB]$")
 _POWERS = {"%": -2, "‰": -3, "k": 3, "万": 4, "亿": 8}
 _THOUSANDS = r"[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}"  # 12,34,567 in India
 _WITH_POINT = rf"^(?:[0-9]+|{_THOUSANDS})?(?:\.[0-9]*)?$"
@@ -103,6 +112,9 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
     found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
     plain = plain_text(found["text"]).str.replace_all(" +", " ").str.replace(_NO_MONEY, "0")
+    if plain.str.contains(rf"{_LARGE_MONEY}[KMBmb]").any():
+        for letters, power in _MONEY_SCALES.items():
+            plain = plain.str.replace(f"{_LARGE_MONEY}{letters}$", f"${{1}}{power}")
     parts = found.hstack(plain.str.extract_groups(_NUMBER).struct.unnest())
     parts = parts.with_columns(
         value=_value(),
@@ -115,17 +127,16 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     # A number in another unit or currency than the column's own is no measure of the same thing.
     units = _commonest(parts, "unit", unit_key, bare.count())
     currencies = _commonest(parts.drop_nulls("currency"), "currency", currency_key, 0)
-    accepted = units
+    accepted = units if units[0] in _POWERS else [*units, ""]
     if known_unit and not units[0]:
-        accepted = units + [
-            u for u in parts["unit"].unique() if unit_key(u) == unit_key(known_unit)
-        ]
+        accepted += [u for u in parts["unit"].unique() if unit_key(u) == unit_key(known_unit)]
     parts = parts.filter(
         pl.col("unit").is_in(accepted), pl.col("currency").is_in(currencies).fill_null(True)
     )
     dressed = text.replace_strict(parts["text"], parts["value"], default=None)
     bare = bare.cast(pl.Float64)
-    values = dressed.fill_null(bare.set(bare != 0, None) if units[0] else bare)
+    # The unit is often left off, but among percentages 14 could be 14% or 1400%.
+    values = dressed.fill_null(bare.set(bare != 0, None) if units[0] in _POWERS else bare)
     return Parsed(values, unit=units[0] or None, currency=currencies[0] or None)
 
 
@@ -155,5 +166,5 @@ def _value() -> pl.Expr:
         pl.col("scale", "unit").str.strip_chars().replace_strict(_POWERS, default=0)
     )
     size = pl.format("{}e{}", mantissa, power).cast(pl.Float64, strict=False)
-    owed = pl.col("bracket").is_not_null() | (pl.coalesce("inner_sign", "sign") == "-")
+    owed = pl.col("bracket").is_not_null() | (pl.coalesce("inner_sign", "sign", "last_sign") == "-")
     return pl.when(owed).then(-size).otherwise(size)

@@ -8,6 +8,8 @@ from tercet.phrases import message
 
 type Row = Sequence[str]
 
+USUAL_FIRST_YEAR = 1950  # so 49 is 2049 and 50 is 1950, as in Excel on current Windows
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -41,8 +43,8 @@ class ExpectedColumns:
     others: Sequence[str] = ()  # the target, and the columns that training set aside
     # The names for rows that have no header, or None if they are not the model's columns.
     names_for: Callable[[list[Row]], list[str] | None] = lambda rows: None
-    # Whether the named column may hold this text as one of its categories.
-    may_hold: Callable[[str, str], bool] = lambda name, cell: False
+    # Whether the text is one of the named column's categories; None if the model withholds them.
+    holds: Callable[[str, str], bool | None] = lambda name, cell: False
 
 
 NOTHING_EXPECTED = ExpectedColumns()

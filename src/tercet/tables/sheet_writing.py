@@ -4,7 +4,7 @@ A sheet keeps 15 digits, no time zone, and no day before March 1900. Other value
 """
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,13 +23,25 @@ _PADDED = r"^-?0[0-9]|^-0$|\.[0-9]*0$"  # a sheet would drop these zeros
 _SETTINGS = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
 
 
+def _counted_first(batches: Iterable[pl.DataFrame], folder: Path) -> Iterator[pl.DataFrame]:
+    """The batches by way of the disk: a sheet is slow to write, and too many rows are refused."""
+    parts: list[Path] = []
+    n_rows = 1
+    for batch in batches:
+        n_rows += len(batch)
+        limits.SHEET_ROWS.check(n_rows, message("files.output_so_far"))
+        parts.append(folder / f"part {len(parts)}")
+        parts[-1].write_bytes(batch.write_ipc_stream(None).getbuffer())
+    return map(pl.read_ipc_stream, parts)
+
+
 def build_xlsx(batches: Iterable[pl.DataFrame], path: Path) -> None:
+    batches = _counted_first(batches, path.parent)
     book = Workbook(path, _SETTINGS | {"tmpdir": path.parent})
     sheet = _sheet_of(book)
     as_text: set[str] = set()  # a column is never part numbers: a sum would pass over the rest
     n_rows = 0
     for batch in batches:
-        limits.SHEET_ROWS.check(max(1, n_rows) + len(batch), message("files.output_so_far"))
         as_text |= {column.name for column in batch if not _fits(column)}
         cells = [_text(c).to_list() if c.name in as_text else _values(c) for c in batch]
         rows = zip(*cells, strict=True)

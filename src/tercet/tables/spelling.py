@@ -4,11 +4,15 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Set
+from itertools import product
+
+from tercet.tables.units import unit_key
 
 # As keys. These are blanks in any column of features.
 BLANK_MARKS = frozenset(
     {"", "?", "nan", "null", "(null)", "\\n", "<na>", "n/a", "#n/a", "(blank)", "(空白)"}
-    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
+    | {"#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#python!", "#getting_data"}
 )
 # These are blanks among numbers and dates, but can be categories: a sign, North America, no pain.
 BLANK_WORDS = frozenset(
@@ -27,6 +31,7 @@ WHOLE_WITH_POINT = r"^\s*(-?[0-9]+)\.0+\s*$"
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _TYPOGRAPHY = str.maketrans("‘’“”‐–—−", "''\"\"----") | _INVISIBLE
 _SPACE_IN_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) (?=[\u4e00-\u9fff])")
+_UNIT = re.compile(r"\d ?([^\W\d]+)")
 _ALLELE_PAIRS = re.compile(r"(?:([a-z])/?\1 ?)+")
 _ANSWER_LETTERS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 _SLIP_SHARE = 0.05
@@ -44,9 +49,12 @@ def spelling_key(text: str, keep_case: bool = False) -> str:
     return key if keep_case else key.casefold()
 
 
-def without_point(text: str) -> str:
-    whole = re.match(WHOLE_WITH_POINT, text)
-    return whole[1] if whole else text
+def category_key(text: str, keep_case: bool = False) -> str:
+    """As `spelling_key`, and also one key for 2 and 2.0, and for the answers "1,2" and "1, 2"."""
+    key = spelling_key(text, keep_case)
+    if not key[-1:].isdigit():
+        return key
+    return whole[1] if (whole := re.match(WHOLE_WITH_POINT, key)) else key.replace(", ", ",")
 
 
 def means_blank(text: str) -> bool:
@@ -57,6 +65,8 @@ def means_blank(text: str) -> bool:
 
 def blanks_among(keys: Set[str]) -> Set[str]:
     """Which of a categorical column's keys are blanks, judged by the company that they keep."""
+    if mixes_booleans(keys - BLANK_MARKS - BLANK_WORDS):
+        return keys & (BLANK_MARKS | BLANK_WORDS)
     others = keys - BLANK_MARKS - {"na", "-", "--"}
     doubtful = set()
     if len(others) > 1:  # beside a single value, NA or a dash is the other answer
@@ -72,7 +82,7 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     """Map each spelling in a column to the one that stands for it: the commonest tidy one."""
     groups: dict[str, list[str]] = defaultdict(list)
     for text in counts:
-        groups[spelling_key(text)].append(text)
+        groups[category_key(text)].append(text)
     if mixes_booleans(groups.keys()):
         return _as_one_pair(groups, counts)
     if len(groups) == len(counts):
@@ -83,7 +93,7 @@ def merge_spellings(counts: Mapping[str, int]) -> dict[str, str]:
     for key, texts in groups.items():
         cased: dict[str, list[str]] = defaultdict(list)
         for text in texts:
-            cased[spelling_key(text, keep_case=True)].append(text)
+            cased[category_key(text, keep_case=True)].append(text)
         totals = {form: sum(counts[text] for text in same) for form, same in cased.items()}
         apart = not answers and _case_has_meaning(key, totals)
         for same in cased.values() if apart else [texts]:
@@ -103,15 +113,20 @@ def mixes_booleans(keys: Set[str]) -> bool:
     # Any other letter, or letters alone, may be codes for something else.
     letters = {key for key in keys if key in "ynft"}
     explained = {key[0] for key in keys - letters}.union(*pairs)
-    return bool(pairs) and letters < keys and letters <= explained
+    has_both = all(not keys.isdisjoint(answers) for answers in zip(*YES_AND_NO, strict=True))
+    return has_both and letters < keys and letters <= explained
 
 
 def _as_one_pair(groups: Mapping[str, list[str]], counts: Mapping[str, int]) -> dict[str, str]:
-    def n_rows(pair: tuple[str, str]) -> int:
+    def n_rows(pair: tuple[str, ...]) -> int:
         return sum(counts[text] for key in pair for text in groups[key])
 
-    commonest = max((pair for pair in YES_AND_NO if groups.keys() >= set(pair)), key=n_rows)
-    chosen = [_commonest_tidy(groups[key], counts) for key in commonest]
+    # Both from one pair, if the column has a whole one.
+    whole = [pair for pair in YES_AND_NO if groups.keys() >= set(pair)]
+    pairs = whole or product(
+        *([key for key in keys if key in groups] for keys in zip(*YES_AND_NO, strict=True))
+    )
+    chosen = [_commonest_tidy(groups[key], counts) for key in max(pairs, key=n_rows)]
     return {
         text: chosen[answer]
         for pair in YES_AND_NO
@@ -122,6 +137,8 @@ def _as_one_pair(groups: Mapping[str, list[str]], counts: Mapping[str, int]) -> 
 
 def _case_has_meaning(key: str, counts: Mapping[str, int]) -> bool:
     """Whether spellings that differ only in case are codes (Aa, mW, k and K) rather than words."""
+    if len({tuple(map(unit_key, _UNIT.findall(form))) for form in counts}) > 1:
+        return True
     mixed = [form for form in counts if not (form.islower() or form.isupper())]
     paired = _ALLELE_PAIRS.fullmatch(key) is not None
     if mixed and paired:
@@ -133,4 +150,5 @@ def _case_has_meaning(key: str, counts: Mapping[str, int]) -> bool:
 
 
 def _is_tidy(text: str) -> bool:
-    return text == " ".join(text.split()) and unicodedata.is_normalized("NFC", text)
+    is_plain = text == " ".join(text.split()) and not re.match(WHOLE_WITH_POINT, text)
+    return is_plain and unicodedata.is_normalized("NFC", text)

@@ -14,7 +14,8 @@ _CLOCK = (
     r" ?(?:(?P<half>[ap])\.? ?m\.?|z)?"
 )
 _IN_WORDS = (  # and ISO 8601's P1DT2H
-    rf"p?(?:(?P<days>{_AMOUNT}) ?(?:d|days?|天),? ?)?t?"
+    rf"p?(?:(?P<weeks>{_AMOUNT}) ?(?:w|wks?|weeks?|周),? ?)?"
+    rf"(?:(?P<days>{_AMOUNT}) ?(?:d|days?|天),? ?)?t?"
     rf"(?:(?P<hours>{_AMOUNT}) ?(?:h|hrs?|hours?|小时|时|点),? ?)?"
     rf"(?:(?P<minutes>{_AMOUNT}) ?(?:m|mins?|minutes?|分钟?),? ?)?"
     rf"(?:(?P<seconds>{_AMOUNT}) ?(?:s|secs?|seconds?|秒))?"
@@ -27,14 +28,20 @@ _MICROSECONDS_A_DAY = 86_400_000_000
 
 def looks_like_time(text: str) -> bool:
     key = spelling_key(text)
-    return bool(re.match(_TIME, key) and _SURELY_TIME.match(key))
+    return bool(re.match(rf"{_TIME}|\d\d?h[0-5]\d$", key) and _SURELY_TIME.match(key))
+
+
+def has_unit_of_time(text: str) -> bool:
+    return re.fullmatch(_IN_WORDS, spelling_key(text)) is not None
 
 
 def parse_times(cells: pl.Series, notation: str | None = None) -> Parsed:
     """Read text as durations. `notation` is "ms" if 12:30 is minutes and seconds, or "hm"."""
     distinct = cells.drop_nulls().unique(maintain_order=True)
-    parts = plain_text(distinct).str.to_lowercase().str.extract_groups(_TIME).struct.unnest()
-    notation = _shown_notation(parts) or notation
+    text = plain_text(distinct).str.to_lowercase().str.replace(r"^(\d\d?) ?h ?(\d\d)$", "$1:$2")
+    parts = text.str.extract_groups(_TIME).struct.unnest()
+    if (parts["second"].is_not_null() & parts["third"].is_null()).any():
+        notation = _shown_notation(parts) or notation or "hm"
     seconds = pl.coalesce(_on_the_clock(notation == "ms"), _in_words())
     days = _number("whole_days") * 86_400
     # Python and pandas write minus an hour as -1 day, 23:00:00.
@@ -55,6 +62,21 @@ def as_times_of_day(durations: pl.Series) -> pl.Series:
     if not microseconds.is_between(0, _MICROSECONDS_A_DAY, closed="left").all():
         return durations
     return (microseconds * 1000).cast(pl.Time)
+
+
+def clock_texts(durations: pl.Series) -> pl.Series:
+    """Durations as 13:05:00, with hours that run past 24."""
+    size = pl.first().dt.total_milliseconds().abs()
+    minutes, seconds = (pl.format("{}", size // ms % 60).str.zfill(2) for ms in (60_000, 1000))
+    text = pl.format(
+        "{}{}:{}:{}.{}",
+        pl.when(pl.first().to_physical() < 0).then(pl.lit("-")).otherwise(pl.lit("")),
+        pl.format("{}", size // 3_600_000).str.zfill(2),
+        minutes,
+        seconds,
+        pl.format("{}", size % 1000).str.zfill(3),
+    )
+    return durations.to_frame().select(text.str.strip_suffix(".000")).to_series()
 
 
 def _number(part: str) -> pl.Expr:
@@ -85,6 +107,6 @@ def _on_the_clock(short_is_minutes: bool) -> pl.Expr:
 
 
 def _in_words() -> pl.Expr:
-    sizes = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
+    sizes = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
     total = pl.sum_horizontal(_number(part) * size for part, size in sizes.items())
     return pl.when(pl.coalesce(*sizes).is_not_null()).then(total)

@@ -4,10 +4,11 @@ import re
 
 _SAME_CURRENCY = {"US$": "$", "USD": "$", "EUR": "€", "GBP": "£", "INR": "₹", "Rs": "₹"}
 _SAME_CURRENCY |= {"CNY": "¥", "RMB": "¥", "元": "¥", "CN¥": "¥", "CAD": "CA$", "AUD": "A$"}
+_SAME_CURRENCY |= {"HKD": "HK$", "SGD": "S$", "NZD": "NZ$", "BRL": "R$", "KRW": "₩", "RUB": "₽"}
 _SAME_UNIT = {"公斤": "kg", "千克": "kg", "克": "g", "厘米": "cm", "米": "m", "公里": "km"}
 _SAME_UNIT |= {"kgs": "kg", "lbs": "lb", "hr": "h", "hrs": "h", "sec": "s", "secs": "s"}
 # Milli and mega, and bits and bytes, differ only in case.
-_CASED = re.compile(r"[mM](?:W|Wh|V|A|J|N|Hz|Pa|Ω|Bq)|[kKMG][bB](?:ps|/s)|[MG][bB]")
+_CASED = re.compile(r"[mM](?:W|Wh|V|A|J|N|Hz|Pa|Ω|Bq)|m[MS]|[kKMG][bB](?:ps|/s)|[MG][bB]")
 
 
 def unit_key(unit: str) -> str:
@@ -28,5 +29,5 @@ def currency_key(currency: str) -> str:
 def same_currency(one: str, other: str) -> bool:
     """A bare $ may be any dollar, and ¥ is also the yen."""
     keys = {currency_key(one), currency_key(other)}
-    short, long = min(keys, key=len), max(keys, key=len)
-    return len(keys) == 1 or keys == {"¥", "JPY"} or (short == "$" and long.endswith("$"))
+    are_dollars = "$" in keys and all(key.endswith("$") for key in keys)
+    return len(keys) == 1 or are_dollars or keys == {"¥", "JPY"}

@@ -21,7 +21,14 @@ from tercet.phrases import Message, message
 from tercet.tables.formats.dialect import Dialect, find_dialect
 from tercet.tables.formats.layout import find_layout
 from tercet.tables.formats.raw import RawTable
-from tercet.tables.formats.text import blocks, check_unpacked_size, is_packed, lines, open_text
+from tercet.tables.formats.text import (
+    blocks,
+    check_line_lengths,
+    check_unpacked_size,
+    is_packed,
+    lines,
+    open_text,
+)
 from tercet.tables.formats.trimming import data_rows
 from tercet.tables.numbers import EITHER_MARK
 from tercet.tables.options import ExpectedColumns, ReadOptions, Row
@@ -31,7 +38,9 @@ type Types = Mapping[str, type[pl.DataType]]  # of the columns that are not left
 SAMPLED_LINES = 600
 
 _WHOLE_NUMBER = re.compile(r"(?:0|-?[1-9][0-9]{0,17})?")
-_BARE_NUMBER = re.compile(r"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)?")
+_BARE_NUMBER = re.compile(r"(?:-?[0-9]{1,15}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)?")
+# Polars takes bytes that start like this for a compressed stream.
+_ZLIB_STARTS = ("x^", "x\x01")
 _SURE_FRACTION = re.compile(r"^-?0\.|\.(?:[0-9]{1,2}$|[0-9]{4})")
 
 
@@ -55,17 +64,18 @@ def read_delimited(
     def at_once(as_typed: Collection[str]) -> pl.DataFrame | None:
         check_unpacked_size(path, len(layout.names))
         frame = file.at_once(head, {n: dtype for n, dtype in numbers.items() if n not in as_typed})
-        return None if frame is None else next(data_rows([frame], layout.notes))
+        return None if frame is None else next(data_rows(lambda: [frame], layout.notes, expected))
 
     # Commas between fields go with decimal points; semicolons, as often, with decimal commas.
     usual_mark = {",": ".", ";": EITHER_MARK}.get(dialect.separator)
     decimal = "." if pl.Float64 in numbers.values() else usual_mark
     return RawTable(
         layout.names,
-        lambda: data_rows(file.batches(layout.notes), layout.notes),
+        lambda: data_rows(lambda: file.batches(layout.notes), layout.notes, expected),
         layout.notes,
         decimal,
         at_once,
+        index=layout.index,
     )
 
 
@@ -79,9 +89,15 @@ def _number_columns(names: list[str], body: list[Row]) -> Types:
             widths = set(map(len, cells)) - {0}
             if len(widths) > 1 or min(widths, default=3) < 3:
                 types[name] = pl.Int64
-        elif all(map(_BARE_NUMBER.fullmatch, cells)) and any(map(_SURE_FRACTION.search, cells)):
+        elif all(map(_BARE_NUMBER.fullmatch, cells)) and _are_surely_fractions(cells):
             types[name] = pl.Float64
     return types
+
+
+def _are_surely_fractions(cells: Collection[str]) -> bool:
+    """1.234 may be thousands, and 1.1 beside 1.10 two versions: the whole column must show."""
+    less_a_zero = {cell[:-1] for cell in cells if cell.endswith("0") and "." in cell}
+    return any(map(_SURE_FRACTION.search, cells)) and less_a_zero.isdisjoint(cells)
 
 
 def _has_padded_fields(path: Path, separator: str) -> bool:
@@ -115,10 +131,11 @@ class _File:
         text = "".join(head)
         if self.encoding or is_packed(self.path) or not self._suits_polars(text):
             return None
-        with self.path.open("rb") as file:
-            start = file.read(4 * len(text) + 3).decode("utf-8-sig", "replace")
-        if not start.replace("\r\n", "\n").startswith(text):
-            return None
+        with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+            start = content[: 4 * len(text) + 3].decode("utf-8-sig", "replace")
+            if not start.replace("\r\n", "\n").startswith(text) or text.startswith(_ZLIB_STARTS):
+                return None
+            check_line_lengths(content)
         if pl.Int64 in numbers.values() and _has_padded_fields(self.path, self.dialect.separator):
             numbers = {name: dtype for name, dtype in numbers.items() if dtype != pl.Int64}
         frame = self._by_polars(self.path.resolve(), self.skipped_lines, numbers)
@@ -138,11 +155,14 @@ class _File:
         yield pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
         with open_text(self.path, self.encoding) as file:
             if not (self.encoding or file.encoding.startswith("utf")):
-                notes.append(message("tables.encoding", encoding=file.encoding))
+                note = message("tables.encoding", encoding=file.encoding)
+                notes += [] if note in notes else [note]
             n_lines = len(list(islice(lines(file), self.skipped_lines)))
             for block in blocks(file, len(self.names)):
                 is_regular = self._suits_polars(block) and block.count(self.dialect.quote) % 2 == 0
-                batch = self._by_polars(block.encode(), 0, {}) if is_regular else None
+                lead = "\n" if block.startswith(_ZLIB_STARTS) else ""
+                source = (lead + block).encode()
+                batch = self._by_polars(source, len(lead), {}) if is_regular else None
                 if batch is None:
                     batch, n_read = self._by_csv(block, file, n_lines)
                 else:
@@ -190,15 +210,10 @@ class _File:
                 if len(record) > 1:  # a line break in a cell, or a lost quote swallowing rows?
                     next(self.dialect.reader(record, strict=True))
             except csv.Error:
-                raise DataError(
-                    f"Line {number} opens a quote that is not closed properly. Close it, and "
-                    'write a quote inside a quoted cell as "".'
-                ) from None
+                raise DataError(message("formats.open_quote", line=number)) from None
             if "".join(row[width:]).strip():
-                raise DataError(
-                    f"Line {number} has {len(row)} fields, but the table has {width} columns. Put "
-                    "quotes round a value that holds the separator, or give the right --separator."
-                )
+                facts = {"line": number, "fields": len(row), "width": width}
+                raise DataError(message("formats.long_row", **facts))
             rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))
         schema = dict.fromkeys(self.names, pl.String)
         return pl.DataFrame(rows, schema, orient="row"), reader.line_num

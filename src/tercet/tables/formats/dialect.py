@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tercet import limits
 from tercet.errors import ParameterError
+from tercet.phrases import message
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -24,6 +26,7 @@ class Dialect:
     quote: str = '"'
 
     def reader(self, lines: Iterable[str], strict: bool = False) -> Reader:
+        csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_LENGTH.most))
         if self.gap:
             between = re.compile(rf'("[^"]*")|{self.gap}')
             lines = (between.sub(lambda m: m[1] or self.separator, line.strip()) for line in lines)
@@ -47,9 +50,7 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     if separator is not None:
         separator = _SPOKEN.get(separator, separator)
         if len(separator) != 1 or separator in '"\r\n':
-            raise ParameterError(
-                f"The separator is one character, tab or space, not {separator!r}."
-            )
+            raise ParameterError(message("formats.bad_separator", given=separator))
         return ANY_SPACE if separator == " " else Dialect(separator)
 
     lines = [line for line in lines if line.strip()]

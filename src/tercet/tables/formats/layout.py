@@ -1,23 +1,21 @@
 """Finding where a table begins: its titles, its header and its first row of data."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from tercet import limits
 from tercet.errors import DataError
 from tercet.phrases import Message, message
-from tercet.tables.dates import looks_like_date
+from tercet.tables.formats import headers
+from tercet.tables.formats.headers import n_named
+from tercet.tables.formats.likeness import RowUnderHeader, is_header, is_measure
 from tercet.tables.names import name_key
-from tercet.tables.numbers import looks_like_number
 from tercet.tables.options import ExpectedColumns, ReadOptions, Row
-from tercet.tables.spelling import means_blank, spelling_key
 
 HEAD_ROWS = 200  # the layout is judged from these
 MOST_TITLE_ROWS = 40
-GLANCE = 7  # cells that say whether a column holds numbers
-ROW_NAMES = "index"  # for the unnamed first column that R and pandas write
+MOST_DESCRIBING_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -25,10 +23,7 @@ class Layout:
     start: int  # the position of the first row of data
     names: list[str]
     notes: list[Message]
-
-
-def default_name(position: int) -> str:
-    return f"column_{position + 1}"
+    index: Sequence[str] = ()  # the column of row numbers that pandas or R wrote
 
 
 def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns) -> Layout:
@@ -37,27 +32,34 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns
         n: [cell.strip() for cell in row] for n, row in enumerate(rows) if "".join(row).strip()
     }
     if not filled:
-        raise DataError("The table is empty: it has no rows.")
+        raise DataError(message("formats.no_rows"))
     positions, rows = list(filled), list(filled.values())
-    limits.COLUMNS.check(max(map(len, rows)), "The table")
+    limits.COLUMNS.check(max(map(len, rows)), limits.TABLE)
 
     sought = options.names or [*expected.needed, *expected.others[:1]]
     top, has_header = _find_top(rows, options.header, set(map(name_key, sought)))
-    start = top + has_header
+    start, names, described, is_indexed = top, [], [], False
+    if has_header:
+        follows_on = top > 0 and positions[top - 1] == positions[top] - 1
+        top, start, headings = _header_rows(rows, top, follows_on, expected)
+        described = rows[start : start + _n_describing(headings, rows[start:], expected)]
+        start += len(described)
+        names = headers.column_names(headings, rows[start:])
+        is_unnamed = names[0] == headers.ROW_NAMES != headings[0]
+        is_indexed = is_unnamed and all(row[0].isdecimal() for row in rows[start:])
     notes = [message("tables.titles", start=_start_of(rows[0]))] if top else []
-    if has_header and len(rows) > start + 1 and _Body(rows[start + 1 :]).has_units(rows[start]):
-        notes.append(message("tables.units", start=_start_of(rows[start])))
-        start += 1
+    notes += [message("tables.describing", start=_start_of(row)) for row in described]
 
-    names = _header_names(rows[top], rows[start:]) if has_header else []
     width = len(names) or _width(rows[start:])
     if options.names:
         names = _given_names(options.names, width, max(map(len, rows)))
     elif not has_header:
         body = [[*row, *[""] * width][:width] for row in rows[start:]]
-        names = expected.names_for(body) or list(map(default_name, range(width)))
+        names = expected.names_for(body) or list(map(headers.default_name, range(width)))
         notes.append(message("tables.no_header", first=names[0], last=names[-1]))
-    return Layout(positions[start - 1] + 1 if start else 0, _distinct(names), notes)
+    names = headers.made_distinct(names)
+    index = names[:1] if is_indexed else []
+    return Layout(positions[start - 1] + 1 if start else 0, names, notes, index)
 
 
 def _start_of(row: Row) -> str:
@@ -66,14 +68,6 @@ def _start_of(row: Row) -> str:
 
 def _n_filled(row: Row) -> int:
     return len(row) - row.count("")
-
-
-def _is_measure(cell: str) -> bool:
-    return looks_like_number(cell) or looks_like_date(cell)
-
-
-def _shape(number: str) -> tuple[bool, ...]:
-    return any(map(str.isalpha, number)), "." in number, "-" in number[1:] or "/" in number
 
 
 def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple[int, bool]:
@@ -92,7 +86,12 @@ def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple
     top = next((n for n, row in enumerate(candidates) if not _is_title(row, usual)), 0)
     if header is not False:
         top += _n_above_fuller_header(rows[top:])
-        if _Body(rows[top + 1 :]).has_header(rows[top], if_unsure=not expected):
+        if is_header(rows[top], rows[top + 1 :], if_unsure=False):
+            return top, True
+        # A header with many blank names is as sparse as a title.
+        if top and _names_some_columns(rows[top - 1], rows[top:]):
+            return top - 1, True
+        if not expected and is_header(rows[top], rows[top + 1 :], if_unsure=True):
             return top, True
     # With no header below them, rows that are merely sparse may be data.
     top = next((n for n, row in enumerate(rows[:top]) if not _is_remark(row)), top)
@@ -107,118 +106,72 @@ def _is_title(row: Row, usual: int) -> bool:
 
 
 def _is_remark(row: Row) -> bool:
-    return row[0].startswith("#") or (_n_filled(row) == 1 and not _is_measure(_start_of(row)))
+    return row[0].startswith("#") or (_n_filled(row) == 1 and not is_measure(_start_of(row)))
+
+
+def _names_some_columns(row: Row, body: list[Row]) -> bool:
+    is_as_wide = len(row) >= len(body[0]) and not _is_remark(row)
+    return is_as_wide and not any(map(is_measure, row)) and is_header(row, body, if_unsure=False)
 
 
 def _n_above_fuller_header(rows: list[Row]) -> int:
     """How many rows of details or group names stand above a header that fills more columns."""
-    n_names = [len(set(row) - {""}) for row in rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]]
+    n_names = list(map(n_named, rows[: min(MOST_TITLE_ROWS, len(rows) - 1)]))
     fullest = n_names.index(max(n_names)) if n_names else 0
-    if not fullest or any(map(_is_measure, rows[fullest])):
+    if not fullest or any(map(is_measure, rows[fullest])):
         return 0
-    return fullest if _Body(rows[fullest + 1 :]).has_header(rows[fullest], if_unsure=False) else 0
+    return fullest if is_header(rows[fullest], rows[fullest + 1 :], if_unsure=False) else 0
 
 
-class _Body:
-    """Rows of data, against which a row above them is judged."""
+def _header_rows(
+    rows: list[Row], top: int, follows_on: bool, expected: ExpectedColumns
+) -> tuple[int, int, Row]:
+    """Where the header around `top` starts and ends, and its headings.
 
-    def __init__(self, rows: list[Row]) -> None:
-        self.rows = rows
-
-    def _columns(self, top: Row) -> Iterator[tuple[str, list[str], bool]]:
-        """Each cell of `top`, the cells below it, and whether those are numbers or dates."""
-        rows = [row for row in self.rows if row != top]  # files joined end to end repeat a header
-        for position, cell in enumerate(top[:HEAD_ROWS]):
-            below = [row[position] for row in rows if position < len(row) and row[position]]
-            glance = [text for text in below[:GLANCE] if not means_blank(text)]
-            yield cell, below, 2 * sum(map(_is_measure, glance)) > len(glance)
-
-    def has_header(self, top: Row, if_unsure: bool) -> bool:
-        """Each column votes on whether `top` differs from what stands below it."""
-        unlike, known, numbers = 0, 0, []
-        for cell, below, measured in self._columns(top):
-            if means_blank(cell):
-                continue
-            if _is_measure(cell) and (measured or not below):
-                if not below or _shape(cell) in map(_shape, below):  # 2024-01 over 7 says nothing
-                    numbers.append(cell)
-            elif not measured and spelling_key(cell) in map(spelling_key, set(below)):
-                known += 1
-            elif measured or len(set(below)) <= len(below) / 2 > 0:
-                unlike += 1
-        if len(top) > 3 and list(top) == list(map(str, range(len(top)))):
-            return True  # as pandas names the columns of an array
-        if unlike and not known and _are_numbered_names(numbers):
-            return True
-        alike = known + len(numbers)
-        return unlike > alike or (unlike == alike and if_unsure and not numbers)
-
-    def has_units(self, row: Row) -> bool:
-        """Whether `row` has words over the numbers, and nothing that the data has."""
-        over_numbers: list[str] = []
-        over_text: list[str] = []
-        for cell, below, measured in self._columns(row):
-            if _is_measure(cell) or (cell in below and not means_blank(cell)):
-                return False
-            (over_numbers if measured else over_text).append(cell)
-        n_words = sum(not means_blank(cell) for cell in over_numbers)
-        only_there = over_text and not any(cell.strip("-: ") for cell in over_text)
-        return any(over_numbers) and bool(only_there or n_words > 1)
+    A row that names every column stands alone. Any other may need the row above or below it.
+    """
+    row = rows[top]
+    if follows_on and not _is_remark(above := rows[top - 1]):
+        headings = headers.joined(above, row)
+        if n_named(headings) > n_named(row) and not above[0].endswith((":", "：")):
+            return top - 1, top + 1, headings
+    if top + 2 < len(rows):
+        below = rows[top + 1]
+        headings = headers.joined(row, below)
+        # An unnamed first column is common, and no sign that names are missing.
+        if n_named(headings[1:]) > n_named(row[1:]):
+            under = RowUnderHeader(below, headings, rows[top + 2 :])
+            if not under.could_be_data(expected):
+                return top, top + 2, headings if n_named(headings) > n_named(below) else below
+    return top, top + 1, row
 
 
-def _are_numbered_names(cells: list[str]) -> bool:
-    """Names such as 2023, 2024, or wavelengths, which rise for longer than data would."""
-    numbers = [float(cell) for cell in cells if cell.replace(".", "", 1).isdecimal()]
-    are_years = all(1900 < number < 2100 for number in numbers)
-    rising = all(before < after for before, after in pairwise(numbers))
-    return rising and len(numbers) == len(cells) >= (2 if are_years else 5)
-
-
-def _header_names(header: Row, body: list[Row]) -> list[str]:
-    names = [" ".join(name.split()) for name in header]
-    if len(names[0]) > 2:
-        names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
-    if _has_row_names(len(names), body):
-        names.insert(0, "")
-    while not names[-1] and _share_filled(body, len(names) - 1) <= 0.5:
-        names.pop()
-    if not names[0] and _share_filled(body, 0) == 1:
-        names[0] = ROW_NAMES
-    return [name or default_name(position) for position, name in enumerate(names)]
-
-
-def _has_row_names(n_names: int, body: list[Row]) -> bool:
-    """R's write.table leaves its column of row names out of the header."""
-    longer = all(len(row) == n_names + 1 for row in body) and _share_filled(body, n_names) > 0.5
-    return longer and len({row[0] for row in body}) == len(body) > 2
-
-
-def _share_filled(body: list[Row], position: int) -> float:
-    return sum(any(row[position : position + 1]) for row in body) / max(1, len(body))
+def _n_describing(headings: Row, rows: list[Row], expected: ExpectedColumns) -> int:
+    """How many of the rows under a header give units, questions or the like."""
+    n_sure = 0
+    for count, row in enumerate(rows[: min(MOST_DESCRIBING_ROWS, len(rows) - 1)], 1):
+        if set(row) == {"-", ""}:  # no unit, where a unit could be
+            n_sure = count
+            continue
+        # The next rows may be descriptions too, so the body is taken from its other end.
+        under = RowUnderHeader(row, headings, rows[: count - 1 : -1])
+        if under.could_be_data(expected):
+            break
+        # New rows may well be new throughout, and each is owed an answer.
+        if under.describes_columns() or (not expected.needed and under.is_new_throughout()):
+            n_sure = count
+    return n_sure
 
 
 def _width(body: list[Row]) -> int:
     """The usual number of fields, without those that trailing separators add."""
     width = Counter(map(len, body)).most_common(1)[0][0]
-    while width > 1 and _share_filled(body, width - 1) <= 0.05:
+    while width > 1 and headers.share_filled(body, width - 1) <= 0.05:
         width -= 1
     return width
 
 
 def _given_names(names: Sequence[str], width: int, most: int) -> list[str]:
     if not width <= len(names) <= most:
-        raise DataError(f"--names gives {len(names)} names, but the table has {width} columns.")
+        raise DataError(message("formats.other_width", given=len(names), width=width))
     return list(names)
-
-
-def _distinct(names: list[str]) -> list[str]:
-    taken, copies, result = set(names), Counter[str](), []
-    for name in names:
-        copies[name] += 1
-        unique = name
-        while copies[name] > 1 and unique in taken:
-            unique = f"{name}_{copies[name]}"
-            copies[name] += unique in taken
-        taken.add(unique)
-        result.append(unique)
-    return result

@@ -9,6 +9,7 @@ import polars as pl
 
 from tercet import limits
 from tercet.errors import DataError
+from tercet.phrases import message
 from tercet.tables.formats.raw import RawTable, batch_rows
 from tercet.tables.formats.text import blocks, open_text
 from tercet.tables.options import ExpectedColumns
@@ -36,7 +37,7 @@ def read_libsvm(path: Path, encoding: str | None, expected: ExpectedColumns) -> 
         indices |= {int(text[:-1][:18]) for text in found.drop_nulls().unique()}
         n_rows += len(records)
     first, last = min(indices), max(indices)
-    limits.COLUMNS.check(last, "The table")
+    limits.COLUMNS.check(last, limits.TABLE)
     names = [f"feature_{index}" for index in range(first, last + 1)]
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -69,9 +70,6 @@ def _dense(records: list[str], first: int, names: list[str]) -> pl.DataFrame:
             io.BytesIO("\n".join(pairs).encode()), n_features=first + len(names), zero_based=True
         )
     except (ValueError, OverflowError) as error:
-        raise DataError(
-            f"The LIBSVM file has a faulty line ({error}). Each needs a label, then index:value "
-            "pairs in rising order."
-        ) from None
+        raise DataError(message("formats.bad_libsvm", reason=error)) from None
     values = pl.DataFrame(matrix[:, first:].toarray(order="F"), names, orient="row")
     return values.hstack([pl.Series(LABEL, labels)])

@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from tercet.errors import DataError, TercetWarning
+from tercet.phrases import message
 from tercet.runtime.forks import require_polars_threads
 from tercet.tables.builtin import BUILT_IN
 from tercet.tables.formats.arff import is_arff, read_arff
@@ -23,7 +24,7 @@ from tercet.tables.formats.frames import read_frame
 from tercet.tables.formats.layout import HEAD_ROWS
 from tercet.tables.formats.libsvm import is_libsvm, read_libsvm
 from tercet.tables.formats.parquet import read_parquet
-from tercet.tables.formats.raw import RawTable
+from tercet.tables.formats.raw import RawTable, with_cause
 from tercet.tables.formats.text import lines, open_text
 from tercet.tables.formats.workbook import read_workbook
 from tercet.tables.options import NOTHING_EXPECTED, ExpectedColumns, ReadOptions
@@ -52,16 +53,20 @@ def open_table(
         return
     try:
         with _as_file(name) as path:
-            yield _open_file(path, options, expected)
+            raw = _open_file(path, options, expected)
+            try:
+                yield raw
+            except DataError as fault:
+                raise with_cause(fault, raw) from None
     except UnicodeError:
-        raise DataError(
-            f"{name} is not all in {options.encoding or 'one encoding'}. Give its --encoding, or "
-            "save it as UTF-8."
-        ) from None
+        if options.encoding:
+            fault = message("formats.not_in_encoding", name=name, encoding=options.encoding)
+            raise DataError(fault) from None
+        raise DataError(message("formats.several_encodings", name=name)) from None
     except gzip.BadGzipFile, zlib.error, EOFError:
-        raise DataError(f"{name} is a damaged or incomplete gzip file. Fetch it again.") from None
+        raise DataError(message("formats.bad_gzip", name=name)) from None
     except csv.Error as error:
-        raise DataError(f"{name} is not a table ({error}). Look for an unclosed quote.") from None
+        raise DataError(message("formats.not_a_table", name=name, reason=error)) from None
 
 
 @contextmanager
@@ -72,9 +77,9 @@ def _as_file(name: str) -> Iterator[Path]:
         yield path
         return
     if name != "-" and path.is_dir():
-        raise DataError(f"{name} is a folder. Name the table's file.")
+        raise DataError(message("formats.folder", name=name))
     if name != "-" and not path.exists():
-        raise DataError(f"There is no file {name}. The built-in tables are {', '.join(BUILT_IN)}.")
+        raise DataError(message("formats.no_file", name=name, built_in=list(BUILT_IN)))
     with ExitStack() as stack:
         pipe = sys.stdin.buffer if name == "-" else stack.enter_context(path.open("rb"))
         copy = Path(stack.enter_context(TemporaryDirectory())) / "table"
@@ -94,9 +99,9 @@ def _open_file(path: Path, options: ReadOptions, expected: ExpectedColumns) -> R
 
     head = _head(path, options.encoding)
     if not "".join(head).strip():
-        raise DataError("The file is empty: it has no rows.")
+        raise DataError(message("formats.empty_file"))
     if _OTHER_FORMATS.match("".join(head[:3])):
-        raise DataError("The file is JSON, HTML, XML or PDF. Save the table as CSV or xlsx.")
+        raise DataError(message("formats.other_format"))
     if is_arff(head):
         return _renamed(read_arff(path, options.encoding), options)
     if options.separator is None and is_libsvm(head):
@@ -121,7 +126,7 @@ def _renamed(raw: RawTable, options: ReadOptions) -> RawTable:
     if not options.names:
         return raw
     if not len(set(options.names)) == len(options.names) == len(raw.names):
-        raise DataError(f"--names must give {len(raw.names)} different names, one for each column.")
+        raise DataError(message("formats.other_names", width=len(raw.names)))
     names = dict(zip(raw.names, options.names, strict=True))
     return RawTable(
         list(options.names),

@@ -7,7 +7,7 @@ import polars as pl
 
 from tercet import limits
 from tercet.errors import DataError
-from tercet.phrases import Message
+from tercet.phrases import Message, message
 
 BATCH_CELLS = 500_000
 
@@ -23,19 +23,28 @@ class RawTable:
     # For formats that are far smaller than their table, so that a huge one is refused unread.
     count_rows: Callable[[], int] = lambda: 0
     index: Collection[str] = ()  # the columns that are a pandas index, and so only name the rows
+    lost_cells: Message | None = None  # why some cells are blank that seem filled to the user
 
     def __post_init__(self) -> None:
-        limits.COLUMNS.check(len(self.names), "The table")
+        limits.COLUMNS.check(len(self.names), limits.TABLE)
         if not self.names:
-            raise DataError("The table is empty: it has no columns.")
+            raise DataError(message("formats.no_columns"))
         for name in self.names:
             if name.startswith("^") and name.endswith("$"):  # Polars takes it for a pattern
-                raise DataError(f"A column's name cannot be {name!r}. Take off the ^ or the $.")
+                raise DataError(message("formats.pattern_name", name=name))
+        self.notes += filter(None, [self.lost_cells])
 
     def whole(self, as_typed: Collection[str] = ()) -> pl.DataFrame:
-        limits.DENSE_CELLS.check(self.count_rows() * len(self.names), "The table")
+        limits.DENSE_CELLS.check(self.count_rows() * len(self.names), limits.TABLE)
         frame = self.at_once(as_typed)
         return pl.concat(_within_limit(self.batches())) if frame is None else frame
+
+
+def with_cause(fault: DataError, raw: RawTable) -> DataError:
+    """A fault found in the table, with what may lie behind it."""
+    if raw.lost_cells is None:
+        return fault
+    return DataError(message("formats.with_cause", fault=fault, cause=raw.lost_cells))
 
 
 def batch_rows(width: int) -> int:
@@ -50,5 +59,5 @@ def _within_limit(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     n_cells = 0
     for batch in batches:
         n_cells += batch.height * batch.width
-        limits.DENSE_CELLS.check(n_cells, "The part of the table read so far")
+        limits.DENSE_CELLS.check(n_cells, limits.TABLE_SO_FAR)
         yield batch

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import accumulate, islice
+from mmap import mmap
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -13,6 +14,7 @@ import chardet
 
 from tercet import limits
 from tercet.errors import DataError, ParameterError
+from tercet.phrases import message
 
 BLOCK = 2**21  # bytes or characters
 EVIDENCE_LINES = 2_000
@@ -39,7 +41,7 @@ def check_unpacked_size(path: Path, n_columns: int) -> None:
     if size > limits.DENSE_CELLS.most:
         with open_bytes(path) as file:
             for count in accumulate(b.count(b"\n") for b in iter(lambda: file.read(BLOCK), b"")):
-                limits.DENSE_CELLS.check(count * n_columns, "The part of the table read so far")
+                limits.DENSE_CELLS.check(count * n_columns, limits.TABLE_SO_FAR)
 
 
 def open_text(path: Path, encoding: str | None, head_only: bool = False) -> TextIO:
@@ -52,7 +54,7 @@ def open_text(path: Path, encoding: str | None, head_only: bool = False) -> Text
             open_bytes(path), "utf-8-sig" if codec == "utf-8" else codec, errors
         )
     except LookupError:
-        raise ParameterError(f"{encoding!r} is no encoding. Try utf-8, gbk or cp1252.") from None
+        raise ParameterError(message("formats.no_encoding", encoding=encoding)) from None
 
 
 def _detect(path: Path, head_only: bool = False) -> str:
@@ -69,10 +71,7 @@ def _detect(path: Path, head_only: bool = False) -> str:
         compat_names=False,
     )
     if found["encoding"] is None:
-        raise DataError(
-            "The file is not text, a workbook or Parquet. Save the table as CSV or xlsx, or, if "
-            "it is text, give its --encoding."
-        )
+        raise DataError(message("formats.not_text"))
     return found["encoding"]
 
 
@@ -88,10 +87,26 @@ def _evidence(block: bytes) -> bytes:
     return b"".join(word + b"\n" for word in words if not word.isascii())
 
 
-def read_line(file: TextIO) -> str:
+def read_line(file: TextIO, n_begun: int = 0) -> str:
+    """The rest of a line, of which `n_begun` characters have been read."""
     line = file.readline(limits.LINE_LENGTH.most + 1)
-    limits.LINE_LENGTH.check(len(line), "The start of one line")
+    _check_length(n_begun + len(line.removesuffix("\n")))
     return line
+
+
+def _check_length(n_characters: int) -> None:
+    limits.LINE_LENGTH.check(n_characters, message("formats.one_line"))
+
+
+def check_line_lengths(content: mmap) -> None:
+    """Refuse an overlong line of UTF-8, looking only at a few places that it could not miss."""
+    most = limits.LINE_LENGTH.most
+    for place in range(most, len(content), most):
+        start, end = content.rfind(b"\n", 0, place) + 1, content.find(b"\n", place)
+        end = min(len(content) if end < 0 else end, start + 4 * (most + 1))
+        if end - start > most:
+            parts = content[start:end].split(b"\r")
+            _check_length(max(len(part.decode(errors="ignore")) for part in parts))
 
 
 def lines(file: TextIO) -> Iterator[str]:
@@ -100,5 +115,6 @@ def lines(file: TextIO) -> Iterator[str]:
 
 def blocks(file: TextIO, n_columns: int = 1) -> Iterator[str]:
     """The rest of the file, in runs of whole lines. Each costs some time for every column."""
-    size = BLOCK * min(1 + n_columns // 25, 12)
-    return iter(lambda: file.read(size) + read_line(file), "")
+    size = min(BLOCK * (1 + n_columns // 25), limits.LINE_LENGTH.most)
+    while start := file.read(size):
+        yield start + read_line(file, len(start) - 1 - start.rfind("\n"))

@@ -1,40 +1,58 @@
 """Leaving out the rows of a sheet that are not data: empty ones, totals and footnotes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 import polars as pl
 
+from tercet.errors import DataError
 from tercet.phrases import Message, message
-from tercet.tables.numbers import looks_like_number
+from tercet.tables.formats.likeness import ColumnSample
+from tercet.tables.numbers import looks_like_number, parse_numbers
+from tercet.tables.options import ExpectedColumns
 from tercet.tables.spelling import means_blank, spelling_key
 
+type Batches = Callable[[], Iterable[pl.DataFrame]]
+
 MOST_CLOSING_ROWS = 10
+SAMPLED_ROWS = 50  # above a closing row, to say what its columns hold
+COLUMNS_SUMMED = 8
 
-_TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总小共] ?计|平均值?")
-_FOOTNOTE = re.compile(r"```|[#*]|\(\d+ rows?|(source|notes?|(数据)?来源|备?注|说明|制表人?) ?:")
+_SUM = r"(grand |sub-?)?total\w?\b.*|sum|summe|gesamt\w*|[合总小共] ?计"
+_MEAN = r"average|avg|mean|平均值?|均值"
+_TOTAL = re.compile(rf"(?:{_SUM}|(?P<mean>{_MEAN})) ?:?")
+_FOOTNOTE = re.compile(
+    r"```|[#*](?!\w+$)|\(\d+ rows?|(?P<label>source|notes?|(数据)?来源|备?注|说明|制表人?) ?:"
+)
 
 
-def data_rows(batches: Iterable[pl.DataFrame], notes: list[Message]) -> Iterator[pl.DataFrame]:
-    """The batches without empty rows, repeats of the header, and what closes the table."""
-    held, n_empty = None, 0
-    for batch in batches:
+def data_rows(
+    batches: Batches, notes: list[Message], expected: ExpectedColumns
+) -> Iterator[pl.DataFrame]:
+    """The batches without empty rows, repeats of the header, and what closes the table.
+
+    They are read a second time only if the last row may be a total, to check its sums.
+    """
+    held, n_empty, n_given = None, 0, 0
+    for batch in batches():
         filler, empty = _filler(batch)
         if filler.any():
             n_empty += int(empty.head((~filler).arg_true().max() or 0).sum())  # type: ignore[arg-type]
             batch = batch.filter(~filler)
-        # The last few rows wait until more follow, since they may prove to be totals or notes.
-        if held is not None and len(held) > MOST_CLOSING_ROWS and len(batch):
-            yield held.head(-MOST_CLOSING_ROWS)
-            held = held.tail(MOST_CLOSING_ROWS)
+        # The last rows wait until more follow, since they may prove to be totals or notes.
+        n_held = MOST_CLOSING_ROWS + SAMPLED_ROWS
+        if held is not None and len(held) > n_held and len(batch):
+            yield held.head(-n_held)
+            n_given += len(held) - n_held
+            held = held.tail(n_held)
         held = batch if held is None else pl.concat([held, batch])
     assert held is not None
     if n_empty:
         notes.append(message("tables.empty_rows", count=n_empty))
-    while len(held) > 1 and (closing := _closing_remark(held)):
-        notes.append(message("tables.footer", start=closing[:40]))
-        held = held.head(-1)
-    yield held
+    closing = _closing_rows(held, n_given, batches, expected)
+    notes += [message("tables.footer", start=row.first_cell[:40]) for row in closing]
+    yield held.head(len(held) - len(closing))
 
 
 def _filler(batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
@@ -54,17 +72,119 @@ def _filler(batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     return empty | header, empty
 
 
-def _closing_remark(batch: pl.DataFrame) -> str | None:
-    """The words that show the last row to be a total or a footnote, if it is one."""
-    cells = [(n, str(cell)) for n, cell in enumerate(batch.row(-1)) if str(cell or "").strip()]
-    if not cells:
-        return None
-    position, words = cells[0]
-    key = spelling_key(words)
-    is_total = _TOTAL.fullmatch(key.removesuffix(":")) and all(
-        looks_like_number(cell) or means_blank(cell) for _, cell in cells[1:]
-    )
-    is_footnote = len(cells) == 1 < batch.width and _FOOTNOTE.match(key)
-    if not (is_total or is_footnote):
-        return None
-    return words if (batch.to_series(position) == words).sum() == 1 else None
+def _closing_rows(
+    end: pl.DataFrame, n_before: int, batches: Batches, expected: ExpectedColumns
+) -> list[ClosingRow]:
+    """The totals and footnotes in the table's `end`. Each is judged by the data above them all."""
+    suspects: list[ClosingRow] = []
+    while len(suspects) < min(MOST_CLOSING_ROWS, len(end) - 1):
+        row = ClosingRow.of(end, len(end) - len(suspects) - 1)
+        if not row.is_suspect(end.columns):
+            break
+        suspects.insert(0, row)
+    while suspects:
+        n_data = len(end) - len(suspects)
+        above = RowsAbove(end.head(n_data).tail(SAMPLED_ROWS), n_before + n_data, batches)
+        kept = next((n for n, row in enumerate(suspects) if not row.closes(above, expected)), None)
+        if kept is None:
+            break
+        suspects = suspects[kept + 1 :]
+    return suspects
+
+
+@dataclass(frozen=True)
+class RowsAbove:
+    last: pl.DataFrame
+    count: int
+    batches: Batches
+
+    def sample(self, name: str) -> ColumnSample:
+        return ColumnSample([str(cell) for cell in self.last[name].drop_nulls()])
+
+    def whole(self, names: list[str]) -> pl.DataFrame:
+        parts = [batch.filter(~_filler(batch)[0])[names] for batch in self.batches()]
+        return pl.concat(parts).head(self.count)
+
+
+@dataclass(frozen=True)
+class ClosingRow:
+    cells: dict[str, str]  # those that are filled, by column
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, position: int) -> ClosingRow:
+        cells = zip(table.columns, table.row(position), strict=True)
+        return cls({n: text for n, c in cells if c is not None and (text := str(c).strip())})
+
+    @property
+    def first_cell(self) -> str:
+        return next(iter(self.cells.values()), "")
+
+    def is_suspect(self, names: list[str]) -> bool:
+        """Whether its form allows it to be a footnote, or a total with or without that word."""
+        if len(names) == 1 or not self.cells:
+            return False
+        key = spelling_key(self.first_cell)
+        footnote = _FOOTNOTE.match(key)
+        if len(self.cells) == 1 or (footnote and footnote["label"]):
+            return len(self.cells) < len(names)
+        if not _TOTAL.fullmatch(key) and names[0] in self.cells:
+            return False
+        others = (cell for cell in self.cells.values() if cell != self.first_cell)
+        return all(looks_like_number(cell) or means_blank(cell) for cell in others)
+
+    def closes(self, above: RowsAbove, expected: ExpectedColumns) -> bool:
+        name, words = next(iter(self.cells.items()))
+        key, column = spelling_key(words), above.sample(name)
+        is_category = expected.holds(name, words)
+        if is_category or key in column.keys:
+            return False
+        if looks_like_number(words):
+            return name != above.last.columns[0] and self._has_sums(above)
+        total = _TOTAL.fullmatch(key)
+        if not total:
+            is_prose = len(words.split()) > 1 and column.is_described_by(words)
+            return bool(_FOOTNOTE.match(key) or (is_prose and not column.could_hold(words)))
+        if column.measured:
+            return True
+        if words in above.whole([name])[name]:
+            return False
+        if total["mean"]:  # as often a grade as a statistic
+            return (is_category is False or self._lacks_text(above)) and self._has_means(above)
+        return self._lacks_text(above) or len(self.cells) == 1 or self._has_sums(above)
+
+    def _lacks_text(self, above: RowsAbove) -> bool:
+        """Whether it is blank in a column of text or dates that the rows above it fill."""
+        return any(
+            not column.has_nulls() and not looks_like_number(str(column[-1]))
+            for column in above.last
+            if means_blank(self.cells.get(column.name, ""))
+        )
+
+    def _has_sums(self, above: RowsAbove) -> bool:
+        """Under the word total, a number need only pass the others: rows may have been deleted."""
+        is_named = not looks_like_number(self.first_cell)
+        votes = [
+            (is_named and number > column.max())  # type: ignore[operator]
+            or (abs(number - column.sum()) <= slack and (is_named or (column != 0).sum() > 2))
+            for number, slack, column in self._numbers(above)
+        ]
+        return bool(votes) and (2 * sum(votes) >= len(votes) if is_named else all(votes))
+
+    def _has_means(self, above: RowsAbove) -> bool:
+        votes = [abs(n - column.mean()) <= slack for n, slack, column in self._numbers(above)]  # type: ignore[operator]
+        return bool(votes) and all(votes)
+
+    def _numbers(self, above: RowsAbove) -> Iterator[tuple[float, float, pl.Series]]:
+        """Each of its numbers, how far rounding may have moved that, and the numbers above it."""
+        names = [name for name, cell in self.cells.items() if looks_like_number(cell)]
+        for column in above.whole(names[:COLUMNS_SUMMED]) if names else ():
+            cell = self.cells[column.name]
+            try:
+                values = parse_numbers(column.cast(pl.String).append(pl.Series([cell]))).values
+            except DataError:  # 1,234 could be either, which whoever reads the column will say
+                continue
+            if values[-1] is not None and values.count() > 1:
+                decimals = re.search(r"[.,](\d+)\D*$", cell)
+                slack = 0.5 / 10 ** len(decimals[1] if decimals else "")
+                number = values[-1]
+                yield number, slack + 1e-9 * abs(number), values.head(-1).cast(pl.Float64)
