@@ -28,7 +28,7 @@ from tercet.features import Column, kinds
 from tercet.features.typed import TypedColumn, TypedTable
 from tercet.phrases import Message, message
 from tercet.tables.formats.opening import open_table
-from tercet.tables.formats.raw import RawTable
+from tercet.tables.formats.raw import RawTable, with_cause
 from tercet.tables.names import find_column, find_columns
 from tercet.tables.options import ReadOptions
 
@@ -101,6 +101,7 @@ def load_dataset(
     candidates = {name: column for name, column in typed.items() if name not in asked}
     declared = find_columns(raw.names, [*options.categorical, *options.numeric])
     set_aside = _set_aside(candidates, declared, len(labelled))
+    set_aside |= {name: "row_number" for name in raw.index if name in candidates.keys() - declared}
     set_aside = {n: why for n, why in set_aside.items() if n not in kept or why == "nested"}
     used = {name: column for name, column in candidates.items() if name not in set_aside}
 
@@ -187,7 +188,7 @@ def _typed(
     amounts = None if task == CLASSIFICATION else read_amounts(cells, target, raw, options, task)
     labels = amounts or kinds.as_labels(cells[target])
     if why_useless(labels) not in (None, "constant"):
-        raise DataError(message("datasets.no_labels", target=target))
+        raise with_cause(DataError(message("datasets.no_labels", target=target)), raw)
     labelled = labels.values.is_not_null()
     rows = cells if labelled.all() else cells.filter(labelled)
     typed = type_table([c for c in rows if c.name not in {target, *unread}], raw, options)

@@ -14,13 +14,13 @@ _LIST = r"^\s*(?:0|[1-9][0-9]{0,2})(?:, ?(?:0|[1-9][0-9]{0,2}))+\s*$"
 _CODE = re.compile(
     r"[A-Za-z]|[A-Z]{2}|[A-Za-z]{1,3}-?[0-9.]+[A-Z]?|[0-9]+[A-Z]{1,2}|[0-9]+(?:[|;&] ?[0-9]+)+"
 )
-_VERSION_NAME = re.compile(
-    r"(?i)vers|\bver\b|release|section|clause|item|code|版本|条款|[编代][码号]"
-)
+_VERSION_NAME = re.compile(r"(?i)version|\bver\b|release|section|clause|code|版本|条款|编码")
+_TIME_NAME = re.compile(r"(?i)time|时间")  # 0930 is later than 0815, and no code
 
 
 def are_codes(cells: pl.Series, numbers: Parsed) -> bool:
-    return _are_padded(cells, numbers.values) or _stand_among_codes(cells, numbers)
+    is_padded = _are_padded(cells, numbers.values) and not _TIME_NAME.search(cells.name)
+    return is_padded or _stand_among_codes(cells, numbers)
 
 
 def would_merge(values: pl.Series, cells: pl.Series) -> bool:
@@ -100,8 +100,5 @@ def are_lists(cells: pl.Series, decimal: str | None) -> bool:
     are_options = options <= alone or (
         in_order and (never_alone or 2 * len(options & alone) >= len(options))
     )
-    return (
-        are_options
-        and not are_halves
-        and (decimal == "." or (in_order and len(lists) > 5 and 0 not in options))
-    )
+    are_no_fractions = decimal == "." or (in_order and len(lists) > 5 and 0 not in options)
+    return are_options and are_no_fractions and not are_halves

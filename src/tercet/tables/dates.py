@@ -134,12 +134,12 @@ def _in_century(fields: pl.DataFrame, first_year: int | None) -> pl.DataFrame:
 
 def _century_for(years: set[int]) -> int:
     """Its first year. The usual century would cut births from 35 to 99 in two, at 2049 and 1950."""
-    gaps = [
-        (after - before, (after + before + 1) // 2) for before, after in pairwise(sorted(years))
-    ]
-    if len(gaps) < 10 or min(years) + 100 - max(years) > min(5, max(gaps)[0] / 2):
+    if len(years) <= 10:
         return USUAL_FIRST_YEAR
-    middle = max(gaps)[1]
+    before, after = max(pairwise(sorted(years)), key=lambda pair: pair[1] - pair[0])
+    if min(years) + 100 - max(years) > min(5, (after - before) / 2):
+        return USUAL_FIRST_YEAR
+    middle = (before + after + 1) // 2  # of the longest run of years that have no date
     return middle - 100 if middle >= 2000 else middle
 
 

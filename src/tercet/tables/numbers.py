@@ -29,7 +29,8 @@ _UNIT = (
 _NUMBER = (
     rf"^(?P<bracket>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
-    rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?(?P<last_sign>-)?\)?$"
+    rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?"
+    r"(?P<last_sign>-)?\)?$"
 )
 # After a currency, and only there, these letters are thousands, millions and billions.
 _LARGE_MONEY = rf"^(-?(?:{_CURRENCY}) ?[0-9.,]*[0-9]) ?"

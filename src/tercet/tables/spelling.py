@@ -25,6 +25,7 @@ YES_AND_NO = (
     *(("false", "true"), ("0", "1"), ("0.0", "1.0")),
     *(("no", "yes"), ("n", "y"), ("f", "t"), ("否", "是")),
 )
+_NOES_AND_YESES = tuple(zip(*YES_AND_NO, strict=True))
 # 2.0 is 2: one blank turns a column of whole numbers into floats.
 WHOLE_WITH_POINT = r"^\s*(-?[0-9]+)\.0+\s*$"
 
@@ -113,7 +114,7 @@ def mixes_booleans(keys: Set[str]) -> bool:
     # Any other letter, or letters alone, may be codes for something else.
     letters = {key for key in keys if key in "ynft"}
     explained = {key[0] for key in keys - letters}.union(*pairs)
-    has_both = all(not keys.isdisjoint(answers) for answers in zip(*YES_AND_NO, strict=True))
+    has_both = all(not keys.isdisjoint(answers) for answers in _NOES_AND_YESES)
     return has_both and letters < keys and letters <= explained
 
 
@@ -123,9 +124,8 @@ def _as_one_pair(groups: Mapping[str, list[str]], counts: Mapping[str, int]) -> 
 
     # Both from one pair, if the column has a whole one.
     whole = [pair for pair in YES_AND_NO if groups.keys() >= set(pair)]
-    pairs = whole or product(
-        *([key for key in keys if key in groups] for keys in zip(*YES_AND_NO, strict=True))
-    )
+    present = [[key for key in keys if key in groups] for keys in _NOES_AND_YESES]
+    pairs = whole or product(*present)
     chosen = [_commonest_tidy(groups[key], counts) for key in max(pairs, key=n_rows)]
     return {
         text: chosen[answer]

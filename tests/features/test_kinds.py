@@ -1,0 +1,208 @@
+"""What a column of cells is taken for, and that it means the same when new rows come."""
+
+import random
+from datetime import date, datetime, time, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import tercet
+from tercet import CARTClassifier, DataError, TercetWarning, read_table
+from tercet.datasets import load_dataset
+from tercet.features import encode
+from tercet.features.learning import learn_schema
+
+pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
+
+WEIGHTS = [f"{50 + n * 37 % 499 / 10:.1f}" for n in range(300)]
+KILOS = [f"{weight} kg" for weight in WEIGHTS]
+DAYS = [date(2021, 1, 1) + timedelta(n * 37 % 1095) for n in range(300)]
+BIRTHS = [date(1935 + n % 65, 1 + n % 12, 13 + n % 15) for n in range(300)]
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    """A comma-separated file with these cells, beside a column of fractions and the labels."""
+
+    def make(cells, name="x"):
+        rows = range(len(cells))
+        columns = {name: list(map(str, cells)), "other": [60.5 + n % 7 for n in rows]}
+        pl.DataFrame(columns | {"y": ["ab"[n % 2] for n in rows]}).write_csv(tmp_path / "t.csv")
+        return tmp_path / "t.csv"
+
+    return make
+
+
+@pytest.fixture
+def coded(file_of):
+    """New cells as they are coded after training on others."""
+
+    def code(trained_on, new, name="x"):
+        schema, _ = learn_schema(load_dataset(file_of(trained_on, name)).typed)
+        return encode(schema, pl.DataFrame({name: new, "other": [61.5] * len(new)}))[:, 0].tolist()
+
+    return code
+
+
+def shuffled(cells):
+    return random.Random(0).sample(cells, len(cells))
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("x", ["1", "2", "1,2", "2,3"]),
+        ("x", ["1,2", "2,3", "1,3"]),
+        ("x", ["0", "1", "2", "0,1", "0,2"]),
+        ("x", ["101", "102", "103", "101,102"]),
+        ("x", [*map(str, range(1, 17)), "1|2", "3|7"]),
+        ("x", [*map(str, range(1, 17)), *"ABCD"]),
+        ("x", [*map(str, range(1, 13)), "K"]),
+        ("x", ["5 mW", "5 MW"]),
+        ("x", ["1234567890123456780", "1234567890123456781"]),
+        ("x", ["1234567890123456780.0", "1234567890123456781.0"]),
+        ("x", ["-1234567890123456780000", "-1234567890123456780001", "1", "2", "3"]),
+        ("version", ["1.1", "1.2", "1.10"]),
+    ],
+)
+def test_codes_stay_apart(file_of, name, values):
+    cells = shuffled(values * 20)
+    assert read_table(file_of(cells, name))[name].to_list() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "n_values"),
+    [
+        (["TRUE", "FALSE", "1", "0"], 2),
+        (["TRUE", "FALSE", "1", "0", "NA"], 2),
+        (["yes", "true", "0"], 2),
+        (["2", "2.0", "more"], 2),
+        (["a", "b", "#SPILL!"], 2),
+        (["Y", "N", "T"], 3),
+    ],
+)
+def test_one_value_in_several_forms(file_of, cells, n_values):
+    path = file_of(cells * 10)
+    assert read_table(path)["x"].drop_nulls().n_unique() == n_values
+    assert load_dataset(path, "x").labels.n_unique() == n_values
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        ["Weighed separately"] * 100,
+        ["refused", "don't know", "not asked"] * 70,
+        [f"<{n}" for n in range(120)],
+    ],
+)
+def test_remarks_among_measurements_are_blanks(file_of, others):
+    with pytest.warns(TercetWarning, match=f"{len(others)} in 'x'"):
+        column = read_table(file_of(shuffled(WEIGHTS + others)))["x"]
+    assert sorted(column.drop_nulls()) == sorted(map(float, WEIGHTS))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["$80.5K", "$1.2M", "$950"], [80_500, 1_200_000, 950]),
+        (["12.5", "7.25-"], [12.5, -7.25]),
+        (["54 m²", "97.5 m²"], [54, 97.5]),
+        (["5 kg", "6 kg", "7"], [5, 6, 7]),
+        (["00:00:00", "23:54:00", "1:05 PM"], [time(0), time(23, 54), time(13, 5)]),
+        (["4h13", "17h00"], [time(4, 13), time(17)]),
+        (["45 min", "30 min", "2 days"], [timedelta(minutes=n) for n in (45, 30, 2880)]),
+        (["2024-01-31", "45292"], [date(2024, 1, 31), date(2024, 1, 1)]),
+        (["31Jan2024", "01FEB24"], [date(2024, 1, 31), date(2024, 2, 1)]),
+    ],
+)
+def test_measures(file_of, cells, values):
+    assert read_table(file_of(cells))["x"].to_list() == values
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("Wed Jan 31 13:00:00 2024", "20240131T130000", "31JAN2024:13:00:00", "2024-01-31 1 PM"),
+        *("2024/01/31 9:00:00 PM GMT+8", "2024/1/31 下午1:00", "2024年1月31日 13时00分"),
+        *("January 31, 2024 at 1:00 PM", "2024-01-31 13:00:00 EST", "31.01.2024 13.00"),
+    ],
+)
+def test_moments(file_of, cell):
+    assert read_table(file_of([cell] * 3))["x"][0] == datetime(2024, 1, 31, 13)
+
+
+@pytest.mark.parametrize(
+    ("days", "form"),
+    [(DAYS, "%y-%m-%d"), (DAYS, "%d-%m-%y"), (DAYS, "%m/%d/%y"), (BIRTHS, "%d/%m/%y")],
+)
+def test_short_dates_get_a_compact_span_and_keep_it(file_of, coded, days, form):
+    cells = [day.strftime(form) for day in days]
+    assert read_table(file_of(cells))["x"].to_list() == days
+    assert coded(cells, cells[1:2]) == [(days[1] - date(1970, 1, 1)).days]
+
+
+def test_a_column_with_both_orders_is_refused(file_of):
+    cells = [day.strftime("%d/%m/%Y" if n % 8 else "%m/%d/%Y") for n, day in enumerate(DAYS)]
+    with pytest.raises(DataError, match="--date-order"):
+        read_table(file_of(cells))
+
+
+def test_serials_under_the_name_of_a_date(file_of, coded):
+    serials = [*range(45292, 45392), 0, "2024-06-01"]
+    days = read_table(file_of(serials, "order date"))["order date"]
+    assert [days[0], days[-2], days[-1]] == [date(2024, 1, 1), None, date(2024, 6, 1)]
+    assert coded(serials, ["2024-01-01", "45292"], "order date") == [19723, 19723]
+    assert read_table(file_of(serials[:100], "salary"))["salary"][0] == 45292
+
+
+@pytest.mark.parametrize(
+    ("name", "trained_on", "new", "words"),
+    [
+        ("x", KILOS, "900 g", "'x' was in kg .* now in g"),
+        ("x", [f"{w} mW" for w in WEIGHTS], "70 MW", "mW .* MW"),
+        ("x", [f"${w}" for w in WEIGHTS], "€70", r"\$ .* €"),
+        ("x", [f"{w}%" for w in WEIGHTS], "70", "percentages"),
+        ("x", WEIGHTS, "70%", "percentages"),
+        ("x", WEIGHTS, "900 g", "50 to 100 .* 900 g"),
+        ("weight (kg)", WEIGHTS, "70 lb", "kg .* lb"),
+        ("price [$]", WEIGHTS, "£70", r"\$ .* £"),
+        ("x", ["12:30", "08:15"] * 9, "12:30.5", "minutes and seconds"),
+        ("x", ["red", "blue"] * 9, "2", "only numbers"),
+        ("x", WEIGHTS, "NA", "blank in every row"),
+        ("x", ["red", "blue"] * 9, "", "blank in every row"),
+    ],
+)
+def test_a_column_that_now_means_something_else_is_refused(coded, name, trained_on, new, words):
+    with pytest.raises(DataError, match=words):
+        coded(trained_on, [new] * 6, name)
+
+
+def test_a_unit_may_come_or_go(coded):
+    assert coded(KILOS, ["70 KG", "71 kg", "72"]) == [70, 71, 72]
+    assert coded(WEIGHTS, ["70 kg"], "weight (kg)") == [70]
+    assert coded([f"${w}" for w in WEIGHTS], ["70 USD"]) == [70]
+    with pytest.warns(TercetWarning, match="another unit.*'900 g'"):
+        assert np.isnan(coded(KILOS, ["70 kg", "71 kg", "900 g"])[2])
+
+
+def test_a_file_with_neither_header_nor_labels(tmp_path):
+    iris = read_table("iris").with_row_index("id", 1)
+    iris.write_csv(tmp_path / "old.csv")
+    iris[:, :5].write_csv(tmp_path / "new.csv", include_header=False)
+    model = tercet.train(tmp_path / "old.csv", "cart").model
+    answers = tercet.predict(model, tmp_path / "new.csv")["prediction"]
+    assert answers.to_list() == model.predict(iris).tolist()
+
+
+def test_numbers_as_column_names_are_names():
+    frame = pd.DataFrame({2019: [1, 2, 3, 4], 2020: [4, 3, 2, 1]})
+    model = CARTClassifier().fit(frame, list("aabb")).model_
+    assert model.predict(frame[[2020, 2019]]).tolist() == list("aabb")
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_labels_of_a_frame_keep_their_type(library):
+    frame = library.DataFrame({"x": [0.5, 1.5] * 20, "y": ["1", "2"] * 20})
+    assert tercet.train(frame, "cart").model.predict(frame).tolist() == ["1", "2"] * 20
