@@ -16,6 +16,7 @@ import pandas as pd
 import sklearn.ensemble
 import sklearnex.ensemble
 import xgboost
+from sklearn.base import clone
 from sklearn.metrics import log_loss, root_mean_squared_error
 
 import tercet
@@ -112,7 +113,7 @@ def forests(kind):
 def measure(case, model, X, size):
     """Seconds to fit, to predict the kept-back rows and to predict one, and the loss."""
     time.sleep(0.02)  # until the last library's threads have stopped spinning
-    fit, _ = best_time(lambda: model.fit(X[:size], case.y[:size]), 0.15, 3)
+    fit, model = best_time(lambda: clone(model).fit(X[:size], case.y[:size]), 0.15, 3)
     predict, test, one = case.predictor(model), X[case.size :], X[-1:]
     batch, outputs = best_time(lambda: predict(test), 0.05, 5)
     return fit, batch, best_time(lambda: predict(one), 0.02, 30)[0], case.loss(outputs)
