@@ -206,3 +206,14 @@ def test_numbers_as_column_names_are_names():
 def test_labels_of_a_frame_keep_their_type(library):
     frame = library.DataFrame({"x": [0.5, 1.5] * 20, "y": ["1", "2"] * 20})
     assert tercet.train(frame, "cart").model.predict(frame).tolist() == ["1", "2"] * 20
+
+
+def test_an_estimator_passes_over_unique_text_only_if_another_column_is_left():
+    frame = pd.DataFrame({"name": [f"person {n}" for n in range(40)], "x": [0, 1, 1, 1] * 10})
+    labels = list("aabb") * 10
+    with pytest.warns(TercetWarning, match="Passed over 'name'"):
+        assert CARTClassifier().fit(frame, labels).score(frame, labels) == 0.75
+    assert (
+        CARTClassifier(categorical_features=["name"]).fit(frame, labels).score(frame, labels) == 1
+    )
+    assert CARTClassifier().fit(frame[["name"]], labels).score(frame[["name"]], labels) == 1

@@ -46,7 +46,7 @@ def learn_schema(table: Any, categorical: Any = None) -> tuple[Schema, Floats | 
     if matrix is not None and not _may_have_lost_digits(matrix):
         return Schema(tuple(Column(name, "numeric") for name in names), named), matrix
 
-    columns, unique = [], []
+    columns, unique = [], {}
     matrix = np.empty((source.n_rows, source.n_columns), order="F")
     for position, name in enumerate(names):
         cells, is_declared = source.column(position), position in declared
@@ -55,11 +55,12 @@ def learn_schema(table: Any, categorical: Any = None) -> tuple[Schema, Floats | 
         column = None if is_declared else _measure_in(name, cells, source.lost_its_types)
         column, matrix[:, position] = _coded(column or Column(name, "categorical"), cells)
         if not is_declared and _names_its_rows(column, matrix[:, position]):
-            column, matrix[:, position] = Column(name, "categorical"), np.nan
-            unique.append(name)
+            unique[position] = name
         columns.append(column)
-    if unique:
-        note = message("features.unique_text", count=len(unique), columns=unique)
+    if 0 < len(unique) < len(names):  # with nothing else to learn from, they are what was meant
+        for position, name in unique.items():
+            columns[position], matrix[:, position] = Column(name, "categorical"), np.nan
+        note = message("features.unique_text", count=len(unique), columns=list(unique.values()))
         warnings.warn(note, TercetWarning, stacklevel=5)
     return Schema(tuple(columns), named), matrix
 
