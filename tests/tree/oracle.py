@@ -7,10 +7,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tercet.tree.examples import Examples
+from tercet.tree.training_rows import TrainingRows
 
 
-def random_examples(seed, n_rows=None, weights=None, blanks=None):
+def random_rows(seed, n_rows=None, weights=None, blanks=None):
     """Ties, blanks, a dominant value, close floats and few or many classes, by turns."""
     random = np.random.default_rng(seed)
     n_rows, n_classes = n_rows or int(random.integers(4, 70)), int(random.choice([2, 2, 3, 5]))
@@ -43,7 +43,7 @@ def random_examples(seed, n_rows=None, weights=None, blanks=None):
         "fractions": random.uniform(0.2, 2, n_rows),
     }[weights or random.choice(["none", "whole", "fractions"])]
     matrix = np.asfortranarray(matrix) if seed % 2 else matrix
-    return Examples(matrix, n_categories, labels.astype(np.int32), n_classes, weights)
+    return TrainingRows(matrix, n_categories, labels.astype(np.int32), n_classes, weights)
 
 
 def assert_same_tree(tree, other):
@@ -54,13 +54,13 @@ def assert_same_tree(tree, other):
             np.testing.assert_array_equal(getattr(tree, name), getattr(other, name), name)
 
 
-def all_weights(examples):
+def all_weights(training):
     """Throughout, a node is the weight that each row has there."""
-    return np.ones(len(examples.labels)) if examples.weights is None else examples.weights
+    return np.ones(len(training.labels)) if training.weights is None else training.weights
 
 
-def class_weights(examples, weights):
-    return np.bincount(examples.labels, weights, examples.n_classes)
+def class_weights(training, weights):
+    return np.bincount(training.labels, weights, training.n_classes)
 
 
 def impurity(amounts, entropy=True):
@@ -70,8 +70,8 @@ def impurity(amounts, entropy=True):
     return amounts @ (-np.log2(shares) if entropy else 1 - shares)
 
 
-def gain(examples, weights, sides, entropy=True):
-    parts = [class_weights(examples, weights * side) for side in sides]
+def gain(training, weights, sides, entropy=True):
+    parts = [class_weights(training, weights * side) for side in sides]
     return (
         impurity(sum(parts), entropy) - sum(impurity(part, entropy) for part in parts)
     ) / weights.sum()
@@ -81,20 +81,20 @@ def values_at(values, weights):
     return np.unique(values[(weights > 0) & ~np.isnan(values)])
 
 
-def multiway_tests(examples, weights, column):
+def multiway_tests(training, weights, column):
     """Each test as the values about its cut and a mask for each branch; blanks are in none."""
-    values = examples.matrix[:, column]
+    values = training.matrix[:, column]
     present = values_at(values, weights)
-    if examples.n_categories[column] == 0:
+    if training.n_categories[column] == 0:
         return [((low, high), [values <= low, values > low]) for low, high in pairwise(present)]
     return [(None, [values == code for code in present])] if len(present) > 1 else []
 
 
-def binary_tests(examples, weights, column):
+def binary_tests(training, weights, column):
     """The rows that go left under each of CART's tests, lowest cut first."""
-    values = examples.matrix[:, column]
+    values = training.matrix[:, column]
     present, blank = values_at(values, weights), np.isnan(values)
-    if examples.n_categories[column]:
+    if training.n_categories[column]:
         subsets = (each for size in range(len(present) + 1) for each in combinations(present, size))
         lefts = [np.isin(values, subset) for subset in subsets]
     else:
@@ -111,10 +111,10 @@ def share_out(weights, sides):
     ]
 
 
-def children_of(tree, node, examples, weights):
+def children_of(tree, node, training, weights):
     """What the tree's own test does with a node's weights, and the branches' masks."""
     test = tree.node(node)
-    values = examples.matrix[:, test.column]
+    values = training.matrix[:, test.column]
     if test.threshold is None:
         sides = [np.isin(values, branch.categories) for branch in test.branches]
     else:
@@ -133,13 +133,13 @@ class Subtree:
 
 
 class SlowC45:
-    def __init__(self, examples, min_cases, confidence):
-        self.examples, self.min_cases, self.confidence = examples, min_cases, confidence
-        self.weights = all_weights(examples)
-        sizes = [len(values_at(values, self.weights)) for values in examples.matrix.T]
+    def __init__(self, training, min_cases, confidence):
+        self.training, self.min_cases, self.confidence = training, min_cases, confidence
+        self.weights = all_weights(training)
+        sizes = [len(values_at(values, self.weights)) for values in training.matrix.T]
         if self.weights.all():
-            sizes = examples.n_categories
-        self.many = (examples.n_categories > 0) & (
+            sizes = training.n_categories
+        self.many = (training.n_categories > 0) & (
             np.array(sizes) >= 0.3 * self.weights.sum() - 1e-6
         )
         self.root = self.grow(self.weights)
@@ -147,17 +147,17 @@ class SlowC45:
         self.prune(self.root, self.weights)
 
     def errors(self, weights):
-        return weights.sum() - class_weights(self.examples, weights).max()
+        return weights.sum() - class_weights(self.training, weights).max()
 
     def candidate(self, weights, column):
-        values, total = self.examples.matrix[:, column], weights.sum()
+        values, total = self.training.matrix[:, column], weights.sum()
         least = self.min_cases
-        tenth = 0.1 * weights[~np.isnan(values)].sum() / self.examples.n_classes
-        if self.examples.n_categories[column] == 0 and tenth > least:
+        tenth = 0.1 * weights[~np.isnan(values)].sum() / self.training.n_classes
+        if self.training.n_categories[column] == 0 and tenth > least:
             least = min(tenth, 25)
         tests = [
-            (gain(self.examples, weights, sides), cut, sides)
-            for cut, sides in multiway_tests(self.examples, weights, column)
+            (gain(self.training, weights, sides), cut, sides)
+            for cut, sides in multiway_tests(self.training, weights, column)
             if sum(weights[side].sum() >= least - 1e-6 for side in sides) > 1
         ]
         if not tests:
@@ -178,11 +178,11 @@ class SlowC45:
         return Subtree(column, threshold), best, best * total / spread
 
     def divide(self, node, weights):
-        values = self.examples.matrix[:, node.column]
+        values = self.training.matrix[:, node.column]
         if node.threshold is not None:
             return share_out(weights, [values <= node.threshold, values > node.threshold])
         return share_out(
-            weights, [values == code for code in range(self.examples.n_categories[node.column])]
+            weights, [values == code for code in range(self.training.n_categories[node.column])]
         )
 
     def grow(self, weights):

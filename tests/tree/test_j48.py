@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tercet.tree.examples import Examples
-from tercet.tree.learners import C45, grow, prune
+from tercet.tree.algorithms import C45, grow, prune
+from tercet.tree.training_rows import TrainingRows
 
 TABLES = """adult car credit-g hypothyroid iris letter mushroom optdigits penguins segment shuttle
 soybean spambase vehicle vote weather weather-numeric"""
@@ -29,7 +29,7 @@ def coded(frame):
             vocabularies.append(list(values))
     *sizes, n_classes = map(len, vocabularies)
     matrix, labels = np.column_stack(columns[:-1]), columns[-1].astype(np.int32)
-    return Examples(matrix, np.int32(sizes), labels, n_classes), vocabularies
+    return TrainingRows(matrix, np.int32(sizes), labels, n_classes), vocabularies
 
 
 def branches(tree, names, vocabularies, node, depth=0):
@@ -68,15 +68,15 @@ def assert_same_as_printed(tree, names, vocabularies, text):
 def test_c45_gives_the_tree_that_j48_gives(shared, name):
     path = next((shared / "data").glob(f"[rt]e*/{name}.csv*"))
     frame = pd.read_csv(path, dtype=str, keep_default_na=False, na_values=[""])
-    examples, vocabularies = coded(frame)
-    tree = prune(C45(), grow(C45(), examples, 2), examples)
+    training, vocabularies = coded(frame)
+    tree = prune(C45(), grow(C45(), training, 2), training)
 
-    tree.check(examples.n_categories, examples.n_classes)
+    tree.check(training.n_categories, training.n_classes)
     text = (shared / "reference" / "j48" / f"{name}.txt").read_text("utf-8")
     assert_same_as_printed(tree, frame.columns, vocabularies, text)
     assert json.loads((shared / "reference" / "j48.json").read_text("utf-8"))[name] == {
         "leaves": tree.n_leaves,
         "nodes": tree.n_nodes,
-        "correct": (tree.predict(examples.matrix, 2) == examples.labels).sum(),
+        "correct": (tree.likeliest(training.matrix, 2) == training.labels).sum(),
         "rows": len(frame),
     }

@@ -8,9 +8,9 @@ import pytest
 
 from tercet import ModelFileError
 from tercet.arrays import UNSEEN, read_only
-from tercet.tree.examples import Examples
-from tercet.tree.learners import C45, CART, ID3, grow
-from tests.tree.oracle import assert_same_tree, random_examples
+from tercet.tree.algorithms import C45, CART, ID3, grow
+from tercet.tree.training_rows import TrainingRows
+from tests.tree.oracle import assert_same_tree, random_rows
 
 
 def follow(tree, row, node=0, share=1.0):
@@ -29,23 +29,25 @@ def follow(tree, row, node=0, share=1.0):
         yield from follow(tree, row, way.child, share * (way.share if len(ways) > 1 else 1))
 
 
-def wide_examples():
+def wide_rows():
     """More categories, and more branches, than prediction has shortcuts for."""
     random = np.random.default_rng(0)
     labels = random.integers(0, 4, 300, np.int32)
-    return Examples(random.integers(0, 40, (300, 2)).astype(float), np.int32([40, 40]), labels, 4)
+    return TrainingRows(
+        random.integers(0, 40, (300, 2)).astype(float), np.int32([40, 40]), labels, 4
+    )
 
 
-@pytest.mark.parametrize("learner", [ID3(), C45(), CART()], ids=str)
+@pytest.mark.parametrize("algorithm", [ID3(), C45(), CART()], ids=str)
 @pytest.mark.parametrize("seed", range(8))
-def test_prediction_follows_the_stated_rules(learner, seed):
-    examples, random = (
-        random_examples(seed, 80) if seed else wide_examples(),
+def test_prediction_follows_the_stated_rules(algorithm, seed):
+    training, random = (
+        random_rows(seed, 80) if seed else wide_rows(),
         np.random.default_rng(seed),
     )
-    tree, rows = grow(learner, examples), random.permuted(examples.matrix, axis=0)[:70]
+    tree, rows = grow(algorithm, training), random.permuted(training.matrix, axis=0)[:70]
     rows[random.random(rows.shape) < 0.1] = np.nan
-    rows[(random.random(rows.shape) < 0.1) & (examples.n_categories > 0)] = UNSEEN
+    rows[(random.random(rows.shape) < 0.1) & (training.n_categories > 0)] = UNSEEN
     paths = [list(follow(tree, row)) for row in rows]
     expected = np.array(
         [
@@ -71,23 +73,23 @@ def test_prediction_follows_the_stated_rules(learner, seed):
     ):
         assert own.tolist() == sorted(node for node, _, _ in path)
         assert stop == max(node for node, share, _ in path if share == 1)
-    assert tree.outputs(rows[:0]).shape == (0, examples.n_classes)
+    assert tree.outputs(rows[:0]).shape == (0, training.n_classes)
 
 
 def test_pickle_keeps_only_the_fields():
-    examples = random_examples(3)
-    tree = grow(CART(), examples)
+    training = random_rows(3)
+    tree = grow(CART(), training)
     before = pickle.dumps(tree)
-    tree.outputs(examples.matrix)
+    tree.outputs(training.matrix)
     assert pickle.dumps(tree) == before
     assert_same_tree(pickle.loads(before), tree)
 
 
-@pytest.mark.parametrize("learner", [ID3(max_depth=3), CART(max_depth=4)], ids=str)
-def test_a_damaged_tree_is_refused_or_harmless(learner):
-    examples = wide_examples()
-    examples = replace(examples, n_categories=np.int32([40, 0]))
-    tree, random, n_refused = grow(learner, examples), np.random.default_rng(0), 0
+@pytest.mark.parametrize("algorithm", [ID3(max_depth=3), CART(max_depth=4)], ids=str)
+def test_a_damaged_tree_is_refused_or_harmless(algorithm):
+    training = wide_rows()
+    training = replace(training, n_categories=np.int32([40, 0]))
+    tree, random, n_refused = grow(algorithm, training), np.random.default_rng(0), 0
     names = [each.name for each in fields(tree) if isinstance(getattr(tree, each.name), np.ndarray)]
     for name in names * 40:
         array = getattr(tree, name).copy()
@@ -95,14 +97,14 @@ def test_a_damaged_tree_is_refused_or_harmless(learner):
         array[random.integers(len(array))] = random.choice([-2, -1, 0, 1, 2, len(tree), *extremes])
         damaged = replace(tree, **{name: array})
         try:
-            damaged.check(examples.n_categories, examples.n_classes)
+            damaged.check(training.n_categories, training.n_classes)
         except ModelFileError:
             n_refused += 1
             continue
         assert len(list(damaged.walk())) == len(damaged)
-        np.testing.assert_allclose(damaged.outputs(examples.matrix).sum(axis=1), 1)
+        np.testing.assert_allclose(damaged.outputs(training.matrix).sum(axis=1), 1)
     assert n_refused > 25 * len(names)
     for name in names:
         for array in (getattr(tree, name)[:-1], getattr(tree, name).astype(np.float32), None):
             with pytest.raises(ModelFileError):
-                replace(tree, **{name: array}).check(examples.n_categories, examples.n_classes)
+                replace(tree, **{name: array}).check(training.n_categories, training.n_classes)

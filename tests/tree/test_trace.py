@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris
 import tercet
 from tercet import C45Classifier, CARTClassifier, ID3Classifier
 from tercet.trainers.training_set import TrainingSet
-from tests.tree.oracle import assert_same_tree, random_examples
+from tests.tree.oracle import assert_same_tree, random_rows
 
 GAINS = {
     "weather": (0.9403, [0.2467, 0.0292, 0.1518, 0.0481]),
@@ -87,9 +87,9 @@ def test_iris_root_ties_and_the_first_column_wins():
 )
 @pytest.mark.parametrize("seed", range(6))
 def test_steps_add_up_and_end_in_the_fitted_tree(estimator, seed):
-    examples = random_examples(seed, n_rows=90)
-    categorical = np.flatnonzero(examples.n_categories).tolist()
-    data = TrainingSet.learn(examples.matrix, examples.labels, examples.weights, categorical)
+    training = random_rows(seed, n_rows=90)
+    categorical = np.flatnonzero(training.n_categories).tolist()
+    data = TrainingSet.learn(training.matrix, training.labels, training.weights, categorical)
     steps = estimator.trace(data)
     assert_same_tree(steps.tree, estimator.fit_encoded(data).tree_)
 

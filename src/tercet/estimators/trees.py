@@ -11,9 +11,9 @@ from tercet.arrays import Floats, Ints, Sparse
 from tercet.estimators.base import TercetClassifier
 from tercet.runtime.threads import thread_count
 from tercet.trainers.parameters import check_choice
-from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer, examples_of
+from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer, training_rows_of
 from tercet.tree import Tree
-from tercet.tree.learners import grow
+from tercet.tree.algorithms import grow
 from tercet.tree.pruning import cost_complexity_path, prune_reduced_error
 
 
@@ -21,7 +21,7 @@ class _TreeClassifier(TercetClassifier):
     def prune_on(self, X: Any, y: Any, sample_weight: Any = None, *, when: str = "post") -> Self:
         """Reduced-error pruning of the fitted tree, on held-out rows of your own."""
         check_choice("when", when, "pre", "post")
-        tree, holdout = self.tree_, examples_of(self._more_rows(X, y, sample_weight))
+        tree, holdout = self.tree_, training_rows_of(self._more_rows(X, y, sample_weight))
         self.model_ = replace(self.model_, predictor=prune_reduced_error(tree, holdout, when))
         return self
 
@@ -81,7 +81,7 @@ class CARTClassifier(_TreeClassifier, CARTTrainer):
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """`ccp_alphas` at which the unpruned tree shrinks, and its leaves' `impurities` at each."""
-        examples, _ = self._examples(self.prepare(self._rows(X, y, sample_weight)))
-        tree = grow(self._tree_learner(examples), examples, thread_count(self.n_jobs))
+        training, _ = self._training_rows(self.prepare(self._rows(X, y, sample_weight)))
+        tree = grow(self._algorithm(training), training, thread_count(self.n_jobs))
         alphas, impurities = cost_complexity_path(tree)
         return Bunch(ccp_alphas=alphas, impurities=impurities)

@@ -13,14 +13,14 @@ from tercet.model import Model
 from tercet.trainers.base import ClassifierTrainer
 from tercet.trainers.parameters import check_choice, check_number, random_generator
 from tercet.trainers.training_set import TrainingSet
-from tercet.tree.examples import Examples
-from tercet.tree.learners import C45, CART, ID3, Learner, grow, prune
+from tercet.tree.algorithms import C45, CART, ID3, TreeAlgorithm, grow, prune
 from tercet.tree.pruning import prune_reduced_error
 from tercet.tree.trace import Trace, trace
+from tercet.tree.training_rows import TrainingRows
 
 
-def examples_of(data: TrainingSet) -> Examples:
-    return Examples(
+def training_rows_of(data: TrainingSet) -> TrainingRows:
+    return TrainingRows(
         data.matrix, data.schema.n_categories, data.labels, data.n_classes, data.weights
     )
 
@@ -31,52 +31,54 @@ class TreeTrainer(ClassifierTrainer):
     reduced_error: str | None = None
     validation_fraction: float = 0.25
     random_state: Any = 0
+    smoothing: float = 0.0
 
     @abstractmethod
-    def _tree_learner(self, examples: Examples) -> Learner:
+    def _algorithm(self, training: TrainingRows) -> TreeAlgorithm:
         """The parameters, as the learners take them."""
 
     def _check_parameters(self) -> None:
         check_number("max_depth", self.max_depth, least=1, whole=True, also=(None,))
         check_choice("reduced_error", self.reduced_error, None, "pre", "post")
         check_number("validation_fraction", self.validation_fraction, above=0, below=1)
+        check_number("smoothing", self.smoothing, least=0, below=1e100)
 
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
-        examples, holdout = self._examples(data)
-        learner = self._tree_learner(examples)
+        training, holdout = self._training_rows(data)
+        algorithm = self._algorithm(training)
         if holdout:
-            grown = grow(learner, examples, n_threads)
+            grown = grow(algorithm, training, n_threads)
         else:  # a search over the strength of pruning grows one tree
-            key = (learner.unpruned(), data.weights_key)
-            grown = data.once(key, lambda: grow(learner, examples, n_threads))
-        tree = prune(learner, grown, examples)
+            key = (algorithm.unpruned(), data.weights_key)
+            grown = data.once(key, lambda: grow(algorithm, training, n_threads))
+        tree = prune(algorithm, grown, training)
         if holdout and self.reduced_error:
             tree = prune_reduced_error(tree, holdout, self.reduced_error)
-        return self._model(data, tree)
+        return self._model(data, replace(tree, smoothing=float(self.smoothing)))
 
     def trace(self, data: TrainingSet, max_nodes: int = 500) -> Trace:
         """The steps that `fit` takes on `data`: at the first `max_nodes` nodes, then in pruning."""
         data = self.prepare(data)
         data.require_learnable()
-        examples, holdout = self._examples(data)
+        training, holdout = self._training_rows(data)
         return trace(
-            self._tree_learner(examples), examples, max_nodes, holdout, self.reduced_error or "post"
+            self._algorithm(training), training, max_nodes, holdout, self.reduced_error or "post"
         )
 
-    def _examples(self, data: TrainingSet) -> tuple[Examples, Examples | None]:
+    def _training_rows(self, data: TrainingSet) -> tuple[TrainingRows, TrainingRows | None]:
         """The rows to grow the tree on, and those held out to prune it."""
-        examples = self._rescaled(examples_of(data))
-        if not 1e-100 < examples.total_weight < 1e100:  # their squares must be numbers too
+        training = self._rescaled(training_rows_of(data))
+        if not 1e-100 < training.total_weight < 1e100:  # their squares must be numbers too
             raise DataError(
-                f"The weights add up to {examples.total_weight:g}. Scale them nearer to 1."
+                f"The weights add up to {training.total_weight:g}. Scale them nearer to 1."
             )
         if self.reduced_error is None:
-            return examples, None
-        shuffled = random_generator(self.random_state).permutation(examples.rows)
-        return examples.split(shuffled, self.validation_fraction)
+            return training, None
+        shuffled = random_generator(self.random_state).permutation(training.rows)
+        return training.split(shuffled, self.validation_fraction)
 
-    def _rescaled(self, examples: Examples) -> Examples:
-        return examples
+    def _rescaled(self, training: TrainingRows) -> TrainingRows:
+        return training
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -91,7 +93,7 @@ class ID3Trainer(TreeTrainer):
         check_number("min_gain", self.min_gain, least=0)
         check_number("min_weight_fraction_leaf", self.min_weight_fraction_leaf, least=0, most=0.5)
 
-    def _tree_learner(self, examples: Examples) -> ID3:
+    def _algorithm(self, training: TrainingRows) -> ID3:
         return ID3(self.max_depth, self.min_gain, self.min_weight_fraction_leaf)
 
 
@@ -109,14 +111,14 @@ class C45Trainer(TreeTrainer):
         check_number("min_cases", self.min_cases, least=1e-4)
         check_choice("prune", self.prune, True, False)
 
-    def _rescaled(self, examples: Examples) -> Examples:
+    def _rescaled(self, training: TrainingRows) -> TrainingRows:
         """Weights that are all below 1, as boosting's are, cannot be numbers of rows."""
-        weights = examples.weights
+        weights = training.weights
         if weights is None or weights.max() >= 1:
-            return examples
-        return replace(examples, weights=weights / weights[weights > 0].mean())
+            return training
+        return replace(training, weights=weights / weights[weights > 0].mean())
 
-    def _tree_learner(self, examples: Examples) -> C45:
+    def _algorithm(self, training: TrainingRows) -> C45:
         pessimistic = self.prune and self.reduced_error is None
         return C45(self.max_depth, self.min_cases, self.confidence if pessimistic else None)
 
@@ -143,12 +145,12 @@ class CARTTrainer(TreeTrainer):
         check_number("min_impurity_decrease", self.min_impurity_decrease, least=0)
         check_number("ccp_alpha", self.ccp_alpha, least=0)
 
-    def _tree_learner(self, examples: Examples) -> CART:
+    def _algorithm(self, training: TrainingRows) -> CART:
         return CART(
             self.max_depth,
             "gini" if self.criterion == "gini" else "entropy",
-            _as_rows(self.min_samples_split, len(examples.labels)),
-            _as_rows(self.min_samples_leaf, len(examples.labels)),
+            _as_rows(self.min_samples_split, len(training.labels)),
+            _as_rows(self.min_samples_leaf, len(training.labels)),
             self.min_weight_fraction_leaf,
             self.min_impurity_decrease,
             self.max_leaf_nodes,

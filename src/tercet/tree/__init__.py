@@ -1,6 +1,6 @@
 """Decision trees: arrays in, a `Tree` or a `RegressionTree` of plain arrays out.
 
-Importing this package loads only what prediction needs. `learners` grows and prunes a tree, and
+Importing this package loads only what prediction needs. `algorithms` grows and prunes a tree, and
 `trace` records the steps. To follow how a tree grows, start at `grower`.
 """
 

@@ -7,12 +7,12 @@ import numpy as np
 from tercet.arrays import Array, Floats, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
-from tercet.tree.casts import Record, wide
-from tercet.tree.criteria import Rule, impurity, term, x_log_x
-from tercet.tree.levels import Level
-from tercet.tree.lists import Lists, Segment, next_cell, segment_at
+from tercet.tree.criteria import GrowthRule, impurity, term, x_log_x
+from tercet.tree.kernel_types import Record, as_int64
+from tercet.tree.levels import TreeLevel
 from tercet.tree.routing import BLEND, TIE
-from tercet.tree.search import NO_SPLIT, Search, Tallies, announce, begin
+from tercet.tree.search import NO_SPLIT, ClassTotals, SplitSearch, announce, begin
+from tercet.tree.sorted_columns import Segment, SortedColumns, next_cell, segment_at
 from tercet.tree.sorting import shell_sort
 
 EXHAUSTIVE_CATEGORIES = 10  # CART tries every subset of this many
@@ -37,7 +37,7 @@ _CATEGORY = np.dtype(
 _CELL = np.dtype([("weight", np.float64), ("label", np.int64)])
 
 
-class Table(NamedTuple):
+class ContingencyTable(NamedTuple):
     """Room for a node's categories, ascending with blanks last, and for their class weights."""
 
     categories: Array  # _CATEGORY
@@ -45,7 +45,7 @@ class Table(NamedTuple):
     order: Longs
 
     @classmethod
-    def empty(cls, n_categories: int, n_classes: int, n_cases: int) -> Table:
+    def empty(cls, n_categories: int, n_classes: int, n_cases: int) -> ContingencyTable:
         n_cells = min((n_categories + 1) * n_classes, n_cases) + n_classes
         categories, order = (
             np.empty(n_categories + 1, _CATEGORY),
@@ -55,10 +55,12 @@ class Table(NamedTuple):
 
 
 @inlined
-def _tabulate(segment: Segment, level: Level, groups: Array, first_group: int, table: Table) -> int:
+def _tabulate(
+    segment: Segment, level: TreeLevel, groups: Array, first_group: int, table: ContingencyTable
+) -> int:
     """Fill `table`, and count its categories. The commonest has the first cells."""
     compile_as_written()
-    entries, place, count, n_cells = segment.entries, wide(0), 0, len(groups)
+    entries, place, count, n_cells = segment.entries, as_int64(0), 0, len(groups)
     common, common_weight = -1, 0.0
     for label in range(len(groups)):
         table.cells[label]["label"], table.cells[label]["weight"] = label, groups[label]["weight"]
@@ -92,7 +94,9 @@ def _tabulate(segment: Segment, level: Level, groups: Array, first_group: int, t
 
 
 @inlined
-def _score_multiway(known: Array, cells: Array, rule: Rule, total: Floats) -> tuple[float, float]:
+def _score_multiway(
+    known: Array, cells: Array, rule: GrowthRule, total: Floats
+) -> tuple[float, float]:
     """The gain, and the branches' sum of weight times its logarithm."""
     compile_as_written()
     for label in range(len(total)):
@@ -150,11 +154,13 @@ def _flipped_at(step: int, order: Longs, exhaustive: bool) -> int:
 
 
 @subroutine
-def _best_subset(table: Table, count: int, groups: Array, rule: Rule, tallies: Tallies) -> float:
+def _best_subset(
+    table: ContingencyTable, count: int, groups: Array, rule: GrowthRule, totals: ClassTotals
+) -> float:
     """Set each category's branch, and return the gain."""
     compile_as_written()
-    categories, order, left = table.categories[:count], table.order[:count], tallies.left
-    unused = tallies.total[: len(groups)]
+    categories, order, left = table.categories[:count], table.order[:count], totals.left
+    unused = totals.total[: len(groups)]
     weight, terms, n_cases = 0.0, 0.0, 0
     for label in range(len(groups)):
         unused[label] = groups[label]["weight"]
@@ -213,26 +219,26 @@ def _best_subset(table: Table, count: int, groups: Array, rule: Rule, tallies: T
 
 @subroutine
 def split_categories(
-    lists: Lists,
+    sorted_columns: SortedColumns,
     column: int,
     slot: int,
-    level: Level,
+    level: TreeLevel,
     node: Record,
-    rule: Rule,
-    table: Table,
-    tallies: Tallies,
+    rule: GrowthRule,
+    table: ContingencyTable,
+    totals: ClassTotals,
 ) -> tuple[float, float, int]:
     """Tabulate and set each category's branch. Returns the gain, split information and count."""
     compile_as_written()
-    segment = segment_at(lists, column, slot, wide(node["n_cases"]))
+    segment = segment_at(sorted_columns, column, slot, as_int64(node["n_cases"]))
     groups = level.groups[node["first_group"] : node["first_group"] + node["n_groups"]]
-    count = _tabulate(segment, level, groups, wide(node["first_group"]), table)
+    count = _tabulate(segment, level, groups, as_int64(node["first_group"]), table)
     if not rule.multiway:
-        return _best_subset(table, count, groups, rule, tallies), 0.0, count
+        return _best_subset(table, count, groups, rule, totals), 0.0, count
     known = table.categories[: count - (segment.n_blank > 0)]
     if segment.n_blank * len(known) > max(MOST_COPIES, MOST_COPIES_A_CASE * node["n_cases"]):
         return NO_SPLIT, 0.0, count
-    gain, spread = _score_multiway(known, table.cells, rule, tallies.total[: len(groups)])
+    gain, spread = _score_multiway(known, table.cells, rule, totals.total[: len(groups)])
     if segment.n_blank:
         table.categories[count - 1]["branch"] = BLEND
         spread += x_log_x(rule.x_log_x, table.categories[count - 1]["weight"])
@@ -242,20 +248,20 @@ def split_categories(
 @kernel
 def search_categories(
     columns: Longs,
-    lists: Lists,
-    level: Level,
-    rule: Rule,
-    search: Search,
-    table: Table,
-    tallies: Tallies,
+    sorted_columns: SortedColumns,
+    level: TreeLevel,
+    rule: GrowthRule,
+    search: SplitSearch,
+    table: ContingencyTable,
+    totals: ClassTotals,
 ) -> None:
     """Fill in these columns' candidates."""
     for column in columns:
         for slot in range(len(search.open_nodes)):
-            if not begin(search, lists.bounds, column, slot):
+            if not begin(search, sorted_columns.bounds, column, slot):
                 continue
             node, best = level.nodes[search.open_nodes[slot]], search.candidates[column, slot]
             best["gain"], best["split_information"], _ = split_categories(
-                lists, column, slot, level, node, rule, table, tallies
+                sorted_columns, column, slot, level, node, rule, table, totals
             )
             announce(search, column, node, rule)

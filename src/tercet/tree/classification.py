@@ -9,7 +9,7 @@ from tercet.arrays import Array, Floats, Ints, flat_view, require, require_array
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
 from tercet.tree.checks import checked_codes
-from tercet.tree.routing import LEAF, TIE, Answers, Visits
+from tercet.tree.routing import LEAF, TIE, NodeProbabilities, NodeVisits
 from tercet.tree.structure import BLOCK_ROWS, TreeStructure
 
 MAJORITY_LEAD = 0.01  # see `Tree.node_outputs`
@@ -111,26 +111,30 @@ class Tree(TreeStructure):
     # Predicting.
 
     @cached_property
-    def _answers(self) -> Answers:
+    def _node_probabilities(self) -> NodeProbabilities:
         """Without smoothing, most nodes have few of the classes, and list only those."""
         if not self.smoothing:
             offsets, classes = self.class_offsets.astype(np.int64), self.classes.copy()
-            return Answers(offsets, classes, self._probabilities, self.shares)
+            return NodeProbabilities(offsets, classes, self._probabilities, self.shares)
         offsets = np.arange(len(self) + 1) * self.n_classes
         classes = np.tile(np.arange(self.n_classes, dtype=np.int32), len(self))
-        return Answers(offsets, classes, self.node_outputs.ravel(), self.shares)
+        return NodeProbabilities(offsets, classes, self.node_outputs.ravel(), self.shares)
 
     def _probabilities_from(
         self, matrix: Floats, stops: Ints, blended: bool, n_threads: int
     ) -> Floats:
         cells, row_step, column_step = flat_view(matrix)
-        router, answers, out = self.router, self._answers, np.zeros((len(matrix), self.n_classes))
+        router, answers, out = (
+            self.router,
+            self._node_probabilities,
+            np.zeros((len(matrix), self.n_classes)),
+        )
 
         def fill(start: int, stop: int) -> None:
             ends, part = stops[start:stop], out[start:stop]
             routing.copy_probabilities(answers, ends, part)
             if blended:
-                block, visits = cells[start * row_step :], Visits.empty(len(self))
+                block, visits = cells[start * row_step :], NodeVisits.empty(len(self))
                 routing.blend_probabilities(
                     router, answers, block, row_step, column_step, ends, visits, part
                 )

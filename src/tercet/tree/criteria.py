@@ -16,7 +16,7 @@ from tercet.numerics.jit import inlined
 J48_TOLERANCE = 1e-6
 
 
-class Rule(NamedTuple):
+class GrowthRule(NamedTuple):
     """How to score and limit splits. Numba compiles again if a field changes its type."""
 
     x_log_x: Floats  # from `x_log_x_table`
@@ -50,13 +50,13 @@ def x_log_x(table: Floats, weight: float) -> float:
 
 
 @inlined
-def term(rule: Rule, class_weight: float) -> float:
+def term(rule: GrowthRule, class_weight: float) -> float:
     """One class's part in `impurity`."""
     return x_log_x(rule.x_log_x, class_weight) if rule.entropy else class_weight * class_weight
 
 
 @inlined
-def impurity(rule: Rule, weight: float, terms: float) -> float:
+def impurity(rule: GrowthRule, weight: float, terms: float) -> float:
     """Weighted impurity, from the sum of the classes' terms."""
     if rule.entropy:
         return x_log_x(rule.x_log_x, weight) - terms

@@ -11,7 +11,7 @@ from tercet.tree.classification import Tree
 from tercet.tree.routing import BLEND, LEAF, Router
 
 
-class Draft(NamedTuple):
+class TreeDraft(NamedTuple):
     """Nodes in any order that starts at the root and keeps siblings together.
 
     What a leaf says of a test or of children is ignored, as are nodes that nothing leads to.
@@ -31,10 +31,17 @@ class Kind(NamedTuple):
     has_empty_branches: bool
     n_classes: int
     n_categories: Ints
+    smoothing: float = 0.0
 
     @classmethod
     def of(cls, tree: Tree) -> Kind:
-        return cls(tree.criterion, tree.has_empty_branches, tree.n_classes, tree.n_categories)
+        return cls(
+            tree.criterion,
+            tree.has_empty_branches,
+            tree.n_classes,
+            tree.n_categories,
+            tree.smoothing,
+        )
 
 
 @kernel
@@ -70,7 +77,7 @@ def _runs(starts: Ints, counts: Ints) -> tuple[Ints, Longs]:
     return offsets, np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(counts)
 
 
-def finish(draft: Draft, kind: Kind) -> Tree:
+def finish(draft: TreeDraft, kind: Kind) -> Tree:
     order = breadth_first(draft.router.steps)
     steps, first_class = draft.router.steps.take(order), draft.first_class[order]
     is_test = steps["column"] != LEAF

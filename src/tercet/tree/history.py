@@ -3,12 +3,12 @@
 import numpy as np
 
 from tercet.arrays import Array, Floats
-from tercet.tree.criteria import Rule
-from tercet.tree.drafts import Draft, offsets_of
-from tercet.tree.examples import Examples
+from tercet.tree.criteria import GrowthRule
+from tercet.tree.drafts import TreeDraft, offsets_of
 from tercet.tree.levels import GROUP, NODE
 from tercet.tree.routing import BLEND, LEAF, STEP, TIE, Router
 from tercet.tree.splits import LISTED
+from tercet.tree.training_rows import TrainingRows
 
 
 class History:
@@ -29,9 +29,9 @@ class History:
         listed["node"] += first_id
         self.listed.append(listed.copy())
 
-    def draft(self, examples: Examples, rule: Rule) -> Draft:
+    def draft(self, training: TrainingRows, rule: GrowthRule) -> TreeDraft:
         nodes, groups = _joined(self.nodes, NODE), _joined(self.groups, GROUP)
-        listed, matrix = _joined(self.listed, LISTED), examples.matrix
+        listed, matrix = _joined(self.listed, LISTED), training.matrix
         steps = np.zeros(len(nodes), STEP)
         steps["column"], steps["blank_branch"] = nodes["column"], nodes["blank_branch"]
         steps["first_child"], steps["n_children"] = nodes["first_child_id"], nodes["n_branches"]
@@ -52,7 +52,7 @@ class History:
 
         offsets = offsets_of(nodes["n_groups"])
         router = Router(steps, codes, listed["branch"].copy())
-        return Draft(router, offsets[:-1], offsets[1:], groups["label"], groups["weight"])
+        return TreeDraft(router, offsets[:-1], offsets[1:], groups["label"], groups["weight"])
 
 
 def midpoints(below: Floats, above: Floats) -> Floats:

@@ -12,8 +12,8 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
-from tercet.tree.casts import Record, wide
-from tercet.tree.criteria import Rule, impurity, term
+from tercet.tree.criteria import GrowthRule, impurity, term
+from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.routing import BLEND, LEAF
 
 CLOSED = -1  # the slot of a node that may not be split
@@ -41,7 +41,7 @@ NODE = np.dtype(
 GROUP = np.dtype([("weight", np.float64), ("label", np.int32), ("stop_case", np.int32)])
 
 
-class Level(NamedTuple):
+class TreeLevel(NamedTuple):
     nodes: Array  # NODE
     groups: Array  # GROUP
     case_row: Ints
@@ -49,7 +49,7 @@ class Level(NamedTuple):
     case_weight: Floats  # empty while every case weighs 1
 
     @classmethod
-    def empty(cls, n_nodes: int, n_groups: int, n_cases: int, weighted: bool) -> Level:
+    def empty(cls, n_nodes: int, n_groups: int, n_cases: int, weighted: bool) -> TreeLevel:
         return cls(
             np.zeros(n_nodes, NODE),
             np.empty(n_groups, GROUP),
@@ -73,14 +73,14 @@ def weight_of(case_weight: Floats, case: int) -> float:
 
 
 @kernel
-def tally_nodes(level: Level, rule: Rule, open_nodes: Ints) -> tuple[int, int]:
+def tally_nodes(level: TreeLevel, rule: GrowthRule, open_nodes: Ints) -> tuple[int, int]:
     """Find each node's groups, and list the nodes that may be split. Returns the two counts."""
     compile_as_written()
     n_groups = n_open = 0
     for place in range(len(level.nodes)):
         node = level.nodes[place]
         node["first_group"], node["column"], node["blank_branch"] = n_groups, LEAF, BLEND
-        case = wide(node["first_case"])
+        case = as_int64(node["first_case"])
         stop, total, heaviest, terms = case + node["n_cases"], 0.0, 0.0, 0.0
         while case < stop:
             label, weight = level.case_group[case], 0.0
@@ -124,7 +124,7 @@ def count_children(nodes: Array, open_nodes: Ints, first_id: int) -> tuple[int, 
 
 
 @inlined
-def _place_case(level: Level, case: int, below: Level, new_case: int, share: float) -> None:
+def _place_case(level: TreeLevel, case: int, below: TreeLevel, new_case: int, share: float) -> None:
     old, new = np.uint32(case), np.uint32(new_case)
     below.case_row[new] = level.case_row[old]
     below.case_group[new] = level.groups[np.uint32(level.case_group[old])]["label"]
@@ -136,18 +136,18 @@ def _place_case(level: Level, case: int, below: Level, new_case: int, share: flo
 @inlined
 def _next_case(child: Record) -> int:
     child["n_cases"] += 1
-    return wide(child["first_case"] + child["n_cases"] - 1)
+    return as_int64(child["first_case"] + child["n_cases"] - 1)
 
 
 @kernel
-def move_in_two(level: Level, parents: Array, moves: Moves, below: Level) -> None:
+def move_in_two(level: TreeLevel, parents: Array, moves: Moves, below: TreeLevel) -> None:
     """`move_in_many` for the usual splits, in two with nothing blended. It has nothing to guess."""
     left = 0
     for slot in range(len(parents)):
         node = parents[slot]
         if node["column"] == LEAF:
             continue
-        first, n_right = wide(node["first_case"]), 0
+        first, n_right = as_int64(node["first_case"]), 0
         for case in range(first, first + node["n_cases"]):
             n_right += moves.branch[np.uint32(case)]
         right = left + node["n_cases"] - n_right
@@ -163,7 +163,7 @@ def move_in_two(level: Level, parents: Array, moves: Moves, below: Level) -> Non
 
 
 @kernel
-def move_in_many(level: Level, parents: Array, moves: Moves, below: Level) -> None:
+def move_in_many(level: TreeLevel, parents: Array, moves: Moves, below: TreeLevel) -> None:
     """Give the children their cases, in the parent's order, and note in `moves` where each went."""
     compile_as_written()
     n_cases = n_copies = 0
@@ -172,7 +172,7 @@ def move_in_many(level: Level, parents: Array, moves: Moves, below: Level) -> No
         if node["column"] == LEAF:
             continue
         children = below.nodes[node["first_child"] :][: node["n_branches"]]
-        first, known_weight = wide(node["first_case"]), 0.0
+        first, known_weight = as_int64(node["first_case"]), 0.0
         for case in range(first, first + node["n_cases"]):
             if moves.branch[case] != BLEND:
                 child, weight = children[moves.branch[case]], weight_of(level.case_weight, case)

@@ -15,14 +15,14 @@ from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.runtime import progress
-from tercet.tree.casts import Record, wide
+from tercet.tree.case_stack import NEW_LEAF, CaseStack, divide, enter, tally
 from tercet.tree.classification import Tree
 from tercet.tree.criteria import J48_TOLERANCE
-from tercet.tree.descent import NEW_LEAF, Descent, divide, enter, tally
-from tercet.tree.drafts import Draft, Kind, finish
-from tercet.tree.examples import Examples
+from tercet.tree.drafts import Kind, TreeDraft, finish
+from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.routing import BLEND, LEAF, STEP, Router
 from tercet.tree.sorting import shell_sort
+from tercet.tree.training_rows import TrainingRows
 
 SLACK = 0.1  # the smaller tree wins if it is estimated to be no more than this much worse
 KEEP, MAKE_LEAF, RAISE = range(3)
@@ -80,28 +80,28 @@ def estimate_errors(weight: float, errors: float, bound: _Bound) -> float:
 
 
 @inlined
-def _leaf_errors(descent: Descent, n_present: int, bound: _Bound) -> float:
+def _leaf_errors(stack: CaseStack, n_present: int, bound: _Bound) -> float:
     """The estimate for the classes that `tally` has found, which it clears."""
     compile_as_written()
     weight = heaviest = 0.0
     for place in range(n_present):
-        label = descent.present[place]
-        weight += descent.sums[label]
-        heaviest = max(heaviest, descent.sums[label])
-        descent.sums[label] = 0.0
+        label = stack.present[place]
+        weight += stack.sums[label]
+        heaviest = max(heaviest, stack.sums[label])
+        stack.sums[label] = 0.0
     return estimate_errors(weight, weight - heaviest, bound)
 
 
 @inlined
 def _errors_if_raised(
-    descent: Descent, out: _Output, written: Ints, at: int, adding: bool, bound: _Bound
+    stack: CaseStack, out: _Output, written: Ints, at: int, adding: bool, bound: _Bound
 ) -> float:
     """The estimate for the heaviest branch of frame `at - 1`, given all of that frame's cases.
 
     When `adding`, only the other branches' cases are sent, to join those that the leaves have.
     """
     compile_as_written()
-    frames = descent.frames
+    frames = stack.frames
     parent, frame = frames[at - 1], frames[at]
     frame["node"], frame["top"], frame["share"] = parent["heaviest"], parent["top"], 1.0
     frame["start"], frame["stop"] = (
@@ -116,54 +116,54 @@ def _errors_if_raised(
     while n_frames > at:
         n_frames -= 1
         frame = frames[n_frames]
-        if not enter(descent, frame):
+        if not enter(stack, frame):
             return _OUT_OF_ROOM
         node = frame["node"]
-        if node != NEW_LEAF and descent.router.steps[node]["column"] != LEAF:
-            count = divide(descent, n_frames, n_frames)
+        if node != NEW_LEAF and stack.router.steps[node]["column"] != LEAF:
+            count = divide(stack, n_frames, n_frames)
             n_frames += count
             if adding and (count == 0 or frame["extra_stop"] > frame["extra_start"]):
                 return _MET_A_BLANK
             continue
-        n_present = tally(descent, frame)
+        n_present = tally(stack, frame)
         if adding and node != NEW_LEAF:
             errors -= out.errors[written[node]]
             for place in range(out.first_class[written[node]], out.stop_class[written[node]]):
                 label = out.classes[place]
-                descent.present[n_present] = label
-                n_present += descent.sums[label] == 0
-                descent.sums[label] += out.class_weights[place]
-        errors += _leaf_errors(descent, n_present, bound)
+                stack.present[n_present] = label
+                n_present += stack.sums[label] == 0
+                stack.sums[label] += out.class_weights[place]
+        errors += _leaf_errors(stack, n_present, bound)
     return errors
 
 
 @inlined
 def _write_node(
-    descent: Descent, frame: Record, out: _Output, state: Record, bound: _Bound
+    stack: CaseStack, frame: Record, out: _Output, state: Record, bound: _Bound
 ) -> None:
     compile_as_written()
-    node, n_present = frame["written"], tally(descent, frame)
-    shell_sort(descent.present[:n_present])
+    node, n_present = frame["written"], tally(stack, frame)
+    shell_sort(stack.present[:n_present])
     out.first_class[node] = state["classes"]
     for place in range(n_present):
-        label = descent.present[place]
+        label = stack.present[place]
         out.classes[state["classes"]], out.class_weights[state["classes"]] = (
             label,
-            descent.sums[label],
+            stack.sums[label],
         )
         state["classes"] += 1
     out.stop_class[node] = state["classes"]
-    out.errors[node] = frame["errors"] = _leaf_errors(descent, n_present, bound)
+    out.errors[node] = frame["errors"] = _leaf_errors(stack, n_present, bound)
     out.steps[node]["column"], frame["additive"] = LEAF, frame["node"] != NEW_LEAF
 
 
 @inlined
-def _write_test(descent: Descent, at: int, out: _Output, state: Record) -> None:
+def _write_test(stack: CaseStack, at: int, out: _Output, state: Record) -> None:
     """Divide frame `at`, write its test, and find its heaviest branch: the last, on a tie."""
     compile_as_written()
-    frame = descent.frames[at]
-    source, step = descent.router.steps[frame["node"]], out.steps[frame["written"]]
-    count = divide(descent, wide(at), at + 1)
+    frame = stack.frames[at]
+    source, step = stack.router.steps[frame["node"]], out.steps[frame["written"]]
+    count = divide(stack, as_int64(at), at + 1)
     step["column"], step["threshold"], step["blank_branch"] = (
         source["column"],
         source["threshold"],
@@ -173,7 +173,7 @@ def _write_test(descent: Descent, at: int, out: _Output, state: Record) -> None:
     step["n_children"], step["n_categories"] = count, count if source["n_categories"] else 0
     heaviest = 0.0
     for branch in range(count):
-        child = descent.frames[at + 1 + branch]
+        child = stack.frames[at + 1 + branch]
         child["parent"], child["written"], child["divided"] = at, state["nodes"] + branch, False
         out.categories[child["written"]], out.branches[child["written"]] = child["category"], branch
         if child["weight"] >= heaviest - J48_TOLERANCE:
@@ -187,17 +187,17 @@ def _write_test(descent: Descent, at: int, out: _Output, state: Record) -> None:
 
 @inlined
 def _decide(
-    descent: Descent, at: int, out: _Output, written: Ints, decision: Record, bound: _Bound
+    stack: CaseStack, at: int, out: _Output, written: Ints, decision: Record, bound: _Bound
 ) -> bool:
     """Weigh frame `at` as a leaf, as it stands and raised. False if there was no room."""
     compile_as_written()
-    frame = descent.frames[at]
+    frame = stack.frames[at]
     as_leaf = as_branch = float(out.errors[frame["written"]])
     heaviest, adding = frame["heaviest"], frame["additive"] != 0
-    if heaviest != NEW_LEAF and descent.router.steps[heaviest]["column"] != LEAF:
+    if heaviest != NEW_LEAF and stack.router.steps[heaviest]["column"] != LEAF:
         as_branch = _MET_A_BLANK
         while as_branch == _MET_A_BLANK:
-            as_branch = _errors_if_raised(descent, out, written, at + 1, adding, bound)
+            as_branch = _errors_if_raised(stack, out, written, at + 1, adding, bound)
             adding = False
     decision["node"], decision["heaviest"] = frame["node"], heaviest
     decision["as_leaf"], decision["as_subtree"], decision["as_branch"] = (
@@ -213,31 +213,31 @@ def _decide(
 
 
 @kernel
-def _prune(descent: Descent, out: _Output, written: Ints, states: Array, bound: _Bound) -> int:
+def _prune(stack: CaseStack, out: _Output, written: Ints, states: Array, bound: _Bound) -> int:
     """Carry on from `states[0]`. `written` gives the place in `out` of each node of the source."""
     compile_as_written()
-    state, frames, steps, n_cases = states[0], descent.frames, descent.router.steps, 0
+    state, frames, steps, n_cases = states[0], stack.frames, stack.router.steps, 0
     while state["frames"]:
         at = state["frames"] - 1
         frame = frames[at]
         if n_cases > _SLICE_CASES:
             return _PAUSED
-        if max(state["nodes"], state["classes"], state["decisions"]) + len(descent.sums) > len(
+        if max(state["nodes"], state["classes"], state["decisions"]) + len(stack.sums) > len(
             out.steps
-        ) or not enter(descent, frame):
+        ) or not enter(stack, frame):
             return _NO_ROOM
         n_cases += frame["stop"] - frame["start"]
 
         if not frame["divided"]:
-            _write_node(descent, frame, out, state, bound)
+            _write_node(stack, frame, out, state, bound)
             if frame["node"] != NEW_LEAF:
                 written[frame["node"]] = frame["written"]
                 if steps[frame["node"]]["column"] != LEAF:
-                    _write_test(descent, at, out, state)
+                    _write_test(stack, at, out, state)
                     continue
         else:
             decision, node = out.decisions[state["decisions"]], frame["written"]
-            if not _decide(descent, at, out, written, decision, bound):
+            if not _decide(stack, at, out, written, decision, bound):
                 return _NO_ROOM
             state["decisions"] += 1
             if decision["action"] != KEEP:  # take back what was written, and start the node again
@@ -262,10 +262,12 @@ def _prune(descent: Descent, out: _Output, written: Ints, states: Array, bound: 
     return _DONE
 
 
-def prune_with_decisions(tree: Tree, examples: Examples, confidence: float) -> tuple[Tree, Array]:
+def prune_with_decisions(
+    tree: Tree, training: TrainingRows, confidence: float
+) -> tuple[Tree, Array]:
     """The pruned tree, and the DECISION at each step, which names nodes of the given tree."""
-    descent = Descent.start(tree, examples)
-    size = len(tree.classes) + 2 * len(descent.sums)
+    stack = CaseStack.start(tree, training)
+    size = len(tree.classes) + 2 * len(stack.sums)
     dtypes = (
         STEP,
         np.int32,
@@ -281,20 +283,20 @@ def prune_with_decisions(tree: Tree, examples: Examples, confidence: float) -> t
     written, states = np.empty(len(tree), np.int32), np.array([(1, 1, 0, 0)], _STATE)
     bound = _Bound(float(confidence), -NormalDist().inv_cdf(confidence))
     with progress.task("Pruning the tree", None) as task:
-        while (status := _prune(descent, out, written, states, bound)) != _DONE:
+        while (status := _prune(stack, out, written, states, bound)) != _DONE:
             task.update(0)
             if status == _NO_ROOM:
                 out = _Output(*map(_doubled, out))
-                descent = descent._replace(cases=_doubled(descent.cases))
+                stack = stack._replace(cases=_doubled(stack.cases))
 
     router = Router(out.steps, out.categories, out.branches)
-    draft = Draft(router, out.first_class, out.stop_class, out.classes, out.class_weights)
+    draft = TreeDraft(router, out.first_class, out.stop_class, out.classes, out.class_weights)
     return finish(draft, Kind.of(tree)), out.decisions[: states["decisions"][0]]
 
 
-def prune_pessimistic(tree: Tree, examples: Examples, confidence: float) -> Tree:
+def prune_pessimistic(tree: Tree, training: TrainingRows, confidence: float) -> Tree:
     """Prune a tree that `grow_c45` grew on these examples. A lower confidence prunes more."""
-    return prune_with_decisions(tree, examples, confidence)[0]
+    return prune_with_decisions(tree, training, confidence)[0]
 
 
 def _doubled(array: Array) -> Array:

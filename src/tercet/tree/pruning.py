@@ -8,14 +8,14 @@ import numpy as np
 from tercet.arrays import Array, Bools, Floats, Ints
 from tercet.numerics.jit import kernel
 from tercet.tree.classification import Tree
-from tercet.tree.drafts import Draft, Kind, breadth_first, finish
-from tercet.tree.examples import Examples
+from tercet.tree.drafts import Kind, TreeDraft, breadth_first, finish
 from tercet.tree.routing import LEAF, TIE
+from tercet.tree.training_rows import TrainingRows
 
 COLLAPSE_SLACK = 1e-3  # C4.5 keeps a subtree that lowers the training errors by more than this
 
 
-class Costs(NamedTuple):
+class PruningCosts(NamedTuple):
     """Each node's cost as a leaf and with its test, and whether it becomes a leaf."""
 
     as_leaf: Floats
@@ -38,7 +38,8 @@ def with_leaves(tree: Tree, leaves: Bools) -> Tree:
         tree.class_offsets,
     )
     return finish(
-        Draft(router, offsets[:-1], offsets[1:], tree.classes, tree.class_weights), Kind.of(tree)
+        TreeDraft(router, offsets[:-1], offsets[1:], tree.classes, tree.class_weights),
+        Kind.of(tree),
     )
 
 
@@ -47,7 +48,7 @@ def kept_nodes(tree: Tree, leaves: Bools) -> Ints:
     return breadth_first(_steps_with_leaves(tree, leaves))
 
 
-def best_first(tree: Tree, max_leaves: int) -> Costs:
+def best_first(tree: Tree, max_leaves: int) -> PruningCosts:
     """What best-first growth keeps of a binary tree: at each turn, the most useful split."""
     decreases, leaves = tree.decreases.round(12), np.ones(len(tree), np.bool_)
     waiting, n_leaves = [(0.0, 0)], 1
@@ -58,7 +59,7 @@ def best_first(tree: Tree, max_leaves: int) -> Costs:
             n_leaves += 1
             for child in range(tree.child_offsets[node], tree.child_offsets[node + 1]):
                 heapq.heappush(waiting, (-decreases[child], child))
-    return Costs(_risks(tree), _risks(tree) - tree.decreases, leaves)
+    return PruningCosts(_risks(tree), _risks(tree) - tree.decreases, leaves)
 
 
 @kernel
@@ -82,11 +83,13 @@ def subtree_costs(tree: Tree, as_leaf: Floats, pruning: bool, own: Floats | None
     return as_subtree
 
 
-def _leaves_unless_worse(as_leaf: Floats, as_subtree: Floats, slack: float | Floats) -> Costs:
-    return Costs(as_leaf, as_subtree, as_leaf <= as_subtree + slack)
+def _leaves_unless_worse(
+    as_leaf: Floats, as_subtree: Floats, slack: float | Floats
+) -> PruningCosts:
+    return PruningCosts(as_leaf, as_subtree, as_leaf <= as_subtree + slack)
 
 
-def training_errors(tree: Tree) -> Costs:
+def training_errors(tree: Tree) -> PruningCosts:
     """C4.5's collapsing."""
     errors = tree.errors
     return _leaves_unless_worse(errors, subtree_costs(tree, errors, pruning=False), COLLAPSE_SLACK)
@@ -96,7 +99,7 @@ def _risks(tree: Tree) -> Floats:
     return np.asarray(tree.impurities * tree.weights / tree.weights[0])
 
 
-def cost_complexity(tree: Tree, alpha: float) -> Costs:
+def cost_complexity(tree: Tree, alpha: float) -> PruningCosts:
     """CART's: the leaves' impurities, by their share of the weight, plus `alpha` for each."""
     costs = _risks(tree) + alpha
     return _leaves_unless_worse(costs, subtree_costs(tree, costs, pruning=True), costs * 1e-12)
@@ -131,7 +134,7 @@ def cost_complexity_path(tree: Tree) -> tuple[Floats, Floats]:
     return alphas[last_of_equals], path[:, 1].cumsum()[last_of_equals]
 
 
-def holdout_errors(tree: Tree, holdout: Examples, when: str) -> Costs:
+def holdout_errors(tree: Tree, holdout: TrainingRows, when: str) -> PruningCosts:
     """Reduced-error pruning: a test stays only if it gets fewer held-out rows wrong.
 
     "pre" judges a test with its branches as leaves, as if before growing them; "post" judges it
@@ -151,5 +154,5 @@ def holdout_errors(tree: Tree, holdout: Examples, when: str) -> Costs:
     return _leaves_unless_worse(errors, with_test, errors * TIE)
 
 
-def prune_reduced_error(tree: Tree, holdout: Examples, when: str) -> Tree:
+def prune_reduced_error(tree: Tree, holdout: TrainingRows, when: str) -> Tree:
     return with_leaves(tree, holdout_errors(tree, holdout, when).leaves)

@@ -8,7 +8,7 @@ from tercet.arrays import Array, Bools, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.views import matrix
-from tercet.tree.casts import wide
+from tercet.tree.kernel_types import as_int64
 
 LEAF = -1  # in place of a column
 BLEND = -1  # in place of a branch or child: a blank goes down every branch
@@ -38,7 +38,7 @@ class Router(NamedTuple):
     category_branches: Ints
 
 
-class Answers(NamedTuple):
+class NodeProbabilities(NamedTuple):
     """Each node's class probabilities, and its share of its parent's weight."""
 
     offsets: Longs
@@ -55,7 +55,7 @@ class Lineage(NamedTuple):
     shares: Floats
 
 
-class Visits(NamedTuple):
+class NodeVisits(NamedTuple):
     """The nodes that rows reach, how much of the row arrives, and whether it stays there."""
 
     nodes: Ints
@@ -63,7 +63,7 @@ class Visits(NamedTuple):
     stays: Bools
 
     @classmethod
-    def empty(cls, size: int) -> Visits:
+    def empty(cls, size: int) -> NodeVisits:
         return cls(np.empty(size, np.int32), np.empty(size), np.empty(size, np.bool_))
 
 
@@ -78,13 +78,13 @@ def child_for(router: Router, node: int, value: float) -> int:
     if len(router.categories) == 0:
         return first_child + above
     # Both kinds of test at once, since the processor cannot guess which comes next.
-    low_code = wide(value if 0 <= value < SHORTCUTS else SHORTCUTS)
+    low_code = as_int64(value if 0 <= value < SHORTCUTS else SHORTCUTS)
     by_number = (step["n_categories"] == 0) * (1 + above)
     found: int = by_number + (step["shortcuts"] >> 4 * low_code & 15)
     if found:
         return first_child + found - 1
-    code = wide(value)
-    place, count = wide(step["first_category"]), wide(step["n_categories"])
+    code = as_int64(value)
+    place, count = as_int64(step["first_category"]), as_int64(step["n_categories"])
     while count > 1:
         half = count >> 1
         place += half & (router.categories[np.uint32(place + half)] - code - 1) >> 63
@@ -135,13 +135,13 @@ def find_stops(
 
 @inlined
 def _visit(
-    router: Router, shares: Floats, row: Floats, column_step: int, start: int, visits: Visits
+    router: Router, shares: Floats, row: Floats, column_step: int, start: int, visits: NodeVisits
 ) -> int:
     """List the nodes that one row reaches from node `start`, and count them."""
     visits.nodes[0], visits.shares[0] = start, 1.0
     place, count = 0, 1
     while place < count:
-        node = wide(visits.nodes[place])
+        node = as_int64(visits.nodes[place])
         step = router.steps[node]
         child = STAY
         if step["column"] != LEAF:
@@ -160,7 +160,7 @@ def _visit(
 
 
 @kernel
-def copy_probabilities(answers: Answers, stops: Ints, out: Floats) -> None:
+def copy_probabilities(answers: NodeProbabilities, stops: Ints, out: Floats) -> None:
     """Fill the rows of `out`, which is zero, that stop at one node."""
     for row in range(len(stops)):
         if stops[row] >= 0:
@@ -171,12 +171,12 @@ def copy_probabilities(answers: Answers, stops: Ints, out: Floats) -> None:
 @kernel
 def blend_probabilities(
     router: Router,
-    answers: Answers,
+    answers: NodeProbabilities,
     cells: Floats,
     row_step: int,
     column_step: int,
     stops: Ints,
-    visits: Visits,
+    visits: NodeVisits,
     out: Floats,
 ) -> None:
     """Fill the rows of `out`, which is zero, that blend. `visits` has room for every node."""
@@ -208,7 +208,7 @@ def list_visits(
     column_step: int,
     stops: Ints,
     offsets: Longs,
-    visits: Visits,
+    visits: NodeVisits,
     counting: bool,
 ) -> None:
     """List each row's visits from `offsets[row]` on; when `counting`, only find the offsets.
@@ -216,10 +216,10 @@ def list_visits(
     A row has come whole through the ancestors of its stop, so only what lies below is tested.
     """
     for row in range(len(stops)):
-        stop = wide(stops[row] if stops[row] >= 0 else ~stops[row])
+        stop = as_int64(stops[row] if stops[row] >= 0 else ~stops[row])
         at = 0 if counting else offsets[row] + lineage.depths[stop]
-        room = Visits(visits.nodes[at:], visits.shares[at:], visits.stays[at:])
-        count = _visit(router, lineage.shares, cells[row * row_step :], column_step, stop, room)
+        scratch = NodeVisits(visits.nodes[at:], visits.shares[at:], visits.stays[at:])
+        count = _visit(router, lineage.shares, cells[row * row_step :], column_step, stop, scratch)
         if counting:
             offsets[row + 1] = offsets[row] + lineage.depths[stop] + count
             continue

@@ -7,8 +7,8 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.jit import inlined
-from tercet.tree.casts import Record
-from tercet.tree.criteria import Rule
+from tercet.tree.criteria import GrowthRule
+from tercet.tree.kernel_types import Record
 
 NO_SPLIT = -math.inf  # in place of a gain
 
@@ -26,7 +26,7 @@ CANDIDATE = np.dtype(
 )
 
 
-class Search(NamedTuple):
+class SplitSearch(NamedTuple):
     """Arrays by slot. `to_beat` and `perfect` only save work, so threads may race to set them."""
 
     open_nodes: Ints
@@ -38,7 +38,7 @@ class Search(NamedTuple):
     tried: Floats
 
     @classmethod
-    def start(cls, open_nodes: Ints, n_columns: int, n_tried: int) -> Search:
+    def start(cls, open_nodes: Ints, n_columns: int, n_tried: int) -> SplitSearch:
         to_beat, perfect = np.zeros(len(open_nodes)), np.empty_like(open_nodes)
         perfect.fill(n_columns)
         candidates = np.empty((n_columns, len(open_nodes)), CANDIDATE)
@@ -46,7 +46,7 @@ class Search(NamedTuple):
         return cls(open_nodes, candidates, to_beat, perfect, np.empty(len(open_nodes)), tried)
 
 
-class Tallies(NamedTuple):
+class ClassTotals(NamedTuple):
     """Room for a weight for each of a node's classes."""
 
     left: Floats
@@ -55,7 +55,7 @@ class Tallies(NamedTuple):
 
 
 @inlined
-def begin(search: Search, bounds: Longs, column: int, slot: int) -> bool:
+def begin(search: SplitSearch, bounds: Longs, column: int, slot: int) -> bool:
     """Clear a candidate, and say whether the column varies at the node and could still win."""
     candidate = search.candidates[column, slot]
     candidate["gain"], candidate["charge"] = NO_SPLIT, 0.0
@@ -64,7 +64,7 @@ def begin(search: Search, bounds: Longs, column: int, slot: int) -> bool:
 
 
 @inlined
-def announce(search: Search, column: int, node: Record, rule: Rule) -> None:
+def announce(search: SplitSearch, column: int, node: Record, rule: GrowthRule) -> None:
     """Let the node's other columns know what they have to beat."""
     slot = node["slot"]
     gain = search.candidates[column, slot]["gain"]

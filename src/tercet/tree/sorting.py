@@ -14,7 +14,7 @@ from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.numerics.views import matrix
 from tercet.runtime.threads import run_blocks
-from tercet.tree.lists import BLANK_RANK, CASE, Lists
+from tercet.tree.sorted_columns import BLANK_RANK, CASE, SortedColumns
 
 _MAGNITUDE = 2**63 - 1
 _INFINITY = 0x7FF << 52
@@ -27,7 +27,7 @@ _SLICE_CELLS = 10_000_000  # Ctrl-C is heard between slices
 _COLUMN = np.dtype([("common_key", np.int64), ("lost_bits", np.int64)])
 
 
-class Source(NamedTuple):
+class KeySource(NamedTuple):
     bits: Longs  # the matrix's cells
     row_step: int
     column_step: int
@@ -36,32 +36,40 @@ class Source(NamedTuple):
     columns: Array  # _COLUMN
 
     @classmethod
-    def of(cls, table: Floats, case_row: Ints) -> Source:
+    def of(cls, table: Floats, case_row: Ints) -> KeySource:
         cells, row_step, column_step = flat_view(table)
         case_bits, columns = len(case_row).bit_length(), np.zeros(table.shape[1], _COLUMN)
         return cls(cells.view(np.int64), row_step, column_step, case_row, case_bits, columns)
 
 
-def gather_keys(source: Source, n_threads: int) -> Lists:
+def gather_keys(source: KeySource, n_threads: int) -> SortedColumns:
     """Lists of the keys of all but each column's commonest value, not yet sorted."""
     n_cases, n_columns = len(source.case_row), len(source.columns)
     bounds = (np.arange(n_columns) * n_cases).repeat(2).reshape(-1, 2)
-    lists = Lists(np.empty(n_columns * n_cases, np.int64), bounds, np.zeros(n_columns, np.int32))
+    sorted_columns = SortedColumns(
+        np.empty(n_columns * n_cases, np.int64), bounds, np.zeros(n_columns, np.int32)
+    )
 
     def gather(start: int, stop: int) -> None:
         tile, step = np.empty(_TILE, np.int64), _SLICE_CELLS // (stop - start) + 1
         for first in range(0, n_cases, step):
-            _gather_keys(source, start, stop, first, min(first + step, n_cases), lists, tile)
+            _gather_keys(
+                source, start, stop, first, min(first + step, n_cases), sorted_columns, tile
+            )
 
     run_blocks(gather, n_columns, -(-n_columns // n_threads), n_threads)
-    return lists
+    return sorted_columns
 
 
-def sort_columns(source: Source, columns: Longs, lists: Lists, spare: Longs) -> None:
+def sort_columns(
+    source: KeySource, columns: Longs, sorted_columns: SortedColumns, spare: Longs
+) -> None:
     """Turn these columns' keys into sorted entries."""
     counts = np.empty(len(source.case_row) + 1, np.int32)
     for column in columns.tolist():
-        entries = lists.entries[lists.bounds[column, 0] : lists.bounds[column, 1]]
+        entries = sorted_columns.entries[
+            sorted_columns.bounds[column, 0] : sorted_columns.bounds[column, 1]
+        ]
         if len(entries) < _FEW_ENTRIES or not _rank_whole_numbers(
             source, column, entries, spare, counts
         ):
@@ -84,7 +92,7 @@ def shell_sort(values: Longs) -> None:
 
 
 @inlined
-def _bits_at(source: Source, column: int, case: int) -> int:
+def _bits_at(source: KeySource, column: int, case: int) -> int:
     row = source.case_row[np.uint32(case)]
     return int(source.bits[np.uint64(row * source.row_step + column * source.column_step)])
 
@@ -104,7 +112,7 @@ def _value_of(key: int) -> float:
 
 
 @inlined
-def _elect_commonest(source: Source, column: int, common_row: Ints, sample: Longs) -> None:
+def _elect_commonest(source: KeySource, column: int, common_row: Ints, sample: Longs) -> None:
     """Any value would do: the choice changes the speed, and not the tree."""
     compile_as_written()
     n_cases, most = len(source.case_row), 0
@@ -123,12 +131,12 @@ def _elect_commonest(source: Source, column: int, common_row: Ints, sample: Long
 
 @kernel
 def _gather_keys(
-    source: Source,
+    source: KeySource,
     first_column: int,
     stop_column: int,
     first_case: int,
     stop_case: int,
-    lists: Lists,
+    sorted_columns: SortedColumns,
     tile: Longs,
 ) -> None:
     low_bits = (1 << source.case_bits) - 1
@@ -137,7 +145,7 @@ def _gather_keys(
         size = min(_TILE, stop_case - first)
         for column in range(first_column, stop_column):
             if first == 0:
-                _elect_commonest(source, column, lists.common_row, tile)
+                _elect_commonest(source, column, sorted_columns.common_row, tile)
             if source.column_step == 1 and (column - first_column) % 8 == 0:  # a new cache line
                 for case in range(first + size, min(first + size + _TILE, stop_case)):
                     prefetch(rows, source.case_row[np.uint32(case)], column + 7)
@@ -147,18 +155,18 @@ def _gather_keys(
             for place in range(size):
                 tile[place] = _key_of(tile[place])
                 seen |= tile[place]
-            end, common = lists.bounds[column, 1], source.columns[column]["common_key"]
+            end, common = sorted_columns.bounds[column, 1], source.columns[column]["common_key"]
             for place in range(size):
                 key = tile[place]
-                lists.entries[np.uint64(end)] = key & ~low_bits | first + place
+                sorted_columns.entries[np.uint64(end)] = key & ~low_bits | first + place
                 end += key != common
-            lists.bounds[column, 1] = end
+            sorted_columns.bounds[column, 1] = end
             source.columns[column]["lost_bits"] |= seen & low_bits
 
 
 @kernel
 def _rank_whole_numbers(
-    source: Source, column: int, keys: Longs, spare: Longs, counts: Ints
+    source: KeySource, column: int, keys: Longs, spare: Longs, counts: Ints
 ) -> bool:
     """Turn keys into sorted entries by counting, if the values are whole and close together."""
     compile_as_written()
@@ -193,7 +201,7 @@ def _rank_whole_numbers(
 
 
 @kernel
-def _rank_sorted_keys(source: Source, column: int, keys: Longs) -> None:
+def _rank_sorted_keys(source: KeySource, column: int, keys: Longs) -> None:
     """Turn keys, sorted but for their lost bits, into sorted entries."""
     compile_as_written()
     common, low_bits = source.columns[column]["common_key"], (1 << source.case_bits) - 1

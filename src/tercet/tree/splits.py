@@ -5,13 +5,13 @@ import numpy as np
 from tercet.arrays import Array, Bools, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
-from tercet.tree.casts import Record, wide
-from tercet.tree.categories import COMMON, Table, split_categories
-from tercet.tree.criteria import J48_TOLERANCE, Rule
-from tercet.tree.levels import Level
-from tercet.tree.lists import BLANK_RANK, CASE, Lists, Segment, row_at, segment_at
+from tercet.tree.categories import COMMON, ContingencyTable, split_categories
+from tercet.tree.criteria import J48_TOLERANCE, GrowthRule
+from tercet.tree.kernel_types import Record, as_int64
+from tercet.tree.levels import TreeLevel
 from tercet.tree.routing import BLEND, LEAF
-from tercet.tree.search import NO_SPLIT, Search, Tallies
+from tercet.tree.search import NO_SPLIT, ClassTotals, SplitSearch
+from tercet.tree.sorted_columns import BLANK_RANK, CASE, Segment, SortedColumns, row_at, segment_at
 
 AVERAGE_SLACK = 1e-3  # C4.5 takes a gain this far below the average
 DROPPED, ELIGIBLE = -1, 1  # a candidate's standing; it is 0 if the gain is below the average
@@ -21,7 +21,7 @@ LISTED = np.dtype([("node", np.int32), ("row", np.int32), ("branch", np.int32)])
 
 
 @inlined
-def _by_gain(candidates: Array, slot: int, weight: float, rule: Rule) -> int:
+def _by_gain(candidates: Array, slot: int, weight: float, rule: GrowthRule) -> int:
     tolerance = rule.tolerance * weight
     chosen, best = LEAF, NO_SPLIT
     for column in range(len(candidates)):
@@ -76,8 +76,8 @@ def _send(entries: Longs, branch: int, branches: Ints) -> None:
 @inlined
 def _apply_cut(segment: Segment, cut: Record, node: Record, multiway: bool, branches: Ints) -> None:
     compile_as_written()
-    n_below, n_listed = wide(cut["n_below"]), len(segment.entries) - segment.n_blank
-    common_branch = wide(n_below <= segment.n_lower)
+    n_below, n_listed = as_int64(cut["n_below"]), len(segment.entries) - segment.n_blank
+    common_branch = as_int64(n_below <= segment.n_lower)
     start = 0 if common_branch else n_below - segment.n_common
     stop = n_below if common_branch else n_listed
     _send_all(node, common_branch, branches)
@@ -87,15 +87,15 @@ def _apply_cut(segment: Segment, cut: Record, node: Record, multiway: bool, bran
         node["n_blended"] = segment.n_blank
     elif segment.n_blank:
         node["blank_branch"] = 1 - cut["blanks_left"]
-    _send(segment.entries[n_listed:], wide(node["blank_branch"]), branches)
+    _send(segment.entries[n_listed:], as_int64(node["blank_branch"]), branches)
 
 
 @kernel
 def choose_tests(
-    lists: Lists,
-    level: Level,
-    rule: Rule,
-    search: Search,
+    sorted_columns: SortedColumns,
+    level: TreeLevel,
+    rule: GrowthRule,
+    search: SplitSearch,
     is_numeric: Bools,
     averaged: Bools,
     branches: Ints,
@@ -124,22 +124,22 @@ def choose_tests(
             unfinished[n_unfinished] = search.open_nodes[slot]
             n_unfinished += 1
             continue
-        segment = segment_at(lists, column, slot, wide(node["n_cases"]))
-        cut, common_row = search.candidates[column, slot], lists.common_row[column]
+        segment = segment_at(sorted_columns, column, slot, as_int64(node["n_cases"]))
+        cut, common_row = search.candidates[column, slot], sorted_columns.common_row[column]
         node["row_below"] = row_at(segment, level.case_row, common_row, cut["n_below"] - 1)
-        node["row_above"] = row_at(segment, level.case_row, common_row, wide(cut["n_below"]))
+        node["row_above"] = row_at(segment, level.case_row, common_row, as_int64(cut["n_below"]))
         _apply_cut(segment, cut, node, rule.multiway, branches)
     return n_unfinished
 
 
 @kernel
 def apply_categories(
-    lists: Lists,
-    level: Level,
-    rule: Rule,
+    sorted_columns: SortedColumns,
+    level: TreeLevel,
+    rule: GrowthRule,
     places: Ints,
-    table: Table,
-    tallies: Tallies,
+    table: ContingencyTable,
+    totals: ClassTotals,
     branches: Ints,
     listed: Array,
 ) -> int:
@@ -148,15 +148,17 @@ def apply_categories(
     n_listed = 0
     for own_place in places:
         node = level.nodes[own_place]
-        column, slot = wide(node["column"]), wide(node["slot"])
-        _, _, count = split_categories(lists, column, slot, level, node, rule, table, tallies)
-        entries = lists.entries[lists.bounds[column, slot] :]
+        column, slot = as_int64(node["column"]), as_int64(node["slot"])
+        _, _, count = split_categories(
+            sorted_columns, column, slot, level, node, rule, table, totals
+        )
+        entries = sorted_columns.entries[sorted_columns.bounds[column, slot] :]
         for place in range(count):
             if table.categories[place]["first_entry"] == COMMON:
-                _send_all(node, wide(table.categories[place]["branch"]), branches)
+                _send_all(node, as_int64(table.categories[place]["branch"]), branches)
         for place in range(count):
-            category, row = table.categories[place], lists.common_row[column]
-            branch, first = wide(category["branch"]), category["first_entry"]
+            category, row = table.categories[place], sorted_columns.common_row[column]
+            branch, first = as_int64(category["branch"]), category["first_entry"]
             node["n_branches"] = max(node["n_branches"], branch + 1)
             if first != COMMON:
                 _send(entries[first : first + category["n_cases"]], branch, branches)

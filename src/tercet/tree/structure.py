@@ -13,7 +13,7 @@ from tercet.arrays import Bools, Floats, Ints, Longs, flat_view, require, requir
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
 from tercet.tree.checks import all_within, checked_codes, checked_counts
-from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, Router, Visits
+from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, NodeVisits, Router
 
 BLOCK_ROWS = 4096  # a thread's task
 _BATCH_ROWS = 32  # rows that go down together
@@ -238,19 +238,19 @@ class TreeStructure(ABC):
         stops, _ = self._stops(matrix, n_threads)
         return np.where(stops < 0, ~stops, stops)
 
-    def visits(self, matrix: Floats, n_threads: int = 1) -> tuple[Longs, Visits]:
+    def visits(self, matrix: Floats, n_threads: int = 1) -> tuple[Longs, NodeVisits]:
         """The nodes that rows reach, ascending: row `r` has `offsets[r]:offsets[r + 1]`."""
         cells, row_step, column_step = flat_view(matrix)
         router, lineage = self.router, routing.Lineage(self.parents, self.depths, self.shares)
         stops, _ = self._stops(matrix, n_threads)
         offsets = np.zeros(len(matrix) + 1, np.int64)
 
-        def walk(start: int, stop: int, visits: Visits, counting: bool = False) -> None:
+        def walk(start: int, stop: int, visits: NodeVisits, counting: bool = False) -> None:
             rows = (cells[start * row_step :], row_step, column_step, stops[start:stop])
             routing.list_visits(router, lineage, *rows, offsets[start:], visits, counting)
 
-        walk(0, len(matrix), Visits.empty(len(self)), counting=True)
-        visits = Visits.empty(offsets[-1])
+        walk(0, len(matrix), NodeVisits.empty(len(self)), counting=True)
+        visits = NodeVisits.empty(offsets[-1])
         run_blocks(partial(walk, visits=visits), len(matrix), BLOCK_ROWS, n_threads)
         return offsets, visits
 

@@ -11,14 +11,14 @@ import numpy as np
 
 from tercet.arrays import Floats, Ints
 from tercet.tree import pessimistic, pruning
+from tercet.tree.algorithms import C45, CART, TreeAlgorithm, grow_whole
 from tercet.tree.classification import Tree, impurities_of
-from tercet.tree.examples import Examples
-from tercet.tree.grower import Frontier, Room
+from tercet.tree.grower import Frontier, SearchScratch
 from tercet.tree.history import midpoints
-from tercet.tree.learners import C45, CART, Learner, grow_whole
 from tercet.tree.routing import LEAF
-from tercet.tree.search import NO_SPLIT, Search
+from tercet.tree.search import NO_SPLIT, SplitSearch
 from tercet.tree.splits import ELIGIBLE, LISTED, apply_categories
+from tercet.tree.training_rows import TrainingRows
 
 
 class Cut(NamedTuple):
@@ -94,30 +94,30 @@ class Trace:
 
 
 def trace(
-    learner: Learner,
-    examples: Examples,
+    algorithm: TreeAlgorithm,
+    training: TrainingRows,
     max_nodes: int,
-    holdout: Examples | None = None,
+    holdout: TrainingRows | None = None,
     when: str = "post",
 ) -> Trace:
-    recorder = _Recorder(learner, examples, max_nodes)
-    grown = grow_whole(learner, examples, 1, recorder.watch)
+    recorder = _Recorder(algorithm, training, max_nodes)
+    grown = grow_whole(algorithm, training, 1, recorder.watch)
     nodes = [recorder.step(grown, node) for node in range(min(len(grown), max_nodes))]
     result, ids = Trace(grown, grown, nodes), np.arange(len(grown), dtype=np.int32)
-    if isinstance(learner, C45):
+    if isinstance(algorithm, C45):
         ids = _prune(result, ids, "collapse", pruning.training_errors(grown), top_down=True)
-        if learner.confidence:
-            _prune_pessimistic(result, ids, examples, learner.confidence)
-    if isinstance(learner, CART) and learner.max_leaf_nodes:
+        if algorithm.confidence:
+            _prune_pessimistic(result, ids, training, algorithm.confidence)
+    if isinstance(algorithm, CART) and algorithm.max_leaf_nodes:
         ids = _prune(
             result,
             ids,
             "best_first",
-            pruning.best_first(grown, learner.max_leaf_nodes),
+            pruning.best_first(grown, algorithm.max_leaf_nodes),
             top_down=True,
         )
-    if isinstance(learner, CART) and learner.ccp_alpha:
-        costs = pruning.cost_complexity(result.tree, learner.ccp_alpha)
+    if isinstance(algorithm, CART) and algorithm.ccp_alpha:
+        costs = pruning.cost_complexity(result.tree, algorithm.ccp_alpha)
         ids = _prune(result, ids, "cost_complexity", costs, top_down=False)
     if holdout:
         costs = pruning.holdout_errors(result.tree, holdout, when)
@@ -125,7 +125,9 @@ def trace(
     return result
 
 
-def _prune(result: Trace, ids: Ints, method: str, costs: pruning.Costs, top_down: bool) -> Ints:
+def _prune(
+    result: Trace, ids: Ints, method: str, costs: pruning.PruningCosts, top_down: bool
+) -> Ints:
     """Record and apply one method. `ids` names the tree's nodes, before and, returned, after."""
     tree = result.tree
     kept = pruning.kept_nodes(tree, costs.leaves)
@@ -138,9 +140,9 @@ def _prune(result: Trace, ids: Ints, method: str, costs: pruning.Costs, top_down
     return ids[kept]
 
 
-def _prune_pessimistic(result: Trace, ids: Ints, examples: Examples, confidence: float) -> None:
+def _prune_pessimistic(result: Trace, ids: Ints, training: TrainingRows, confidence: float) -> None:
     tests = {node: int(ids[node]) for node in np.flatnonzero(result.tree.column != LEAF).tolist()}
-    result.tree, decisions = pessimistic.prune_with_decisions(result.tree, examples, confidence)
+    result.tree, decisions = pessimistic.prune_with_decisions(result.tree, training, confidence)
     for *costs, node, heaviest, code in decisions.tolist():
         as_leaf, as_subtree, as_branch = costs
         action = ("keep", "leaf", "raise")[code]
@@ -162,12 +164,12 @@ def _prune_pessimistic(result: Trace, ids: Ints, examples: Examples, confidence:
 
 
 class _Recorder:
-    def __init__(self, learner: Learner, examples: Examples, max_nodes: int) -> None:
-        self.learner, self.examples, self.max_nodes = learner, examples, max_nodes
-        self.rule = learner.rule(examples)
+    def __init__(self, algorithm: TreeAlgorithm, training: TrainingRows, max_nodes: int) -> None:
+        self.algorithm, self.training, self.max_nodes = algorithm, training, max_nodes
+        self.rule = algorithm.rule(training)
         self.searched: dict[int, NodeStep] = {}
 
-    def watch(self, frontier: Frontier, search: Search) -> None:
+    def watch(self, frontier: Frontier, search: SplitSearch) -> None:
         for slot, place in enumerate(frontier.open_nodes.tolist()):
             if frontier.first_id + place >= self.max_nodes:
                 return
@@ -198,7 +200,7 @@ class _Recorder:
         weights = grown.distribution(node)
         if np.count_nonzero(weights) == 1:
             stop = "pure"
-        elif grown.depths[node] == self.learner.depth_limit:
+        elif grown.depths[node] == self.algorithm.depth_limit:
             stop = "max_depth"
         else:
             stop = (
@@ -208,17 +210,19 @@ class _Recorder:
             )
         return NodeStep(node, (), None, stop)
 
-    def _candidate(self, frontier: Frontier, search: Search, slot: int, column: int) -> Candidate:
+    def _candidate(
+        self, frontier: Frontier, search: SplitSearch, slot: int, column: int
+    ) -> Candidate:
         found, node = (
             search.candidates[column, slot],
             frontier.level.nodes[frontier.open_nodes[slot]],
         )
         cases = slice(node["first_case"], node["first_case"] + node["n_cases"])
-        values = self.examples.matrix[frontier.level.case_row[cases], column]
+        values = self.training.matrix[frontier.level.case_row[cases], column]
         has_side = bool(np.isnan(values).any()) and not self.rule.multiway
         ordered, threshold = np.sort(values), None
         thresholds, tried = midpoints(ordered[:-1], ordered[1:]), search.tried[column, :, cases]
-        if self.examples.n_categories[column]:
+        if self.training.n_categories[column]:
             branches, categories = self._branches(frontier, slot, column)
             branches = branches[cases]
         else:
@@ -226,12 +230,12 @@ class _Recorder:
             blank = -1 if self.rule.multiway else 1 - found["blanks_left"]
             branches, categories = np.where(np.isnan(values), blank, values > threshold), [(), ()]
 
-        weights = np.zeros((len(categories) + 1, self.examples.n_classes))  # blended cases go last
-        labels = self.examples.labels[frontier.level.case_row[cases]]
+        weights = np.zeros((len(categories) + 1, self.training.n_classes))  # blended cases go last
+        labels = self.training.labels[frontier.level.case_row[cases]]
         case_weights = frontier.level.case_weight
         np.add.at(weights, (branches, labels), case_weights[cases] if len(case_weights) else 1.0)
         weights[-1] = weights[:-1].sum(axis=0)
-        offsets = np.arange(len(weights) + 1) * self.examples.n_classes
+        offsets = np.arange(len(weights) + 1) * self.training.n_classes
         *impurities, before = impurities_of(weights.ravel(), offsets, self.rule.entropy).tolist()
         known, weight = float(weights[-1].sum()), float(node["weight"])
 
@@ -275,20 +279,20 @@ class _Recorder:
         """Split a copy of a node. Returns each case's branch, and each branch's codes."""
         node = frontier.level.nodes[frontier.open_nodes[[slot]]]
         node["column"], node["n_branches"] = column, 0
-        level, room = frontier.level._replace(nodes=node), Room.empty(self.examples)
+        level, scratch = frontier.level._replace(nodes=node), SearchScratch.empty(self.training)
         branches = np.empty(len(level.case_row), np.int32)
-        listed = np.empty(self.examples.n_categories[column], LISTED)
+        listed = np.empty(self.training.n_categories[column], LISTED)
         count = apply_categories(
-            frontier.lists,
+            frontier.sorted_columns,
             level,
             self.rule,
             np.zeros(1, np.int32),
-            room.table,
-            room.tallies,
+            scratch.table,
+            scratch.totals,
             branches,
             listed,
         )
-        codes, sides = self.examples.matrix[listed["row"][:count], column], listed["branch"][:count]
+        codes, sides = self.training.matrix[listed["row"][:count], column], listed["branch"][:count]
         return branches, [
             tuple(map(int, codes[sides == side])) for side in range(node["n_branches"][0])
         ]

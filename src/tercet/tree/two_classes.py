@@ -12,10 +12,10 @@ import numpy as np
 
 from tercet.arrays import Floats, Longs
 from tercet.numerics.jit import inlined
-from tercet.tree.casts import wide
+from tercet.tree.kernel_types import as_int64
 from tercet.tree.levels import weight_of
-from tercet.tree.lists import CASE
-from tercet.tree.search import Tallies
+from tercet.tree.search import ClassTotals
+from tercet.tree.sorted_columns import CASE
 
 _BLOCK = 16  # entries whose cuts are ruled out together
 
@@ -47,21 +47,21 @@ def skip_cuts(
     place: int,
     case_weight: Floats,
     second: int,
-    tallies: Tallies,
+    totals: ClassTotals,
     gain: float,
     entropy: bool,
 ) -> int:
     """Move entries to the left up to the next cut that could reach `gain`; return its place."""
-    total = tallies.total[0] + tallies.total[1]
-    share = tallies.total[1] / total
+    total = totals.total[0] + totals.total[1]
+    share = totals.total[1] / total
     bar = max(gain, 0.0) / total * (math.log(2) * share * (1 - share) if entropy else 0.5)
-    left, left_second = tallies.left[0] + tallies.left[1], tallies.left[1]
+    left, left_second = totals.left[0] + totals.left[1], totals.left[1]
     next_block = place
     while True:
         if place == next_block and place + _BLOCK < len(entries):
             # The excess is greatest if all of the block's entries of one class come first.
             block, next_block = entries[np.uint32(place) :], place + _BLOCK
-            both, part = weigh(block, wide(_BLOCK), case_weight, second)
+            both, part = weigh(block, as_int64(_BLOCK), case_weight, second)
             excess = left_second - share * left
             most = max(excess + (1 - share) * part, share * (both - part) - excess)
             least = min(left * (total - left), (left + both) * (total - left - both))
@@ -79,5 +79,5 @@ def skip_cuts(
         passes = excess * excess >= bar * left * (total - left)
         if passes and entries[np.uint32(place)] >> 32 != entry >> 32:
             break
-    tallies.left[0], tallies.left[1] = left - left_second, left_second
+    totals.left[0], totals.left[1] = left - left_second, left_second
     return place

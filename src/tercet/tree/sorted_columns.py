@@ -13,7 +13,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
-from tercet.tree.casts import wide
+from tercet.tree.kernel_types import as_int64
 from tercet.tree.levels import CLOSED, Moves
 from tercet.tree.routing import BLEND, LEAF
 
@@ -21,13 +21,13 @@ CASE = 2**32 - 1  # the bits of an entry that hold its case
 BLANK_RANK = 2**31 - 1
 
 
-class Lists(NamedTuple):
+class SortedColumns(NamedTuple):
     entries: Longs
     bounds: Longs  # an open node's entries are `bounds[column, slot] : bounds[column, slot + 1]`
     common_row: Ints  # for each column, a row that holds its commonest value
 
-    def for_children(self, n_open: int, n_copies: int) -> tuple[Lists, int]:
-        """Lists for `divide_lists` to fill, and the most entries that they can get.
+    def for_children(self, n_open: int, n_copies: int) -> tuple[SortedColumns, int]:
+        """Lists for `divide_columns` to fill, and the most entries that they can get.
 
         They reuse this memory, unless copies of blended cases could outgrow it.
         """
@@ -37,7 +37,7 @@ class Lists(NamedTuple):
             entries, starts = np.empty(sizes.sum(), np.int64), sizes.cumsum() - sizes
         bounds = np.empty((len(starts), n_open + 1), np.int64)
         bounds[:, 0] = starts
-        return Lists(entries, bounds, self.common_row), int(sizes.sum())
+        return SortedColumns(entries, bounds, self.common_row), int(sizes.sum())
 
 
 class Segment(NamedTuple):
@@ -63,11 +63,13 @@ def _count_below(entries: Longs, bound: int) -> int:
 
 
 @inlined
-def segment_at(lists: Lists, column: int, slot: int, n_cases: int) -> Segment:
+def segment_at(sorted_columns: SortedColumns, column: int, slot: int, n_cases: int) -> Segment:
     """A segment that is not empty."""
-    entries = lists.entries[lists.bounds[column, slot] : lists.bounds[column, slot + 1]]
-    n_known, n_common = _count_below(entries, wide(BLANK_RANK << 32)), n_cases - len(entries)
-    n_lower = _count_below(entries, wide(0)) if n_common else n_known
+    entries = sorted_columns.entries[
+        sorted_columns.bounds[column, slot] : sorted_columns.bounds[column, slot + 1]
+    ]
+    n_known, n_common = _count_below(entries, as_int64(BLANK_RANK << 32)), n_cases - len(entries)
+    n_lower = _count_below(entries, as_int64(0)) if n_common else n_known
     return Segment(entries, n_lower, n_common, len(entries) - n_known)
 
 
@@ -94,12 +96,12 @@ def next_cell(
     if len(case_weight) == 0:
         while stop < len(entries) and entries[np.uint32(stop)] < bound:
             stop += 1
-        return stop, wide(group), float(stop - start)
+        return stop, as_int64(group), float(stop - start)
     weight = case_weight[entry & CASE]
     while stop < len(entries) and entries[np.uint32(stop)] < bound:
         weight += case_weight[entries[np.uint32(stop)] & CASE]
         stop += 1
-    return stop, wide(group), weight
+    return stop, as_int64(group), weight
 
 
 @inlined
@@ -160,13 +162,13 @@ def _divide_in_many(entries: Longs, moves: Moves, children: Array, out: Longs, e
 
 
 @kernel
-def divide_lists(
+def divide_columns(
     columns: Longs,
-    lists: Lists,
+    sorted_columns: SortedColumns,
     parents: Array,
     moves: Moves,
     all_children: Array,
-    divided: Lists,
+    divided: SortedColumns,
     spare: Longs,
     ends: Longs,
 ) -> None:
@@ -177,12 +179,12 @@ def divide_lists(
         for slot in range(len(parents)):
             parent, start, stop = (
                 parents[slot],
-                lists.bounds[column, slot],
-                lists.bounds[column, slot + 1],
+                sorted_columns.bounds[column, slot],
+                sorted_columns.bounds[column, slot + 1],
             )
             if start == stop or parent["column"] == LEAF:
                 continue
-            entries, out = lists.entries[start:stop], divided.entries[end:]
+            entries, out = sorted_columns.entries[start:stop], divided.entries[end:]
             if len(entries) == parent["n_cases"] and entries[0] >> 32 == entries[-1] >> 32:
                 continue  # constant from here down
             children = all_children[parent["first_child"] :][: parent["n_branches"]]

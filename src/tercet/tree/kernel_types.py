@@ -1,7 +1,7 @@
 """Types in the tree's kernels.
 
 Numba compiles a function again for an int32 or a constant argument, so those are passed through
-`wide`. It also tests every signed index for being negative, so a hot loop casts its indices to
+`as_int64`. It also tests every signed index for being negative, so a hot loop casts its indices to
 `np.uint32` or `np.uint64`.
 """
 
@@ -12,4 +12,4 @@ import numpy as np
 
 type Record = Any  # one element of a structured array; writing to it changes the array
 
-wide = cast(Callable[[Any], int], np.int64)
+as_int64 = cast(Callable[[Any], int], np.int64)

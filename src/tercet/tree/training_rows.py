@@ -9,7 +9,7 @@ from tercet.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Examples:
+class TrainingRows:
     matrix: Floats  # coded; see `tercet.arrays`
     n_categories: Ints  # of each column; 0 if it is numeric
     labels: Ints
@@ -26,7 +26,7 @@ class Examples:
     def total_weight(self) -> float:
         return float(len(self.labels) if self.weights is None else self.weights.sum())
 
-    def split(self, shuffled: Ints, fraction: float) -> tuple[Examples, Examples | None]:
+    def split(self, shuffled: Ints, fraction: float) -> tuple[TrainingRows, TrainingRows | None]:
         """The rest, and the first `fraction` of each class in `shuffled`, but never all of it."""
         rows = shuffled[self.labels[shuffled].argsort(kind="stable")]
         labels = self.labels[rows]
@@ -37,7 +37,7 @@ class Examples:
         if not held.any():
             return self, None
         weights = np.ones(len(held)) if self.weights is None else self.weights
-        holdout = Examples(
+        holdout = TrainingRows(
             self.matrix[held], self.n_categories, self.labels[held], self.n_classes, weights[held]
         )
         return replace(self, weights=weights * ~held), holdout

@@ -12,11 +12,11 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
-from tercet.tree.casts import Record
 from tercet.tree.classification import Tree
-from tercet.tree.examples import Examples
+from tercet.tree.kernel_types import Record
 from tercet.tree.routing import STAY, Router, child_for
 from tercet.tree.sorting import shell_sort
+from tercet.tree.training_rows import TrainingRows
 
 NEW_LEAF = STAY  # in place of a node: a branch that was empty when the tree was grown
 
@@ -46,7 +46,7 @@ _FRAME = np.dtype(
 )
 
 
-class Descent(NamedTuple):
+class CaseStack(NamedTuple):
     router: Router
     cells: Floats
     row_step: int
@@ -61,13 +61,13 @@ class Descent(NamedTuple):
     present: Longs  # the buckets or classes met
 
     @classmethod
-    def start(cls, tree: Tree, examples: Examples) -> Descent:
+    def start(cls, tree: Tree, training: TrainingRows) -> CaseStack:
         """With every case at the root, and a copy of the tests that may be changed."""
-        rows = np.sort(examples.rows)
+        rows = np.sort(training.rows)
         cases = np.empty(2 * len(rows), _CASE)
         own = cases[: len(rows)]
-        own["row"], own["label"] = rows, examples.labels[rows]
-        own["weight"] = 1.0 if examples.weights is None else examples.weights[rows]
+        own["row"], own["label"] = rows, training.labels[rows]
+        own["weight"] = 1.0 if training.weights is None else training.weights[rows]
         # A path tests a categorical column once, and an estimate walks a second path.
         widths = tree.n_categories[np.unique(tree.column)[1:]]
         frames = np.zeros(4 * tree.depth + 2 * int(widths.sum()) + 4, _FRAME)
@@ -75,7 +75,7 @@ class Descent(NamedTuple):
         width = max(tree.n_classes, int(widths.max(initial=0))) + 3
         return cls(
             tree.router._replace(steps=tree.router.steps.copy()),
-            *flat_view(examples.matrix),
+            *flat_view(training.matrix),
             frames,
             cases,
             np.empty(len(rows), _CASE),
@@ -88,12 +88,12 @@ class Descent(NamedTuple):
 
 
 @inlined
-def enter(descent: Descent, frame: Record) -> bool:
+def enter(stack: CaseStack, frame: Record) -> bool:
     """Bring a frame's cases together. False if there is no room."""
     compile_as_written()
     n_own, n_extra = frame["stop"] - frame["start"], frame["extra_stop"] - frame["extra_start"]
     if n_extra:
-        cases, top = descent.cases, frame["top"]
+        cases, top = stack.cases, frame["top"]
         if top + n_own + n_extra > len(cases):
             return False
         for place in range(n_own):
@@ -108,50 +108,50 @@ def enter(descent: Descent, frame: Record) -> bool:
 
 
 @inlined
-def tally(descent: Descent, frame: Record) -> int:
+def tally(stack: CaseStack, frame: Record) -> int:
     """Add a frame's class weights to `sums`, list the classes in `present`, and count them."""
-    cases, n_present = descent.cases[frame["start"] : frame["stop"]], 0
+    cases, n_present = stack.cases[frame["start"] : frame["stop"]], 0
     for place in range(len(cases)):
         label = np.uint32(cases[place]["label"])
-        if descent.sums[label] == 0:
-            descent.present[n_present] = label
+        if stack.sums[label] == 0:
+            stack.present[n_present] = label
             n_present += 1
-        descent.sums[label] += cases[place]["weight"]
+        stack.sums[label] += cases[place]["weight"]
     return n_present
 
 
 @subroutine
-def divide(descent: Descent, at: int, first_child: int) -> int:
+def divide(stack: CaseStack, at: int, first_child: int) -> int:
     """Write a frame for each branch that frame `at` sends cases down, and count them."""
     compile_as_written()
-    frame, sums, counts = descent.frames[at], descent.sums, descent.counts
+    frame, sums, counts = stack.frames[at], stack.sums, stack.counts
     node, start, stop, top = frame["node"], frame["start"], frame["stop"], frame["top"]
-    step, cases = descent.router.steps[node], descent.cases[start:stop]
-    values, threshold = descent.cells[step["column"] * descent.column_step :], step["threshold"]
+    step, cases = stack.router.steps[node], stack.cases[start:stop]
+    values, threshold = stack.cells[step["column"] * stack.column_step :], step["threshold"]
     is_numeric, n_present = step["n_categories"] == 0, 0
     for place in range(len(cases)):  # in a loop of their own, the reads overlap
-        descent.values[place] = values[np.uint64(cases[place]["row"] * descent.row_step)]
+        stack.values[place] = values[np.uint64(cases[place]["row"] * stack.row_step)]
     for place in range(len(cases)):
-        value, bucket = descent.values[place], np.uint32(0)
+        value, bucket = stack.values[place], np.uint32(0)
         if value == value:
             bucket = np.uint32(1 + (int(value > threshold) if is_numeric else int(value)))
             if counts[bucket] == 0:
-                descent.present[n_present] = bucket
+                stack.present[n_present] = bucket
                 n_present += 1
-        descent.buckets[place], descent.spare[place] = bucket, cases[place]
+        stack.buckets[place], stack.spare[place] = bucket, cases[place]
         counts[bucket] += 1
         sums[bucket] += cases[place]["weight"]
-    shell_sort(descent.present[:n_present])
+    shell_sort(stack.present[:n_present])
 
     known_weight, n_known = 0.0, 0
     for branch in range(n_present):
-        known_weight += sums[descent.present[branch]]
+        known_weight += sums[stack.present[branch]]
     for branch in range(n_present):
-        met, child = descent.present[branch], descent.frames[first_child + branch]
+        met, child = stack.present[branch], stack.frames[first_child + branch]
         child["node"] = (
             step["first_child"] + met - 1
             if is_numeric
-            else child_for(descent.router, node, met - 1.0)
+            else child_for(stack.router, node, met - 1.0)
         )
         child["category"], child["top"], child["share"] = met - 1, top, sums[met] / known_weight
         child["weight"] = sums[met] + child["share"] * sums[0]
@@ -160,10 +160,10 @@ def divide(descent: Descent, at: int, first_child: int) -> int:
         counts[met], n_known = n_known, n_known + counts[met]
     counts[0] = n_known
     for place in range(len(cases)):
-        bucket = np.uint32(descent.buckets[place])
-        cases[np.uint64(counts[bucket])] = descent.spare[place]
+        bucket = np.uint32(stack.buckets[place])
+        cases[np.uint64(counts[bucket])] = stack.spare[place]
         counts[bucket] += 1
     sums[0] = counts[0] = 0
     for branch in range(n_present):
-        sums[descent.present[branch]] = counts[descent.present[branch]] = 0
+        sums[stack.present[branch]] = counts[stack.present[branch]] = 0
     return n_present
