@@ -24,7 +24,7 @@ SMALL_TABLE = 4000
 FEWEST_STEPS = 150
 
 
-class Recipe(NamedTuple):
+class TaskDefaults(NamedTuple):
     """The automatic settings that differ between the tasks, as they are for a small table."""
 
     most_epochs: int
@@ -35,8 +35,12 @@ class Recipe(NamedTuple):
 
 
 # A label says less than an amount, so classes are overfitted sooner and need holding back more.
-FOR_CLASSES = Recipe(most_epochs=32, alpha=0.03, group_lasso=0.75, weight_decay=0.03, dropout=0.2)
-FOR_AMOUNTS = Recipe(most_epochs=60, alpha=0.006, group_lasso=0.15, weight_decay=0.1, dropout=0.0)
+FOR_CLASSES = TaskDefaults(
+    most_epochs=32, alpha=0.03, group_lasso=0.75, weight_decay=0.03, dropout=0.2
+)
+FOR_AMOUNTS = TaskDefaults(
+    most_epochs=60, alpha=0.006, group_lasso=0.15, weight_decay=0.1, dropout=0.0
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,11 @@ class NetworkSettings:
 
 
 def automatic_settings(
-    given: dict[str, Any], inputs: Inputs, weights: Floats | None, recipe: Recipe, streaming: bool
+    given: dict[str, Any],
+    inputs: Inputs,
+    weights: Floats | None,
+    defaults: TaskDefaults,
+    streaming: bool,
 ) -> NetworkSettings:
     """`given`, with each "auto" replaced.
 
@@ -78,7 +86,7 @@ def automatic_settings(
     solver = given["solver"]
     n_rows = len(inputs) if weights is None else int(np.count_nonzero(weights))
     if solver == "adam" and given["learning_rate_init"] == "auto" and not streaming:
-        choices = _refined_choices(n_rows, inputs, given["hidden_layer_sizes"], recipe)
+        choices = _refined_choices(n_rows, inputs, given["hidden_layer_sizes"], defaults)
         if weights is not None:  # weights that sum to 1 must not let the penalties swamp the loss
             for penalty in ("alpha", "group_lasso"):
                 choices[penalty] *= float(weights.sum()) / n_rows
@@ -105,7 +113,7 @@ def _textbook_choices(solver: str) -> dict[str, Any]:
 
 
 def _refined_choices(
-    n_rows: int, inputs: Inputs, hidden: tuple[int, ...], recipe: Recipe
+    n_rows: int, inputs: Inputs, hidden: tuple[int, ...], defaults: TaskDefaults
 ) -> dict[str, Any]:
     """A short run at a high rate that falls to zero, which needs no rows set aside to stop it.
 
@@ -120,18 +128,18 @@ def _refined_choices(
     # Adam moves every weight about as far, so a unit with more inputs moves further.
     breadth = max(1, n_active / 64, *(units / 192 for units in hidden))
     depth = max(1, len(hidden))
-    epochs = min(recipe.most_epochs, round(60 / growth**0.35))
-    lasso = recipe.group_lasso * min(1, n_rows / TINY_TABLE) / growth
+    epochs = min(defaults.most_epochs, round(60 / growth**0.35))
+    lasso = defaults.group_lasso * min(1, n_rows / TINY_TABLE) / growth
     return {
         "learning_rate_init": 0.05 / (growth**0.25 * breadth**0.75 * depth),
         "learning_rate": "cosine",
         "beta_2": 0.95,
         "batch_size": math.ceil(n_rows / n_batches),  # no short last batch
         "max_iter": max(3, epochs, math.ceil(FEWEST_STEPS / n_batches)),
-        "alpha": recipe.alpha / growth,
+        "alpha": defaults.alpha / growth,
         "group_lasso": lasso if hidden else 0.0,
-        "weight_decay": recipe.weight_decay / growth**0.25,
-        "dropout": recipe.dropout / growth**0.75,
+        "weight_decay": defaults.weight_decay / growth**0.25,
+        "dropout": defaults.dropout / growth**0.75,
     }
 
 

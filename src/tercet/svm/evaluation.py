@@ -8,7 +8,7 @@ import numpy as np
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs
 from tercet.numerics.simd import lanes
 from tercet.svm.kernels import Expansion, Kernel, add_sums, float32_rounding, scratch_for
-from tercet.svm.lazy_voting import Tally, find_own_decisions, find_winners
+from tercet.svm.lazy_voting import Standings, find_own_decisions, find_winners
 from tercet.svm.rows import PackedRows, RowLayout, aligned, panel_of
 from tercet.svm.voting import pair_numbers
 
@@ -56,9 +56,9 @@ class DecisionEvaluator:
     def winners(self, inputs: Inputs) -> Ints:
         """IN_DOUBT where float32 cannot be sure."""
         doubt = self.doubt if self.precision is np.float32 else np.empty(0)
-        tally = Tally(*np.empty((2, len(self.expansion.targets)), np.int64))
+        standings = Standings(*np.empty((2, len(self.expansion.targets)), np.int64))
         winners = np.empty(len(inputs), np.int32)
-        find_winners(*self._arguments(inputs), doubt, tally, winners)
+        find_winners(*self._arguments(inputs), doubt, standings, winners)
         return winners
 
     def _arguments(

@@ -14,7 +14,7 @@ from tercet.svm.rows import PackedRows
 IN_DOUBT = -1  # in place of a winner
 
 
-class Tally(NamedTuple):
+class Standings(NamedTuple):
     """How far each class has come through its rivals, in their order."""
 
     decided: Longs
@@ -34,7 +34,7 @@ def _decision(
 
 @subroutine
 def _winner(
-    expansion: Expansion, intercept: Floats, doubt: Floats, values: Array, tally: Tally
+    expansion: Expansion, intercept: Floats, doubt: Floats, values: Array, standings: Standings
 ) -> int:
     """The first class with the fewest losses, which is the first with the most votes.
 
@@ -42,20 +42,20 @@ def _winner(
     have. The allowance rises until one class comes through all its pairs.
     """
     compile_as_written()
-    n_classes = len(tally.lost)
+    n_classes = len(standings.lost)
     for own in range(n_classes):
-        tally.decided[own] = tally.lost[own] = 0
+        standings.decided[own] = standings.lost[own] = 0
     for allowed in range(n_classes):
         for own in range(n_classes):
-            while tally.lost[own] <= allowed:
-                place = tally.decided[own]
+            while standings.lost[own] <= allowed:
+                place = standings.decided[own]
                 if place == n_classes - 1:
                     return own
                 decision = _decision(expansion, intercept, values, own, place)
                 if len(doubt) and not abs(decision) > doubt[expansion.targets[own, place]]:
                     return IN_DOUBT
-                tally.lost[own] += (decision > 0) != (place >= own)
-                tally.decided[own] += 1
+                standings.lost[own] += (decision > 0) != (place >= own)
+                standings.decided[own] += 1
     return IN_DOUBT
 
 
@@ -68,7 +68,7 @@ def find_winners(
     intercept: Floats,
     scratch: Array,
     doubt: Floats,
-    tally: Tally,
+    standings: Standings,
     winners: Ints,
 ) -> None:
     """`doubt`, unless it is empty, is how far from 0 each pair's decision must be to count."""
@@ -77,7 +77,7 @@ def find_winners(
         some = chosen[first : first + ROWS_AT_ONCE]
         kernel_values(function, rows, some, expansion.panel, scratch.shape[1], scratch)
         for line in range(len(some)):
-            winners[first + line] = _winner(expansion, intercept, doubt, scratch[line], tally)
+            winners[first + line] = _winner(expansion, intercept, doubt, scratch[line], standings)
 
 
 @kernel

@@ -22,7 +22,7 @@ from tercet.network.settings import (
     SCHEDULES,
     SOLVERS,
     NetworkSettings,
-    Recipe,
+    TaskDefaults,
     automatic_settings,
     starting_layers,
 )
@@ -45,7 +45,7 @@ class NetworkTrainer(Trainer):
     """What the two tasks share."""
 
     learner = "bpnn"
-    recipe: ClassVar[Recipe]
+    defaults: ClassVar[TaskDefaults]
 
     hidden_layer_sizes: Any = (192,)
     activation: str = "relu"
@@ -136,7 +136,7 @@ class NetworkTrainer(Trainer):
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
         examples = examples_of(inputs, self._targets(data), data.weights)
         streaming = epochs_done is not None
-        settings = automatic_settings(given, inputs, data.weights, self.recipe, streaming)
+        settings = automatic_settings(given, inputs, data.weights, self.defaults, streaming)
         random = random_generator(self.random_state, epochs_done or 0)
         return TrainingJob(settings, examples, random, thread_count(self.n_jobs))
 
@@ -161,7 +161,7 @@ class NetworkTrainer(Trainer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BPNNTrainer(NetworkTrainer, ClassifierTrainer):
-    recipe = FOR_CLASSES
+    defaults = FOR_CLASSES
 
     output: str = "softmax"
     loss: str = "cross_entropy"
@@ -176,7 +176,7 @@ class BPNNTrainer(NetworkTrainer, ClassifierTrainer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BPNNRegressionTrainer(NetworkTrainer, RegressorTrainer):
-    recipe = FOR_AMOUNTS
+    defaults = FOR_AMOUNTS
     output: ClassVar[str] = "linear"
     loss: ClassVar[str] = "squared_error"
     label_smoothing: ClassVar[float] = 0.0
