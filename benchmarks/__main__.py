@@ -5,7 +5,10 @@ import subprocess
 import sys
 from importlib import import_module
 
-SUITES = ["trees", "ensembles", "svm", "network", "accuracy", "comparison", "methods", "commands"]
+SUITES = [
+    *("trees", "ensembles", "svm", "network"),
+    *("accuracy", "comparison", "explaining", "methods", "commands"),
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suite", nargs="?", choices=SUITES, help="default: all of them")
