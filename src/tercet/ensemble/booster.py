@@ -25,7 +25,8 @@ HISTOGRAM_BYTES = 2**24  # kept for later subtraction, unless the table is far l
 SEAT_CELLS = 40_000  # of the table, to repay a further thread
 SHARD_ROWS = 1024
 MOST_SEATS = 8
-FIRST_PAUSE = 0.0002  # seconds
+# The seconds that a helper rests when it finds no work. On a busy machine it soon gives up.
+PAUSES = tuple(0.0002 * 1.5**turn for turn in range(16))
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,11 @@ class Booster:
         finished = threading.Event()
 
         def work(seat: int) -> None:
-            pause = FIRST_PAUSE
-            while not grow_trees(*shared, self.book, counters, seat, patience):
+            for pause in PAUSES:
+                if grow_trees(*shared, self.book, counters, seat, patience):
+                    return finished.set()
                 finished.wait(pause)
-                pause *= 2  # on a busy machine, the leader is soon left to work alone
-            finished.set()
+            return None
 
         run_all(work, range(self.n_seats), self.n_seats)
         return tear_out(self.book)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tercet.arrays import Array, Bools, Floats, Ints, Longs
 from tercet.ensemble.bins import BLANK
-from tercet.ensemble.chance import chance, chance_below
+from tercet.ensemble.chance import CHANCES, chance, chance_below
 from tercet.ensemble.drafts import NODES, SETS, VALUES, Notebook, add_leaf, add_up_weights
 from tercet.ensemble.impurity import WEIGHT, Counts, search_feature
 from tercet.ensemble.nodes import LEAF, holds, partition
@@ -26,7 +26,8 @@ class Stand(NamedTuple):
     n_bins: Ints
     is_unordered: Bools
     labels: Floats  # class codes, or amounts in standard units
-    weights: Floats
+    weights: Floats  # of each draw of a row
+    odds: Floats  # cumulative chances of being drawn, up to `CHANCES`; empty if all are equal
     n_outputs: int
     n_draws: int  # with replacement; 0 for every row once
     n_tried: int  # features, for each split
@@ -49,12 +50,17 @@ class Scratch(NamedTuple):
 
 
 @kernel
-def count_draws(seed: int, n_draws: int, draws: Floats) -> None:
+def count_draws(seed: int, n_draws: int, odds: Floats, draws: Floats) -> None:
     """How often each row is in the bootstrap sample."""
     for row in range(len(draws)):
         draws[row] = n_draws == 0
     for draw in range(n_draws):
-        draws[np.uint64(chance_below(seed, draw, len(draws)))] += 1
+        luck, size = chance(seed, draw), len(odds)
+        row = 0 if size else luck * len(draws) // CHANCES
+        while size > 1:
+            row += size // 2 * (odds[row + size // 2 - 1] <= luck)
+            size -= size // 2
+        draws[np.uint64(row)] += 1
 
 
 @kernel
@@ -69,7 +75,7 @@ def grow_deep_trees(
         scratch.order,
     )
     for seed in seeds:
-        count_draws(seed, stand.n_draws, scratch.draws)
+        count_draws(seed, stand.n_draws, stand.odds, scratch.draws)
         n_rows = 0
         for row in range(len(stand.weights)):
             scratch.draws[row] *= stand.weights[row]

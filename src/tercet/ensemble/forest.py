@@ -7,6 +7,7 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Longs
 from tercet.ensemble.binning import BinnedRows, Examples
+from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.deep_trees import NEAR_ROWS, SPAN, Scratch, Stand, count_draws, grow_deep_trees
 from tercet.ensemble.drafts import Draft, assemble, joined, new_notebook, tear_out
 from tercet.ensemble.fitted import Forest
@@ -39,6 +40,7 @@ def grow_forest(
 ) -> Forest:
     n_rows, n_outputs = len(examples.labels), examples.n_outputs
     loss = loss_for(examples.labels, examples.weights, n_outputs)
+    is_drawn = rules.n_draws > 0
     weights = np.ones(n_rows) if examples.weights is None else examples.weights
     stand = Stand(
         by_feature=table.by_feature,
@@ -46,7 +48,8 @@ def grow_forest(
         n_bins=table.n_bins,
         is_unordered=table.is_unordered,
         labels=np.array(loss.targets(examples.labels), np.float64),
-        weights=weights / weights.mean(),
+        weights=np.ones(n_rows) if is_drawn else weights / weights.mean(),
+        odds=_odds(examples),
         n_outputs=n_outputs,
         n_draws=rules.n_draws,
         n_tried=rules.n_tried,
@@ -75,6 +78,12 @@ def grow_forest(
     return Forest(replace(trees, values=values, weight=node_weights), gains)
 
 
+def _odds(examples: Examples) -> Floats:
+    """As in scikit-learn, a heavier row is drawn more often, and then every draw counts alike."""
+    weights = examples.weights
+    return np.empty(0) if weights is None else weights.cumsum() / weights.sum() * CHANCES
+
+
 def _scratch(stand: Stand, most_nodes: int) -> tuple[Scratch, Counts]:
     (n_features, n_rows), width = stand.by_feature.shape, stand.n_outputs + 1
     scratch = Scratch(
@@ -94,15 +103,14 @@ def _scratch(stand: Stand, most_nodes: int) -> tuple[Scratch, Counts]:
     )
 
 
-def out_of_bag(
-    forest: Forest, matrix: Floats, n_draws: int, seeds: Longs, n_threads: int
-) -> Floats:
+def out_of_bag(forest: Forest, examples: Examples, seeds: Longs, n_threads: int) -> Floats:
     """Each training row's outputs by the trees that did not draw it; NaN if all did."""
-    trees, n_rows = forest.trees, len(matrix)
-    bins, draws = trees.binning.apply(matrix, n_threads), np.empty(n_rows)
+    trees, n_rows = forest.trees, len(examples.labels)
+    bins = trees.binning.apply(examples.matrix, n_threads)
+    odds, draws = _odds(examples), np.empty(n_rows)
     sums, votes = np.zeros((n_rows, trees.n_scores)), np.zeros((n_rows, 1))
     for tree, seed in enumerate(seeds.tolist()):
-        count_draws(seed, n_draws, draws)
+        count_draws(seed, n_rows, odds, draws)
         rows: Array = np.flatnonzero(draws == 0)
         add_leaves(trees, trees.roots[tree : tree + 1], bins, rows, sums)
         votes[rows] += 1

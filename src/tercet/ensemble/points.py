@@ -6,7 +6,6 @@ bins whose scores hardly differ are merged, and the scores are rounded to points
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,23 +21,11 @@ from tercet.ensemble.scorecard import PointsTable, Scorecard
 
 POINTS_TO_DOUBLE = 20  # the odds
 MOST_LINES = 12  # of a table, besides the one for blanks
-MERGE_COST = 0.5
-
-
-class _Lines(NamedTuple):
-    """A column's scores for each bin or category, with the blank one last."""
-
-    scores: Floats  # (lines, scores)
-    weights: Floats
+MERGE_COST = 0.5  # lines stay apart only if merging adds this many rows' worth of squared error
 
 
 def scorecard_of(
-    members: list[Member],
-    lesson: Lesson,
-    matrix: Floats,
-    n_outputs: int,
-    max_lines: int,
-    merge_cost: float = MERGE_COST,
+    members: list[Member], lesson: Lesson, matrix: Floats, n_outputs: int
 ) -> Scorecard:
     """`matrix` has the training rows, which come first in the lesson."""
     table, loss, n_rows = lesson.table, lesson.loss, len(matrix)
@@ -53,14 +40,15 @@ def scorecard_of(
     else:
         shares = outputs_of(fitted.copy(), link_for(n_outputs))[:, -loss.n_scores :]
         noise = 1 / max(np.average(shares * (1 - shares), axis=0, weights=weights).mean(), 1e-9)
-    least_cost = merge_cost * noise * weights.mean()
+    least_cost = MERGE_COST * noise * weights.mean()
 
     drafts = []
     for column in np.unique(table.binning.columns[by_bin.any(axis=(1, 2))]).tolist():
         draft = _fine_table(table, by_bin, column, matrix[:, column], weights)
         mean = np.average(draft.points, axis=0, weights=draft.weights)
         base = base + mean
-        drafts.append(_merged(draft, mean, least_cost, max_lines))
+        draft = _merged(draft, mean, least_cost)
+        drafts.append(replace(draft, edges=_short_edges(draft.edges, matrix[:, column])))
 
     if n_outputs == 1:
         size = math.sqrt(max(noise, 1e-12)) * loss.spread
@@ -127,11 +115,11 @@ def _fine_table(
     return replace(fine, weights=np.bincount(fine.lines(cells), weights, len(scores)))
 
 
-def _merged(fine: PointsTable, mean: Floats, least_cost: float, max_lines: int) -> PointsTable:
+def _merged(fine: PointsTable, mean: Floats, least_cost: float) -> PointsTable:
     """Fewer lines, around `mean`. A blank that no training row had gets the mean: no points."""
     scores, weights = fine.points[:-1] - mean, fine.weights[:-1]
     is_numeric = len(fine.category_lines) == 0
-    groups = _groups(scores, weights, is_numeric, least_cost, max_lines)
+    groups = _groups(scores, weights, is_numeric, least_cost)
     totals = np.bincount(groups, weights)
     means = (
         np.array([np.bincount(groups, weights * one) for one in scores.T]).T
@@ -149,9 +137,23 @@ def _merged(fine: PointsTable, mean: Floats, least_cost: float, max_lines: int) 
     )
 
 
-def _groups(
-    scores: Floats, weights: Floats, is_ordered: bool, least_cost: float, most: int
-) -> Array:
+def _short_edges(edges: Floats, cells: Floats) -> Floats:
+    """In place of each edge, the shortest decimal that lies between the same two cells."""
+    if len(edges) == 0:
+        return edges
+    cells = np.sort(cells)
+    above = cells.searchsorted(edges, "right")
+    return np.array([*map(_shortest_between, cells[above - 1].tolist(), cells[above].tolist())])
+
+
+def _shortest_between(low: float, high: float) -> float:
+    """It keeps clear of both, so that a cell's rounding error cannot move it to another line."""
+    middle, reach = low / 2 + high / 2, 0.49 * high - 0.49 * low
+    choices = (0.0, *(float(f"{middle:.{digits}g}") for digits in range(1, 18)))
+    return next((x for x in choices if abs(x - middle) <= reach and low < x < high), low)
+
+
+def _groups(scores: Floats, weights: Floats, is_ordered: bool, least_cost: float) -> Array:
     """Each line's group, by Ward's method: merge the pair whose mean changes the scores least."""
     order = np.arange(len(scores)) if is_ordered else np.argsort(scores[:, -1], kind="stable")
     means, sizes, starts = (
@@ -165,7 +167,7 @@ def _groups(
         return float(gap @ gap / (1 / sizes[at] + 1 / sizes[at + 1]))
 
     costs = [cost(at) for at in range(len(order) - 1)]
-    while costs and (min(costs) <= least_cost or len(means) > most):
+    while costs and (min(costs) <= least_cost or len(means) > MOST_LINES):
         at = costs.index(min(costs))
         size = sizes[at] + sizes[at + 1]
         means[at] = (sizes[at] * means[at] + sizes[at + 1] * means.pop(at + 1)) / size

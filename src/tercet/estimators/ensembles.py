@@ -49,9 +49,19 @@ class BoostRegressor(_ManyTrees, TercetRegressor, BoostRegressionTrainer):
 class ForestClassifier(_ManyTrees, TercetClassifier, ForestTrainer):
     """A random forest. Parameters mean what they do in scikit-learn's RandomForestClassifier."""
 
+    @property
+    def oob_decision_function_(self) -> Floats:
+        """Each training row's probabilities by the trees that did not draw it; NaN if all did."""
+        return self._out_of_bag
+
 
 class ForestRegressor(_ManyTrees, TercetRegressor, ForestRegressionTrainer):
     """A random forest. Parameters mean what they do in scikit-learn's RandomForestRegressor."""
+
+    @property
+    def oob_prediction_(self) -> Floats:
+        """Each training row's amount by the trees that did not draw it; NaN if all did."""
+        return self._out_of_bag[:, 0]
 
 
 class ScorecardClassifier(_ScoringClassifier, ScorecardTrainer):

@@ -1,6 +1,7 @@
 """The parameters of boosting, the forest and the scorecard, and how each becomes a model."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -8,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from tercet.arrays import Ints
+from tercet.arrays import Array, Floats, Ints
 from tercet.ensemble.binning import BinnedRows, Examples, bin_examples
 from tercet.ensemble.bins import MOST_BINS
 from tercet.ensemble.booster import TreeRules
 from tercet.ensemble.boosting import NO_ROWS, Stage, Team, boost, mean_of
-from tercet.ensemble.forest import ForestRules, grow_forest, tree_seeds
+from tercet.ensemble.forest import ForestRules, grow_forest, out_of_bag, tree_seeds
 from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.losses import loss_for
 from tercet.ensemble.plans import affordable_rounds, boosting_teams, folds_of, scorecard_team
@@ -180,7 +181,7 @@ class PointsTrainer(GradientTrainer):
         team = scorecard_team(lesson, rng)
         with shown(bool(self.verbose)):
             members = boost(lesson, [team], int(rng.integers(2**31)), n_threads)
-        return self._model(data, scorecard_of(members, lesson, examples.matrix, data.n_outputs, 12))
+        return self._model(data, scorecard_of(members, lesson, examples.matrix, data.n_outputs))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -225,7 +226,20 @@ class BaggingTrainer(EnsembleTrainer):
         seeds = tree_seeds(int(random_generator(self.random_state).integers(2**31)), rules.n_trees)
         with shown(bool(self.verbose)):
             forest = grow_forest(examples, table, rules, seeds, n_threads)
+        if self.oob_score:
+            outputs = np.full((len(data.labels), data.n_outputs), np.nan)
+            counted = slice(None) if data.weights is None else data.weights > 0
+            outputs[counted] = out_of_bag(forest, examples, seeds, n_threads)
+            judged = ~np.isnan(outputs[:, 0])
+            if not judged.any():
+                raise ParameterError(message("ensemble.none_out_of_bag"))
+            self.oob_score_ = self._judge(outputs[judged], data.labels[judged])
+            self._out_of_bag, forest = outputs, replace(forest, oob_score=self.oob_score_)
         return self._model(data, forest)
+
+    @abstractmethod
+    def _judge(self, outputs: Floats, labels: Array) -> float:
+        """The out-of-bag score."""
 
     def _features_tried(self, n_features: int) -> int:
         match self.max_features:
@@ -262,9 +276,13 @@ class ScorecardRegressionTrainer(PointsTrainer, RegressorTrainer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForestTrainer(BaggingTrainer, ClassifierTrainer):
-    pass
+    def _judge(self, outputs: Floats, labels: Array) -> float:
+        return float(np.mean(outputs.argmax(axis=1) == labels))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForestRegressionTrainer(BaggingTrainer, RegressorTrainer):
     max_features: float | str | None = 0.5
+
+    def _judge(self, outputs: Floats, labels: Array) -> float:
+        return float(1 - np.mean((outputs[:, 0] - labels) ** 2) / (labels.var() or 1))
