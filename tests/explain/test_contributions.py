@@ -1,14 +1,18 @@
 import itertools
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import expit
 
 import tercet
-from tercet.explain.contributions import contributions
+from tercet.explain.contributions import contributions, followed_outputs
+from tercet.explain.contributions.sampling import sampled_shapley
 from tercet.features import encode
+from tercet.model.predictor import Blend
 
 pytestmark = pytest.mark.filterwarnings("ignore::tercet.TercetWarning")
 
@@ -86,3 +90,118 @@ def test_a_linear_svm_contributes_weight_times_distance():
         expected = sign * peer.coef_ * (X - model.scaling.fill)
         assert found.parts == pytest.approx(expected, abs=1e-2)
         assert found.totals == pytest.approx(sign * peer.decision_function(X), abs=1e-2)
+
+
+def ensemble_worth(trees, row, known):
+    """Each score's sum over the trees."""
+
+    def worth(node):
+        column, left = trees.column[node], trees.left[node]
+        if column < 0:
+            entries = slice(*trees.value_starts[node : node + 2])
+            return np.bincount(trees.value_scores[entries], trees.values[entries], trees.n_scores)
+        if not known[column]:
+            return np.average([worth(left), worth(left + 1)], 0, trees.weight[left : left + 2])
+        cell, threshold = row[column], trees.threshold[node]
+        if np.isnan(cell) or (np.isnan(threshold) and cell < 0):
+            return worth(left + (not trees.blank_left[node]))
+        goes_left = (
+            cell in trees.left_categories(node) if np.isnan(threshold) else cell <= threshold
+        )
+        return worth(left + (not goes_left))
+
+    return sum(map(worth, trees.roots[:-1]))
+
+
+TARGETS = {
+    "two classes": pl.col("label") == "no",
+    "three classes": pl.col("label"),
+    "amount": pl.col("label").str.len_chars() * 2.5 + pl.col("size, then weight").fill_null(0),
+}
+SMALL = {
+    "Boost": {"max_iter": 4, "max_leaf_nodes": 12, "min_samples_leaf": 3, "early_stopping": False},
+    "Forest": {"n_estimators": 3},
+    "Scorecard": {},
+    "CART": {"max_depth": 5},
+    "BPNN": {"hidden_layer_sizes": (8,), "max_iter": 20},
+    "SVM": {},
+}
+
+
+@pytest.fixture
+def small_model(fit, mixed_table):
+    def small_model(learner, target):
+        table = mixed_table(0, 300, blanks=0.1).with_columns(label=TARGETS[target])
+        estimator = getattr(tercet, learner + ("Regressor" if target == "amount" else "Classifier"))
+        calibrated = {"probability": True} if estimator is tercet.SVMClassifier else {}
+        return fit(estimator(**SMALL[learner], **calibrated), table)
+
+    return small_model
+
+
+def followed_answers(model, table):
+    if model.task == "regression":
+        return model.predict(table)
+    chances = model.predict_proba(table)
+    is_binary = len(model.classes) == 2
+    return chances[:, model.target_type.decision.positive] if is_binary else chances.max(axis=1)
+
+
+@pytest.mark.parametrize(
+    ("learner", "target"),
+    [("Boost", "two classes"), ("Boost", "amount"), *(("Forest", target) for target in TARGETS)],
+)
+def test_an_ensembles_values_are_those_of_brute_force(small_model, mixed_table, learner, target):
+    model, asked = small_model(learner, target), _asked(mixed_table, 5)
+    fitted, matrix = model.fitted, encode(model.schema, asked)
+    found = model.contributions(asked).to_numpy()
+    for row, output, values in zip(matrix, followed_outputs(model, matrix), found, strict=True):
+        expected = brute_force(lambda known, row=row: ensemble_worth(fitted.trees, row, known), 4)
+        if learner == "Forest":
+            expected = expected[:, output] / len(fitted.trees)
+        else:
+            expected[0] += fitted.baseline
+            expected = expected[:, 0] * (-1 if target == "two classes" and output == 0 else 1)
+        assert values == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_scorecards_values_are_its_points_less_their_mean(small_model, mixed_table):
+    model, table = small_model("Scorecard", "amount"), mixed_table(0, 300, blanks=0.1)
+    found = model.contributions(table)
+    assert found["baseline"].to_numpy() == pytest.approx(model.predict(table).mean())
+    for column in model.schema.names:
+        fixed = table.with_columns(pl.col(column).drop_nulls().first())
+        moves = model.predict(table) - model.predict(fixed)
+        assert found[column].to_numpy() == pytest.approx(moves - moves.mean(), abs=1e-9)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_every_learners_values_add_up_to_its_answer(small_model, mixed_table, target):
+    models, asked = {name: small_model(name, target) for name in SMALL}, _asked(mixed_table, 70)
+    members = tuple(model.predictor for model in models.values())
+    blend = Blend(members, np.arange(1, 7) / 21, tuple(name.lower() for name in models))
+    models["Blend"] = replace(models["Boost"], learner="blend", predictor=blend)
+    for name, model in models.items():
+        found = model.contributions(asked)
+        assert found.columns == ["baseline", *model.schema.names]
+        totals = found.sum_horizontal().to_numpy()
+        if name in ("Boost", "Scorecard") and target != "amount":
+            totals = expit(totals)
+        assert totals == pytest.approx(followed_answers(model, asked), abs=1e-5), name
+        alone = model.contributions(asked[3:4]).to_numpy()
+        assert alone == pytest.approx(found[3:4].to_numpy(), abs=1e-5), name
+        for line in model.explain(asked) * (name != "CART"):
+            total, baseline = re.search(r" (\S+?)%?, from a baseline of (\S+?)%?:", line).groups()
+            parts = map(float, re.findall(r"\(([+-][\d.]+)%?\)", line))
+            assert float(baseline) + sum(parts) == pytest.approx(float(total)), line
+
+
+def test_the_estimate_is_exact_where_only_pairs_of_columns_act_together():
+    def answer(rows, _=None):
+        return rows[:, 0] * rows[:, 1] + np.sin(rows[:, 2]) * rows[:, 0] + rows[:, 3] ** 2
+
+    *rows, start = np.random.default_rng(0).normal(size=(6, 4))
+    found = sampled_shapley(answer, np.array(rows), np.zeros(5, np.int32), start[None], seed=0)
+    for row, values in zip(rows, np.column_stack(found), strict=True):
+        expected = brute_force(lambda known, row=row: answer(np.where([known], row, start))[0], 4)
+        assert values == pytest.approx(expected)
