@@ -82,6 +82,18 @@ def test_a_report_needs_neither_a_home_nor_a_notebooks_backend(tmp_path):
     assert done.returncode == 0 and "matplotlib" not in done.stderr.lower()
 
 
+@posix_only
+def test_a_disabled_compiler_is_named_rather_than_giving_wrong_answers():
+    done = in_a_shell("train iris -m bpnn", "NUMBA_DISABLE_JIT=1")
+    assert done.returncode == 2 and done.stderr.count("\n") == 1
+    assert "NUMBA_DISABLE_JIT" in done.stderr
+
+
+@posix_only
+def test_a_reader_that_stops_early_gets_no_complaint():
+    assert in_a_shell("inspect fish | true").stderr == ""
+
+
 def test_every_command_takes_a_language():
     for command in typer.main.get_command(app).commands.values():
         assert "lang" in [parameter.name for parameter in command.params], command.name

@@ -1,15 +1,20 @@
 """The kernel cache, through new processes that run a small kernel in a copy of the package."""
 
 import ast
+import importlib
+import inspect
 import os
+import pkgutil
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from numba.core.dispatcher import Dispatcher
 
 import tercet
+from tercet.numerics.cache import KernelCache, reached_sources
 
 PACKAGE = Path(tercet.__file__).parent
 CALLEE = """
@@ -104,3 +109,43 @@ def test_the_source_imports_itself_only_in_the_way_that_the_digest_follows():
                 assert not any(name.name.startswith("tercet") for name in node.names), file
             elif isinstance(node, ast.ImportFrom):
                 assert node.level == 0, file
+
+
+def called_by(function):
+    """The functions of Tercet that a function names, directly or as `module.name`."""
+    names = set(function.__code__.co_names)
+    named = [value for name, value in function.__globals__.items() if name in names]
+    named += [cell.cell_contents for cell in function.__closure__ or ()]
+    for module in [value for value in named if inspect.ismodule(value)]:
+        named += [value for name, value in vars(module).items() if name in names]
+    plain = map(inspect.unwrap, filter(callable, named))
+    return {f for f in plain if inspect.isfunction(f) and f.__module__.startswith("tercet.")}
+
+
+def test_each_kernels_digest_covers_every_file_that_it_calls_into():
+    modules = pkgutil.walk_packages(tercet.__path__, "tercet.")
+    names = [module.name for module in modules if ".export" not in module.name]
+    values = [value for name in names for value in vars(importlib.import_module(name)).values()]
+    kernels = {
+        value.py_func
+        for value in values
+        if isinstance(value, Dispatcher) and isinstance(value._cache, KernelCache)
+    }
+    crossings = set()
+    for kernel in kernels:
+        own, called, waiting = Path(kernel.__code__.co_filename), set(), [kernel]
+        while waiting:
+            new = called_by(waiting.pop()) - called
+            called |= new
+            waiting += new
+        files = {Path(function.__code__.co_filename) for function in called}
+        assert files <= reached_sources(own), kernel
+        crossings |= {(own.parent.name, file.parent.name) for file in files}
+    assert {("svm", "numerics"), ("trees", "tree"), ("trees", "ensemble")} <= crossings
+
+
+def test_a_program_that_outlives_an_upgrade_leaves_no_old_code_for_the_new(copy):
+    callee = copy / "tercet" / "far" / "callee.py"
+    upgrade = f"import tercet.near.caller; open({str(callee)!r}, 'w').write({CALLEE.format(10)!r})"
+    assert run(copy, upgrade)[0] == RIGHT
+    assert run(copy)[0] == "11 10.5"

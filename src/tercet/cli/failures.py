@@ -21,6 +21,7 @@ _SYSTEM_CAUSES = {
 
 @contextmanager
 def failures_reported() -> Iterator[None]:
+    no_memory = message("cli.no_memory")  # by then there may be none to read the phrases into
     try:
         yield
     except TercetError as error:
@@ -30,7 +31,7 @@ def failures_reported() -> Iterator[None]:
     except OSError as error:
         fail(_system_failure(error))
     except MemoryError:
-        fail(message("cli.no_memory"))
+        fail(no_memory)
 
 
 def _usage_mistake(error: typer.TyperException) -> str:

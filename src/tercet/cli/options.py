@@ -36,7 +36,7 @@ Set = Annotated[
 SaveAs = Annotated[Path | None, Option("--output", "-o", help="Save the model here.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Report = Annotated[Path | None, Option(help="Write a one-file HTML report here.")]
-Lang = Annotated[Literal["en", "zh"], Option(help="The language of the report or steps.")]
+Lang = Annotated[Literal["en", "zh"], Option(help="The language: English or Chinese.")]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(help="Cores to use. Default: all.")]
 Scheduler = Annotated[

@@ -72,14 +72,15 @@ def _read(file: Path) -> tuple[bytes, list[Path]]:
     return hashlib.sha256(source).digest(), compiled
 
 
-def source_digest(file: Path) -> bytes:
-    """Changes with the file, and with every file of Tercet that it imports, however indirectly."""
+@cache
+def reached_sources(file: Path) -> frozenset[Path]:
+    """The file, and every file of Tercet that it imports, however indirectly."""
     reached, waiting = {file}, [file]
     while waiting:
         new = set(_read(waiting.pop())[1]) - reached
         reached |= new
         waiting += new
-    return hashlib.sha256(b"".join(sorted(_read(path)[0] for path in reached))).digest()
+    return frozenset(reached)
 
 
 @cache
@@ -88,7 +89,8 @@ def _folder(file: Path) -> Path:
     host = llvmlite.binding.get_host_cpu_features().flatten()
     settings = (numba.config.OPT, numba.config.BOUNDSCHECK, numba.config.DEBUGINFO_DEFAULT)
     tools = repr((sys.version, numba.__version__, llvmlite.__version__, host, settings))
-    digest = hashlib.sha256(tools.encode() + source_digest(file)).hexdigest()
+    sources = b"".join(sorted(_read(path)[0] for path in reached_sources(file)))
+    digest = hashlib.sha256(tools.encode() + sources).hexdigest()
     return cache_root() / f"{file.parent.name}-{file.stem}-{digest[:16]}"
 
 
@@ -104,6 +106,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Any) -> None:
         self.function = function
+        # Read now: after an upgrade, a running program must not save old code under the new name.
+        with suppress(OSError):
+            reached_sources(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()

@@ -11,7 +11,12 @@ from typing import Any, cast
 
 import numba
 
+from tercet.errors import TercetError
 from tercet.numerics.cache import KernelCache
+from tercet.phrases import message
+
+if numba.config.DISABLE_JIT:  # as plain Python, vector and atomic instructions would do nothing
+    raise TercetError(message("runtime.compiling_disabled"))
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 

@@ -6,6 +6,7 @@ set around the plot in HTML, where they wrap and need no font on this machine.
 
 import io
 import re
+import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -39,6 +40,8 @@ STYLE = {
     "xtick.labelcolor": SOFT_INK,
     "ytick.labelcolor": SOFT_INK,
 }
+
+_styling = threading.Lock()  # Matplotlib's settings belong to the whole process
 
 
 class LegendKey(NamedTuple):
@@ -112,7 +115,7 @@ def svg(paint: Callable[[Axes], None], width: int, height: int) -> Markup:
     from matplotlib.figure import Figure
 
     text = io.StringIO()
-    with style.context(["default", STYLE]):
+    with _styling, style.context(["default", STYLE]):
         figure = Figure((width / POINTS_AN_INCH, height / POINTS_AN_INCH), layout="constrained")
         paint(figure.add_subplot())
         figure.savefig(text, format="svg", transparent=True)
