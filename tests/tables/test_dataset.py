@@ -155,10 +155,14 @@ def test_findings():
             "y": np.where(gone, "gone", "stays"),
         }
     )
-    notes = notes_of(load_dataset(pl.concat([table, table[500:503]])))
-    assert notes.keys() == {"imbalance", "duplicates", "leak"}
-    assert notes["leak"]["columns"] == ["copy", "score", "left_on"]
-    assert notes["duplicates"]["count"] == 3
+    notes = notes_of(load_dataset(pl.concat([table, table[500:530]])))
+    assert notes.keys() == {"imbalance", "copies", "leak", "set_aside"}
+    assert notes["leak"]["columns"] == ["score"]
+    assert [column.values["name"] for column in notes["set_aside"]["columns"]] == [
+        "copy",
+        "left_on",
+    ]
+    assert notes["copies"]["count"] == 30
 
 
 def test_built_in_tables():

@@ -7,90 +7,141 @@ be scored on those. A copy only lets the model recite an answer that it was give
 import numpy as np
 import polars as pl
 
-from tercet.arrays import Array, Bools
+from tercet.arrays import Array, Bools, Floats
+from tercet.datasets.likeness import BEYOND_CHANCE, CodedLabels
 
 RARELY = 0.01  # a row that chance would make in fewer of such tables is not repeated by chance
 NEAR_MISSES = 0.25  # repeats are natural if this share of them also has a row one cell away
+MOST_COPIES = 25  # of the average row: a table that repeats itself more has few possible rows
+SAME_LABELS = 0.8  # of the rows with equal columns, if they are copies
 SAMPLE_ROWS, SAMPLE_REPEATS = 20_000, 1_000
 
 
-def row_keys(table: pl.DataFrame) -> Array:
-    """A number a row, the same for equal rows."""
-    return table.hash_rows().to_numpy()
+def copy_groups(features: pl.DataFrame, labels: CodedLabels) -> Array | None:
+    """For each row, the first of those that it is a copy of. None if hardly any row is one.
+
+    A record that was sent twice may carry the time of each sending.
+    """
+    undated = features.drop(column.name for column in features if column.dtype.is_temporal())
+    found = [_copy_groups(features, labels)]
+    if 1 < undated.width < features.width:
+        found.append(_copy_groups(undated, labels))
+    return max((groups for groups in found if groups is not None), key=count_copies, default=None)
 
 
-def copy_groups(table: pl.DataFrame) -> Array | None:
-    """A number a row, shared only by copies of one row. None if there are no copies."""
-    keys = row_keys(table)
-    if pl.Series(keys).n_unique() == len(keys):
+def count_copies(groups: Array) -> int:
+    return int(np.count_nonzero(groups != np.arange(len(groups))))
+
+
+def _copy_groups(table: pl.DataFrame, labels: CodedLabels) -> Array | None:
+    keys = table.hash_rows()
+    if not len(keys) / MOST_COPIES <= keys.n_unique() < len(keys):
         return None
-    _, first, kind_of, sizes = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    if len(first) < len(table) / 10:
+    is_first = keys.is_first_distinct().to_numpy()
+    if not _could_flatter(~is_first, labels):
         return None
-    is_copied = sizes > 1
-    is_copied[is_copied] = _are_copied(table, first, first[is_copied])
-    return np.where(is_copied[kind_of], first[kind_of], np.arange(len(table))) if is_copied.any() else None
+    distinct, repeats = np.flatnonzero(is_first), np.flatnonzero(~is_first)
+    by_key = distinct[np.argsort(keys.to_numpy()[distinct])]
+    originals = by_key[keys.to_numpy()[by_key].searchsorted(keys.to_numpy()[repeats])]
+    repeated, original_of = np.unique(originals, return_inverse=True)
+    is_copy = _are_copied(table, distinct, repeated)[original_of]
+    groups = np.arange(len(table))
+    groups[repeats[is_copy]] = originals[is_copy]
+    return groups if _could_flatter(groups != np.arange(len(table)), labels) else None
 
 
-def copied_from(own: pl.DataFrame, others: pl.DataFrame) -> Bools:
-    """Which of the `others` copy one of the table's `own` rows."""
-    own_keys, keys = row_keys(own), row_keys(others)
-    if np.array_equal(np.sort(own_keys), np.sort(keys)):
-        return np.ones(len(others), bool)
-    distinct, first = np.unique(own_keys, return_index=True)
-    places = distinct.searchsorted(keys).clip(max=len(distinct) - 1)
-    is_known = distinct[places] == keys
-    if not is_known.any() or len(first) < len(own) / 10:
+def _could_flatter(is_copy: Bools, labels: CodedLabels) -> bool:
+    """Whether some class has more than a stray few, which could not move a score."""
+    classes = np.zeros(len(is_copy), int) if labels.are_amounts else labels.values
+    n_copies, sizes = np.bincount(classes, is_copy), np.bincount(classes)
+    return bool(((n_copies > 1) & (n_copies >= np.minimum(sizes / 10, 4 + sizes / 100))).any())
+
+
+def copied_from(own: Floats, own_labels: Array, others: Floats, labels: Array) -> Bools:
+    """Which of the `others` copy one of a table's `own` rows. Both are coded by one schema."""
+    table = pl.DataFrame(own, orient="row")
+    own_keys = table.hash_rows().to_numpy()
+    keys = pl.DataFrame(others, orient="row").hash_rows().to_numpy()
+    is_known = np.isin(keys, own_keys)
+    if not is_known.any():
+        return is_known
+    own_whole, whole = _with_labels(own_keys, own_labels), _with_labels(keys, labels)
+    if np.array_equal(np.sort(own_whole), np.sort(whole)):
+        return is_known
+    is_same = np.isin(whole, own_whole)
+    if is_same.sum() < SAME_LABELS * is_known.sum():  # the same cases, labelled afresh
         return np.zeros(len(others), bool)
-    is_copy = is_known.copy()
-    is_copy[is_known] = _are_copied(own, first, first[places[is_known]])
-    return np.asarray(is_known if is_known.all() and is_copy.mean() > 0.5 else is_copy)
+    distinct, first, sizes = np.unique(own_keys, return_index=True, return_counts=True)
+    # New rows would be known about as often as the table's own rows are known from the rest.
+    expected = len(others) * (1 - np.count_nonzero(sizes == 1) / len(own))
+    if is_known.sum() > 2 * expected + BEYOND_CHANCE * np.sqrt(expected + 1):
+        return is_same
+    if len(first) < len(own) / MOST_COPIES:
+        return np.zeros(len(others), bool)
+    originals = first[distinct.searchsorted(keys[is_same])]
+    is_same[is_same.copy()] = _are_copied(table, np.sort(first), originals)
+    return is_same
+
+
+def _with_labels(keys: Array, labels: Array) -> Array:
+    return pl.DataFrame({"key": keys, "label": labels.astype(np.float64)}).hash_rows().to_numpy()
 
 
 def _are_copied(table: pl.DataFrame, distinct: Array, repeated: Array) -> Bools:
     """For each of the `repeated` rows, among the table's `distinct` ones."""
-    is_unlikely = _expected_copies(table, distinct, repeated) < RARELY
+    cells = [keys.to_numpy() for keys in table.select(pl.all().hash())]
+    is_unlikely = _expected_copies(table, cells, distinct, repeated) < RARELY
     # Columns that depend on each other make rows repeat more than that reckoning allows. But they
     # then make near misses too, and copying makes none.
     suspects = _some(repeated[is_unlikely], SAMPLE_REPEATS)
-    if len(suspects) and _has_near_miss(table, distinct, suspects).mean() >= NEAR_MISSES:
+    can_miss = len(suspects) and table.width > 1
+    if can_miss and _has_near_miss(cells, distinct, suspects).mean() >= NEAR_MISSES:
         return np.zeros(len(repeated), bool)
     return is_unlikely
 
 
-def _expected_copies(table: pl.DataFrame, distinct: Array, rows: Array) -> Array:
+def _expected_copies(
+    table: pl.DataFrame, cells: list[Array], distinct: Array, rows: Array
+) -> Array:
     """How often each of `rows` would turn up in such a table, were its columns independent."""
     sample = _some(distinct, SAMPLE_ROWS)
     expected = np.full(len(rows), float(len(distinct)))
-    for column in table:
+    for column, keys in zip(table, cells, strict=True):
         open_rows = np.flatnonzero(expected >= RARELY)
         if len(open_rows) == 0:
             break
-        known = np.sort(column[sample].hash().to_numpy())
-        cells = column[rows[open_rows]].hash().to_numpy()
-        counts = known.searchsorted(cells, "right") - known.searchsorted(cells)
-        expected[open_rows] *= np.maximum(counts, 1) / len(sample)
+        counts = _count_in(keys[sample], keys[rows[open_rows]])
+        chances = counts / len(sample)
+        if (counts <= 1).any():
+            chances[counts <= 1] = _chance_of_a_tie(column, sample)
+        expected[open_rows] *= chances
     return expected
 
 
-def _has_near_miss(table: pl.DataFrame, distinct: Array, rows: Array) -> Bools:
+def _chance_of_a_tie(column: pl.Series, sample: Array) -> float:
+    """For a value that no other row has. Numbers with many digits hardly ever meet."""
+    values = np.unique(column.to_numpy()[sample]) if column.dtype.is_float() else np.empty(0)
+    values = values[np.isfinite(values)]
+    finest = np.diff(values).min() / np.ptp(values) if len(values) > 2 else 1
+    return float(min(finest, 1 / len(sample)))
+
+
+def _has_near_miss(cells: list[Array], distinct: Array, rows: Array) -> Bools:
     """Whether another row differs from each of `rows` in just one cell."""
-
-    def keys_of(position: int) -> Array:
-        return table.to_series(position).hash(position).to_numpy()
-
-    totals = np.zeros(len(table), np.uint64)
-    for position in range(table.width):
-        totals += keys_of(position)
+    factors = np.random.default_rng(0).integers(2**63, size=len(cells), dtype=np.uint64) | 1
+    totals = np.zeros(len(cells[0]), np.uint64)
+    for keys, factor in zip(cells, factors, strict=True):
+        totals += keys * factor
     found = np.zeros(len(rows), bool)
-    for position in range(table.width):
-        without = totals - keys_of(position)
-        alike = pl.Series(without[distinct])
-        alike = alike.filter(alike.is_in(pl.Series(without[rows]).implode()))
-        found |= np.isin(without[rows], alike.filter(alike.is_duplicated()).to_numpy())
+    for keys, factor in zip(cells, factors, strict=True):
+        without = totals - keys * factor
+        found |= _count_in(without[distinct], without[rows]) > 1
     return found
+
+
+def _count_in(keys: Array, wanted: Array) -> Array:
+    keys = np.sort(keys)
+    return keys.searchsorted(wanted, "right") - keys.searchsorted(wanted)
 
 
 def _some(rows: Array, most: int) -> Array:

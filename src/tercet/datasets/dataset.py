@@ -1,6 +1,7 @@
 """A table made ready for learning: typed features, labels, and what was noticed on the way."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
@@ -10,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from tercet.arrays import Array
 from tercet.datasets import findings, summary
 from tercet.datasets.labels import (
     are_labels,
@@ -21,7 +23,8 @@ from tercet.datasets.labels import (
     read_amounts,
 )
 from tercet.datasets.reading import spelling_notes, stray_notes, type_table
-from tercet.datasets.relevance import why_identifier, why_useless
+from tercet.datasets.relevance import why_useless
+from tercet.datasets.screening import Wishes, screen
 from tercet.datasets.task import CLASSIFICATION, REGRESSION, check_task, task_of
 from tercet.errors import DataError, ParameterError
 from tercet.features import Column, kinds
@@ -33,6 +36,7 @@ from tercet.tables.names import find_column, find_columns
 from tercet.tables.options import ReadOptions
 
 ColumnName = str | int  # or a number from 1
+MOST_IGNORED = 20  # columns that are read all the same, in case they tell groups or the time
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,8 @@ class Dataset:
     task: str  # "classification" or "regression"
     group: str | None  # the column whose rows stay together in a split
     time: str | None  # the column by which rows are scored forwards
+    groups: Array | None  # a number a row, shared by a group's rows and by copies
+    times: Array | None  # a number a row, in time's order
     rows: NDArray[np.int64]  # each row's number among the source's data rows, from 1
     n_unlabelled: int
     target_column: Column  # how the labels were written
@@ -85,11 +91,13 @@ def load_dataset(
 ) -> Dataset:
     """`source` ready for learning. `target` is a column, or the labels themselves.
 
-    Columns in `keep` are never set aside. `group` and `time` name a column, or are "none".
+    Columns in `keep` are never set aside. `group` and `time` name a column, or are "none"; by
+    default they follow from the table.
     """
     check_task(task)
     matrix = matrix_as_frame(source) if are_labels(target) else None
     with open_table(source if matrix is None else matrix, options) as raw:
+        finds = {"finds_group": group is None, "finds_time": time is None}
         group, time = _splitting_column(group, raw.names), _splitting_column(time, raw.names)
         kept = set(raw.names) if matrix is not None else _columns(raw.names, keep)
         unwanted, splitting = _columns(raw.names, ignore), {group, time} & set(raw.names)
@@ -98,14 +106,13 @@ def load_dataset(
     cells, labels, task, labelled, typed = _typed(
         cells, target, given, unwanted - splitting, raw, options, task
     )
-    candidates = {name: column for name, column in typed.items() if name not in asked}
     declared = find_columns(raw.names, [*options.categorical, *options.numeric])
-    set_aside = _set_aside(candidates, declared, len(labelled))
-    set_aside |= {name: "row_number" for name in raw.index if name in candidates.keys() - declared}
-    set_aside = {n: why for n, why in set_aside.items() if n not in kept or why == "nested"}
-    used = {name: column for name, column in candidates.items() if name not in set_aside}
+    wishes = Wishes(asked, kept, declared, group, time, **finds)
+    screened = typed | _typed_if_possible(cells, unwanted - splitting, raw, options)
+    found = screen(screened, labels.values, task == REGRESSION, wishes, raw.index, len(labelled))
+    set_aside = found.set_aside
+    used = {name: c for name, c in typed.items() if name not in asked and name not in set_aside}
 
-    features = pl.DataFrame([column.values for column in used.values()])
     values = {name: column.values for name, column in typed.items()} | {target: labels.values}
     notes = list(raw.notes)
     if unlabelled := (np.flatnonzero(~labelled.to_numpy()) + 1).tolist():
@@ -114,17 +121,18 @@ def load_dataset(
         notes.append(findings.set_aside_note(set_aside))
     notes += stray_notes(used | {target: labels})
     notes += spelling_notes(used | {target: labels})
-    notes += findings.duplicate_notes(features, labels.values)
+    notes += found.notes
     if task == CLASSIFICATION:
         notes += findings.class_notes(labels.values)
-        notes += findings.leak_notes(features, labels.values)
     return Dataset(
         table=pl.DataFrame([values.get(column.name, column) for column in cells]),
         typed=TypedTable(used, raw.names, named=matrix is None),
         labels=labels.values,
         task=task,
-        group=group,
-        time=time,
+        group=found.group,
+        time=found.time,
+        groups=found.groups,
+        times=found.times,
         rows=np.flatnonzero(labelled.to_numpy()) + 1,
         n_unlabelled=len(unlabelled),
         target_column=labels.column,
@@ -205,15 +213,12 @@ def _typed(
     return rows, replace(labels, values=values), task, labelled, typed
 
 
-def _set_aside(columns: dict[str, TypedColumn], declared: set[str], n_rows: int) -> dict[str, str]:
-    useless = {name: why for name, column in columns.items() if (why := why_useless(column))}
-    identifiers = {
-        name: why
-        for name, column in columns.items()
-        if name not in useless and name not in declared and (why := why_identifier(column, n_rows))
-    }
-    if len(useless) + len(identifiers) == len(columns):
-        # With nothing else to learn from, 1, 2, 3, ... is the measurement that was meant.
-        identifiers = {n: why for n, why in identifiers.items() if columns[n].n_categories}
-    reasons = useless | identifiers
-    return {name: reasons[name] for name in columns if name in reasons}
+def _typed_if_possible(
+    cells: pl.DataFrame, ignored: set[str], raw: RawTable, options: ReadOptions
+) -> dict[str, TypedColumn]:
+    """Leaving out a customer's ID does not make that customer's rows independent."""
+    typed: dict[str, TypedColumn] = {}
+    for column in [column for column in cells if column.name in ignored][:MOST_IGNORED]:
+        with suppress(DataError):
+            typed |= type_table([column], raw, options)
+    return typed

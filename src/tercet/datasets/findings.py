@@ -2,16 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import polars as pl
 
-from tercet.arrays import Array
 from tercet.phrases import Message, message
 
 TINY_CLASS = 5  # rows: a smaller class cannot be in every fold
 IMBALANCE = 0.8  # the share of the rows in one class
-LEAK_CELLS, LEAK_ROWS = 2_000_000, 5_000  # the sample in which a giveaway is sought
-LEAK_DISORDER = 0.03  # a column leaks if it leaves no more of the classes' disorder than this
 
 
 def value_counts(column: pl.Series) -> dict[object, int]:
@@ -47,35 +43,3 @@ def class_notes(labels: pl.Series) -> Iterator[Message]:
         yield message("datasets.imbalance", label=commonest, share=most / len(labels))
     if "NA" in counts:
         yield message("datasets.na_class")
-
-
-def duplicate_notes(features: pl.DataFrame, labels: pl.Series) -> Iterator[Message]:
-    rows = pl.DataFrame([*features, labels]).hash_rows()
-    if count := len(rows) - rows.n_unique():
-        yield message("datasets.duplicates", count=count)
-
-
-def leak_notes(features: pl.DataFrame, labels: pl.Series) -> Iterator[Message]:
-    """Columns that alone tell the class: sorted by one of them, the classes stand in runs."""
-    if features.width < 2:
-        return
-    n_rows = min(len(labels), int(np.clip(LEAK_CELLS // features.width, 200, LEAK_ROWS)))
-    rows = np.random.default_rng(0).choice(len(labels), n_rows, replace=False)
-    classes = labels.gather(rows).to_physical().rank("dense").to_numpy()
-    sizes = np.bincount(classes)
-    changes_by_chance = n_rows - (sizes**2).sum() / n_rows
-    allowed = np.count_nonzero(sizes) - 1 + LEAK_DISORDER * changes_by_chance
-    if changes_by_chance < max(10, 2 * allowed):  # too few rows to tell a leak from luck
-        return
-    leaks = [column.name for column in features[rows] if _class_changes(column, classes) <= allowed]
-    if leaks:
-        yield message("datasets.leak", count=len(leaks), columns=leaks, target=labels.name)
-
-
-def _class_changes(column: pl.Series, classes: Array) -> int:
-    """How often the class changes down the sorted rows. Ties stay in the sample's random order."""
-    keys = column.hash() if column.dtype == pl.String else column.to_physical()
-    if keys.dtype == pl.Boolean:
-        keys = keys.cast(pl.Int8)
-    in_order = classes[np.argsort(keys.to_numpy(), kind="stable")]
-    return int(np.count_nonzero(in_order[1:] != in_order[:-1]))

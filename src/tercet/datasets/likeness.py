@@ -6,13 +6,14 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from tercet.arrays import Array
+from tercet.arrays import Array, Longs
 
 BEYOND_CHANCE = 5  # standard errors
+FEWEST_PAIRS = 10  # that agree beyond chance: with a rare class, two or three may do so by luck
 
 
 @dataclass(frozen=True)
-class Answers:
+class CodedLabels:
     """A table's labels as numbers: classes from 0, or the amounts' standardised ranks."""
 
     values: Array
@@ -39,7 +40,9 @@ class Answers:
         else:
             shares = np.bincount(np.concatenate([ones, others])) / (2 * len(first))
             by_chance = 1 - shares @ shares
-            likeness = 1 - np.mean(ones != others) / by_chance if by_chance else 0.0
+            if len(first) * by_chance - np.count_nonzero(ones != others) < FEWEST_PAIRS:
+                return 0.0
+            likeness = 1 - np.mean(ones != others) / by_chance
         return float(likeness) if likeness > BEYOND_CHANCE / np.sqrt(len(first)) else 0.0
 
     def likeness_within(self, groups: Array) -> float:
@@ -49,13 +52,22 @@ class Answers:
         return self.likeness(order[1:][is_pair], order[:-1][is_pair])
 
 
-def codes_of(column: pl.Series) -> Array:
-    """Each row's place among the column's sorted values, from 0. Blanks come last."""
-    places = column.to_physical().rank("dense") - 1
-    return places.fill_null(places.n_unique() - 1 if places.has_nulls() else 0).to_numpy().astype(np.int64)
+def codes_of(column: pl.Series) -> Longs:
+    """Each row's place among the column's sorted values, from 0. A blank's is -1."""
+    if column.dtype in (pl.String, pl.Categorical):  # far quicker than sorting all the text
+        text = column.cast(pl.String)
+        places = text.cast(pl.Enum(text.drop_nulls().unique().sort())).to_physical()
+    else:
+        places = column.to_physical().rank("dense") - 1
+    return places.cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def in_order_of(keys: Array) -> Array:
     """The rows by their keys. Ties are shuffled, since a file may be sorted by its labels too."""
     shuffled = np.random.default_rng(0).permutation(len(keys))
-    return shuffled[np.argsort(keys[shuffled], kind="stable")]
+    return shuffled[np.argsort(keys[shuffled])]
+
+
+def some_rows(n_rows: int, most: int) -> Array:
+    """At most this many rows, in a random order."""
+    return np.random.default_rng(0).choice(n_rows, min(n_rows, most), replace=False)

@@ -1,12 +1,14 @@
-"""Which columns cannot help to classify a new row, and why: a phrase under [reason]."""
+"""Which columns cannot help to predict a new row, and why: a phrase under [reason]."""
 
 import re
+from functools import lru_cache
 
 import polars as pl
 
+from tercet import limits
 from tercet.features.typed import TypedColumn
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid|guid|key|no|nr|num|number|code)\W*$|^id[\W_]"
     r"|^(?:#|idx|index|row|rowid|row.?names?|obs|unnamed: ?0|\.\.\.1)$)"
     r"|[a-z0-9]I[dD]$|[\u4e00-\u9fff](?i:id)$|号$|[编号代]码$"
@@ -29,14 +31,14 @@ def why_useless(column: TypedColumn) -> str | None:
 def why_identifier(column: TypedColumn, n_rows: int) -> str | None:
     """Why the column names rows rather than describes them. `n_rows` counts unlabelled ones."""
     values = column.values
-    named_so = _ID_NAME.search(values.name) is not None
+    named_so = ID_NAME.search(values.name) is not None
     if values.dtype == pl.String:
         return _why_text_is(values, column.n_categories, named_so)
     if not values.dtype.is_numeric():
         return None
     if _counts_rows(values, n_rows, named_so):
         return "row_number"
-    if named_so and _is_whole(values) and _nearly_unique(values.n_unique(), values.count()):
+    if named_so and is_whole(values) and _nearly_unique(values.n_unique(), values.count()):
         return "id"
     return None
 
@@ -62,8 +64,14 @@ def _counts_rows(values: pl.Series, n_rows: int, named_so: bool) -> bool:
     if values.has_nulls() or not len(values) <= high - low + 1 <= n_rows:
         return False
     long_enough = named_so or n_rows >= (20 if low in (0, 1) else 200)
-    return long_enough and _is_whole(values) and values.n_unique() == len(values)
+    return long_enough and is_whole(values) and values.n_unique() == len(values)
 
 
-def _is_whole(values: pl.Series) -> bool:
+def is_whole(values: pl.Series) -> bool:
     return values.dtype.is_integer() or (values.floor() == values).all()
+
+
+@lru_cache(limits.COLUMNS.most)
+def words_of(name: str) -> str:
+    """A column's name in lower case, with a space between its words however they were joined."""
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower()

@@ -8,6 +8,7 @@ import polars as pl
 
 from tercet import limits
 from tercet.arrays import Array, Floats
+from tercet.datasets.relevance import words_of
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import message
 
@@ -59,7 +60,7 @@ def _whole_numbers_are_amounts(
     target: pl.Series, values: Floats, counts: Array, features: Iterable[pl.Series]
 ) -> bool | None:
     """Next to an amount lies a like one: about as common, and with like rows. Not so for a code."""
-    by_name = _named_as_amount(target.name)
+    by_name = named_as_amount(target.name)
     is_gapless = len(values) >= 0.9 * (values[-1] - values[0] + 1)
     if not is_gapless and len(values) > MANY_VALUES and by_name is not False:
         return True
@@ -81,8 +82,8 @@ def _whole_numbers_are_amounts(
     return False if is_gapless else None
 
 
-def _named_as_amount(name: str) -> bool | None:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+def named_as_amount(name: str) -> bool | None:
+    words = words_of(name)
     return False if _CLASS_NAME.search(words) else True if _AMOUNT_NAME.search(words) else None
 
 

@@ -1,4 +1,4 @@
-"""From the user's table and options to a `Problem`, and the rows that it will be scored on."""
+"""From the user's table and options to a `TrainingSet`, and the rows that it will be scored on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,10 +6,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from tercet.arrays import Array, Floats
 from tercet.datasets import Dataset, load_dataset
+from tercet.datasets.copies import copied_from
 from tercet.datasets.dataset import ColumnName
 from tercet.datasets.findings import set_aside_note
 from tercet.datasets.task import REGRESSION
@@ -32,10 +32,16 @@ class PreparedTable:
     own: TrainingSet
     data: TrainingSet  # `own`, and then the rows of a test file, if there is one
     splitter: Splitter
-    group: str | None
-    time: str | None
     notes: list[str]
     test: LabelledRows | None = None
+
+    @property
+    def group(self) -> str | None:
+        return None if self.test else self.dataset.group
+
+    @property
+    def time(self) -> str | None:
+        return None if self.test else self.dataset.time
 
     @property
     def own_rows(self) -> Array:
@@ -47,7 +53,7 @@ class PreparedTable:
 
     def require_splits(self, splits: list[Split]) -> list[Split]:
         if not splits:
-            column = self.time or self.group
+            column = self.dataset.time or self.dataset.group
             cause = message(f"datasets.too_few_{'values' if column else 'rows'}", column=column)
             raise DataError(message("datasets.no_splits", cause=cause))
         return splits
@@ -81,11 +87,10 @@ def prepare(
         table, target, ignore, options, keep=keep, task=task, group=group, time=time
     )
     own, notes = _training_set(dataset), list(dataset.notes)
-    group, time = dataset.group, dataset.time
     splitter = Splitter(
         quantile_strata(own.labels) if dataset.task == REGRESSION else own.labels,
-        groups=None if group is None else _groups(dataset.table[group]),
-        times=None if time is None else _times(dataset.table[time]),
+        groups=dataset.groups,
+        times=dataset.times,
         seed=seed,
     )
     if validation is not None:
@@ -94,13 +99,20 @@ def prepare(
         own = replace(own, validation=_with_rows(own, matrix, rows.labels))
         notes += [message("datasets.in_validation", found=one) for one in found]
     if test is None:
-        return PreparedTable(dataset, own, own, splitter, group, time, notes)
+        return PreparedTable(dataset, own, own, splitter, notes)
     scored, matrix, found = _read_like(own, test, options)
+    if group is None or dataset.group is not None:  # unless the user said "none"
+        is_copy = copied_from(own.matrix, own.labels, matrix, scored.labels)
+        if is_copy.all():
+            raise DataError(message("datasets.test_is_training"))
+        if is_copy.any():
+            scored, matrix = scored.take(np.flatnonzero(~is_copy)), matrix[~is_copy]
+            notes.append(message("datasets.test_copies", count=int(is_copy.sum())))
     both = _with_rows(
         own, np.concatenate([own.matrix, matrix]), np.concatenate([own.labels, scored.labels])
     )
     notes += [message("datasets.in_test", found=one) for one in found]
-    return PreparedTable(dataset, own, both, splitter, group, time, notes, scored)
+    return PreparedTable(dataset, own, both, splitter, notes, scored)
 
 
 def _training_set(dataset: Dataset) -> TrainingSet:
@@ -130,20 +142,3 @@ def _require_features(dataset: Dataset) -> None:
     if dataset.ignored:
         remedy = set_aside_note(dataset.ignored)
     raise DataError(message("datasets.no_features", target=dataset.labels.name, remedy=remedy))
-
-
-def _groups(column: pl.Series) -> Array:
-    """A number a row, the same within a group. A row with no group is a group of its own."""
-    ranks = column.rank("dense").cast(pl.Int64).fill_null(-1).to_numpy()
-    return np.where(ranks < 0, len(ranks) + 1 + np.arange(len(ranks)), ranks)
-
-
-def _times(column: pl.Series) -> Array:
-    if not (column.dtype.is_numeric() or column.dtype.is_temporal()):
-        raise DataError(f"The time column {column.name!r} must hold dates or numbers, not text.")
-    if column.null_count():
-        raise DataError(
-            f"The time column {column.name!r} is blank in {column.null_count():,} rows, which "
-            "cannot be put in order. Fill them in or leave them out."
-        )
-    return column.to_physical().to_numpy()

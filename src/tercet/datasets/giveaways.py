@@ -1,0 +1,147 @@
+"""Columns that hold the answer itself, which a new row will not come with."""
+
+from math import lgamma, log
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from tercet.arrays import Array, Bools
+from tercet.datasets.likeness import CodedLabels, codes_of, some_rows
+from tercet.tables.spelling import means_blank
+
+SAMPLE_CELLS, SAMPLE_ROWS = 2_000_000, 5_000  # in which suspects are sought
+FEWEST_ROWS = 50  # in fewer, a perfect column is just what a textbook's table would have
+LOG_ODDS = 20  # against a column's matching the classes by luck
+SLIPS = 0.05  # of the smaller side: the rows that a column's blanks may put on the wrong one
+MANY_VALUES, FEW_CLASSES = 20, 5
+DISORDER = 0.03  # a column predicts almost perfectly if it leaves no more of it than this
+
+
+class Giveaways(NamedTuple):
+    certain: dict[str, str]  # by column: a phrase under [reason]
+    suspects: list[str]  # these only predict almost perfectly
+
+
+def find_giveaways(features: pl.DataFrame, labels: CodedLabels) -> Giveaways:
+    if features.width < 2:
+        return Giveaways({}, [])
+    rows = _sample(labels, int(np.clip(SAMPLE_CELLS // features.width, 200, SAMPLE_ROWS)))
+    answers, certain, suspects = labels.values[rows], {}, []
+    judge = _AmountJudge(answers) if labels.are_amounts else _ClassJudge(answers)
+    can_be_sure, log_odds = len(features) >= FEWEST_ROWS, LOG_ODDS + log(features.width)
+    for cells in features[rows]:
+        is_suspect = judge.is_told_by(cells)
+        why = None
+        # The sample only spares most columns the look at all their rows.
+        if can_be_sure and (is_suspect or cells.has_nulls()) and judge.why_certain(cells, 0):
+            why = type(judge)(labels.values).why_certain(features[cells.name], log_odds)
+        if why:
+            certain[cells.name] = why
+        elif is_suspect:
+            suspects.append(cells.name)
+    if len(certain) == features.width:
+        return Giveaways({}, list(certain))
+    return Giveaways(certain, suspects)
+
+
+def _sample(labels: CodedLabels, most: int) -> Array:
+    """Shuffled rows, with enough of every class however rare."""
+    rows = some_rows(len(labels.values), most)
+    if not labels.are_amounts and len(rows) < len(labels.values):
+        sizes = np.bincount(labels.values)
+        rare = np.flatnonzero((sizes * most < 100 * len(labels.values))[labels.values])
+        rows = np.union1d(rows, rare[some_rows(len(rare), most // 2)])
+    return np.random.default_rng(0).permutation(rows)
+
+
+def _sort_keys(cells: pl.Series) -> Array:
+    return (
+        cells if cells.dtype.is_numeric() or cells.dtype in (pl.Date, pl.Datetime) else cells.hash()
+    ).to_numpy()
+
+
+class _ClassJudge:
+    def __init__(self, classes: Array) -> None:
+        self.classes, self.sizes = classes, np.bincount(classes)
+        changes_by_chance = len(classes) - (self.sizes**2).sum() / len(classes)
+        allowed = np.count_nonzero(self.sizes) - 1 + DISORDER * changes_by_chance
+        can_tell = changes_by_chance >= max(6, 2 * allowed)  # from luck
+        self.most_changes = allowed if can_tell else -1
+
+    def is_told_by(self, cells: pl.Series) -> bool:
+        """Sorted by such a column, the classes stand in runs."""
+        in_order = self.classes[np.argsort(_sort_keys(cells))]
+        return bool(np.count_nonzero(in_order[1:] != in_order[:-1]) <= self.most_changes)
+
+    def why_certain(self, cells: pl.Series, log_odds: float) -> str | None:
+        if cells.has_nulls() and self._marks_a_class(cells.is_null().to_numpy(), log_odds, SLIPS):
+            return "blank_for_a_class"
+        n_values, n_classes = cells.n_unique() - cells.has_nulls(), np.count_nonzero(self.sizes)
+        if n_values == n_classes and 2 * cells.count() > len(cells):
+            codes = codes_of(cells)
+            classes = self.classes[codes >= 0]
+            pairs = pl.Series(classes * (codes.max() + 1) + codes[codes >= 0])
+            sizes = np.bincount(classes)
+            if pairs.n_unique() == np.count_nonzero(sizes) == n_values:
+                return "target" if _log_arrangements(sizes) >= log_odds else None
+        # With more classes, having none of something may well be what makes one of them.
+        if n_classes == 2 and self._marks_a_class(_are_nothing(cells, n_values), log_odds, 0):
+            return "blank_for_a_class"
+        return None
+
+    def _marks_a_class(self, is_blank: Bools, log_odds: float, slips: float) -> bool:
+        """Whether the blank rows, or the filled ones, are those of one class."""
+        blanks, others = np.bincount(self.classes, is_blank), len(is_blank) - self.sizes
+        strays = is_blank.sum() - blanks + self.sizes - blanks
+        wrong = np.minimum(strays, len(is_blank) - strays)
+        smaller = np.minimum(self.sizes, others)
+        if np.count_nonzero(self.sizes) > FEW_CLASSES:  # one small class is little of the answer
+            smaller[smaller < len(is_blank) / 10] = 0
+        return any(
+            _log_arrangements(np.array([self.sizes[n], others[n]])) >= log_odds
+            for n in np.flatnonzero((wrong <= slips * smaller) & (smaller > 0))
+        )
+
+
+def _are_nothing(cells: pl.Series, n_values: int) -> Bools:
+    """Blanks, and what people write for one: 0 among amounts, or "none" among reasons."""
+    marks: list[object] = []
+    if cells.dtype.is_numeric() and n_values >= MANY_VALUES:
+        marks = [0]
+    elif cells.dtype == pl.String and n_values < 1000:
+        marks = [text for text in cells.drop_nulls().unique() if means_blank(text)]
+    if not marks:
+        return cells.is_null().to_numpy()
+    return cells.is_in(pl.Series(marks).cast(cells.dtype).implode()).fill_null(True).to_numpy()
+
+
+def _log_arrangements(sizes: Array) -> float:
+    """Of rows in classes of these sizes."""
+    return lgamma(sizes.sum() + 1) - sum(lgamma(size + 1) for size in sizes.tolist())
+
+
+class _AmountJudge:
+    def __init__(self, ranks: Array) -> None:
+        self.ranks = ranks
+
+    def is_told_by(self, cells: pl.Series) -> bool:
+        """Sorted by such a column, each amount is close to the one before."""
+        if cells.count() < max(FEWEST_ROWS, len(cells) / 2):
+            return False
+        in_order = self.ranks[np.argsort(_sort_keys(cells))]
+        in_order = in_order[: cells.count()] if cells.dtype.is_numeric() else in_order
+        return bool(np.mean(np.diff(in_order) ** 2) / 2 <= DISORDER / 2 * in_order.var())
+
+    def why_certain(self, cells: pl.Series, log_odds: float) -> str | None:
+        """The target in another unit, rounded, or as its logarithm: the order is the same."""
+        if not cells.dtype.is_numeric() or cells.count() < max(FEWEST_ROWS, len(cells) / 2):
+            return None
+        values, ranks = cells.drop_nulls().to_numpy(), self.ranks[cells.is_not_null().to_numpy()]
+        n_values, n_amounts = len(np.unique(values)), len(np.unique(ranks))
+        if min(n_values, n_amounts) < MANY_VALUES and not n_values == n_amounts > 2:
+            return None
+        for signed in (ranks, -ranks):
+            if (np.diff(signed[np.lexsort((signed, values))]) >= 0).all():
+                return "target"
+        return None
