@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +43,7 @@ class Member(NamedTuple):
     start: Floats
     draft: Draft
     n_rounds: int
+    held_out: Array
 
 
 def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> list[Member]:
@@ -75,7 +76,7 @@ class _TeamGrower:
         for place, stage in enumerate(stages, 1):
             self._run(stage, is_last=place == len(stages))
         drafts = map(joined, zip(*self.drafts, strict=True))
-        return [Member(*pair, self.n_rounds) for pair in zip(self.starts, drafts, strict=True)]
+        return [*map(Member, self.starts, drafts, repeat(self.n_rounds), self.held_out)]
 
     def _run(self, stage: Stage, is_last: bool) -> None:
         """Add the stage's trees, and then go back to the round with the lowest held-out loss."""

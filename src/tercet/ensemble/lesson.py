@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints
+from tercet.arrays import Array, Floats, Floats32, Ints
 from tercet.ensemble.binning import BinnedRows, Examples
 from tercet.ensemble.gradients import BLOCK_ROWS, Residuals
 from tercet.ensemble.losses import Loss
@@ -39,6 +39,10 @@ class Lesson:
         return np.arange(self.n_training, len(self.labels))
 
     @cached_property
+    def targets(self) -> Floats32:
+        return self.loss.targets(self.labels).astype(np.float32)
+
+    @cached_property
     def unit_weight(self) -> float:
         """The kernels count in rows of the mean weight, so that float32 holds any weights."""
         return 1.0 if self.weights is None else float(self.weights[: self.n_training].mean())
@@ -65,7 +69,7 @@ class Lesson:
         n_blocks = -(-n_rows // BLOCK_ROWS)
         length = n_blocks * BLOCK_ROWS + LINE_BYTES  # so that the arrays do not clash in the cache
         targets, weights, log_totals, gradients, hessians = aligned_zeros(5, length)
-        targets[:n_rows] = self.loss.targets(self.labels)
+        targets[:n_rows] = self.targets
         weights[:n_rows] = self._learning_weights(held_out)
         scores = aligned_zeros(len(start), length)
         scores[:] = start[:, None]
@@ -73,9 +77,14 @@ class Lesson:
         return Residuals(targets, weights, scores, log_totals, gradients, hessians, block_sums)
 
     def held_out_loss(self, rows: Residuals, held_out: Array) -> float:
-        losses = self.loss.each_row(rows.scores.take(held_out, axis=1), rows.targets[held_out])
-        weighted = losses if self.weights is None else losses * self.weights[held_out]
-        return float(weighted.sum(dtype=np.float64))
+        return self.loss_of(rows.scores.take(held_out, axis=1), held_out)
+
+    def loss_of(self, scores: Array, rows: Array) -> float:
+        """The sum over some rows, from their `scores` as (scores, rows)."""
+        losses = self.loss.each_row(scores, self.targets[rows])
+        if self.weights is not None:
+            losses = losses * (self.weights[rows] / self.unit_weight)
+        return float(losses.sum(dtype=np.float64))
 
     def _learning_weights(self, held_out: Array) -> Floats:
         given = self.weights

@@ -27,7 +27,13 @@ _UNLIKE_STAGES = (
     (Stage(_STUMPS, 300, 30, 1e-3), Stage(_SHARP, 500, 32)),
     (Stage(_SHRUBS, 300, 30, 2e-3), Stage(_SMOOTH, 500, 32)),
 )
-_CARD_STAGE = Stage(replace(_STUMPS, max_features=0.5, splitter="best"), 1500, 40, 1e-4)
+# The best cuts find a column's large steps, random cuts its slopes, and the best cuts what is left.
+_STEPS = replace(_STUMPS, max_features=0.5, splitter="best")
+_CARD_STAGES = (
+    Stage(_STEPS, 300, 12, 8e-3),
+    Stage(_STUMPS, 600, 40, 5e-4),
+    Stage(_STEPS, 600, 32, 2e-4),
+)
 _ALONE = replace(_SHARP, max_leaf_nodes=127)
 
 # What a fit may spend. Work is counted in cells of the table, once for each tree.
@@ -36,6 +42,7 @@ MOST_TREES = 12_000
 ROW_CELLS = 10  # what the rest of a tree's work on a row comes to
 FEWEST_ROUNDS = 5
 TEAM_ROUNDS = 300  # a sequence is added only if each can still have so many
+CARD_ROUNDS = 1500  # the same, for a scorecard
 HIGHEST_RATE = 0.5
 
 SMALL_TABLE = 1500  # rows
@@ -81,8 +88,8 @@ def boosting_teams(lesson: Lesson, n_members: int | None, rng: np.random.Generat
 
 def scorecard_team(lesson: Lesson, rng: np.random.Generator) -> Team:
     rounds = 2 * affordable_rounds(lesson)  # a stump is less work than a tree
-    n_members = max(1, min(4, rounds // _CARD_STAGE.max_rounds // 2 * 2))
-    return _team(lesson, [_CARD_STAGE], _held_out(lesson, n_members, rng, 4), rounds // n_members)
+    n_members = max(1, min(4, rounds // CARD_ROUNDS // 2 * 2))
+    return _team(lesson, _CARD_STAGES, _held_out(lesson, n_members, rng, 4), rounds // n_members)
 
 
 def _held_out(

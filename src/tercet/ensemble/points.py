@@ -6,6 +6,7 @@ bins whose scores hardly differ are merged, and the scores are rounded to points
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from tercet.arrays import Array, Floats
 from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.bins import BLANK
 from tercet.ensemble.boosting import Member
-from tercet.ensemble.drafts import joined
 from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.links import link_for, outputs_of
 from tercet.ensemble.nodes import LEAF, NO_SET
@@ -21,7 +21,11 @@ from tercet.ensemble.scorecard import PointsTable, Scorecard
 
 POINTS_TO_DOUBLE = 20  # the odds
 MOST_LINES = 12  # of a table, besides the one for blanks
-MERGE_COST = 0.5  # lines stay apart only if merging adds this many rows' worth of squared error
+# A difference of scores is judged as a chi-squared: its square, over its variance by chance alone.
+LINE_EVIDENCE = (0.2, 3.0)  # that keeps two lines apart, in a weak column and in a strong one
+SLIGHT_SHARE = 5e-4  # of a column's evidence, which is not worth a line
+COLUMN_EVIDENCE = 25.0  # that keeps a column whether or not it helps on held-out rows
+HELD_OUT_GAIN = 0.75  # in log likelihood, that keeps a weaker column
 
 
 def scorecard_of(
@@ -30,28 +34,37 @@ def scorecard_of(
     """`matrix` has the training rows, which come first in the lesson."""
     table, loss, n_rows = lesson.table, lesson.loss, len(matrix)
     weights = np.ones(n_rows) if lesson.weights is None else lesson.weights[:n_rows]
-    base, by_bin = _bin_scores(members, table, loss.n_scores)
-    fitted = base + sum(
-        scores[bins[:n_rows]] for scores, bins in zip(by_bin, table.by_feature, strict=True)
-    )
-    targets = loss.targets(lesson.labels[:n_rows])
+    base, by_bin, gains = np.zeros(loss.n_scores), 0, 0
+    for member in members:
+        own_base, own = _bin_scores(member, table, loss.n_scores)
+        base, by_bin = base + own_base / len(members), by_bin + own / len(members)
+        gains = gains + _held_out_gains(own_base, own, lesson, member.held_out)
+    fitted = base + _added(by_bin, table.by_feature[:, :n_rows])
     if n_outputs == 1:
-        noise = np.average((fitted[:, 0] - targets) ** 2, weights=weights)
+        errors = fitted[:, 0] - loss.targets(lesson.labels[:n_rows])
+        noise = max(np.average(errors**2, weights=weights), 1e-12)
+        curvature, gains = np.full((1, n_rows), 1 / noise), gains / noise
     else:
-        shares = outputs_of(fitted.copy(), link_for(n_outputs))[:, -loss.n_scores :]
-        noise = 1 / max(np.average(shares * (1 - shares), axis=0, weights=weights).mean(), 1e-9)
-    least_cost = MERGE_COST * noise * weights.mean()
+        shares = outputs_of(fitted, link_for(n_outputs))[:, -loss.n_scores :]
+        curvature = np.ascontiguousarray((shares * (1 - shares)).T)
+        curvature += curvature.mean(axis=1, keepdims=True)  # a merge can make a sure row unsure
+    curvature *= weights / weights.mean()
 
     drafts = []
     for column in np.unique(table.binning.columns[by_bin.any(axis=(1, 2))]).tolist():
-        draft = _fine_table(table, by_bin, column, matrix[:, column], weights)
-        mean = np.average(draft.points, axis=0, weights=draft.weights)
-        base = base + mean
-        draft = _merged(draft, mean, least_cost)
-        drafts.append(replace(draft, edges=_short_edges(draft.edges, matrix[:, column])))
+        cells = np.ascontiguousarray(matrix[:, column])
+        draft = _fine_table(table, by_bin, column)
+        lines, n_lines = draft.lines(cells), len(draft.points)
+        draft = replace(draft, weights=np.bincount(lines, weights, n_lines))
+        precision = np.array([np.bincount(lines, one, n_lines) for one in curvature]).T + 1e-100
+        mean = np.average(draft.points, axis=0, weights=precision)
+        base, excess = base + mean, draft.points - mean
+        if (precision * excess**2).sum() >= COLUMN_EVIDENCE or gains[column] > HELD_OUT_GAIN:
+            draft = _merged(replace(draft, points=excess), precision)
+            drafts.append(replace(draft, edges=_short_edges(draft.edges, cells)))
 
     if n_outputs == 1:
-        size = math.sqrt(max(noise, 1e-12)) * loss.spread
+        size = math.sqrt(noise) * loss.spread
         scale, decimals = 1.0, int(np.clip(-math.floor(math.log10(size / 20)), -300, 300))
     else:
         scale, decimals = math.log(2) / POINTS_TO_DOUBLE, 0
@@ -66,15 +79,32 @@ def scorecard_of(
     return Scorecard(table.n_columns, tuple(tables), base, scale, decimals, link_for(n_outputs))
 
 
-def _bin_scores(members: list[Member], table: BinnedRows, n_scores: int) -> tuple[Floats, Floats]:
-    """What the members add to every row, and (features, bins, scores) of what each bin adds."""
-    nodes, sets, value_scores, values = joined([member.draft for member in members])
-    values = values / len(members)
+def _added(by_bin: Floats, bins: Array) -> Floats:
+    """(rows, scores) of what some features' bins add up to."""
+    return np.asarray(sum(map(partial(np.take, axis=0), by_bin, bins)))
+
+
+def _held_out_gains(base: Floats, by_bin: Floats, lesson: Lesson, rows: Array) -> Floats:
+    """How much each column takes off the loss of rows that a member did not learn from."""
+    table, gains = lesson.table, np.zeros(lesson.table.n_columns)
+    if len(rows) == 0:
+        return gains + np.inf
+    bins, columns = table.by_feature[:, rows], table.binning.columns
+    scores = base + _added(by_bin, bins)
+    whole = lesson.loss_of(scores.T, rows)
+    for column in np.unique(columns[by_bin.any(axis=(1, 2))]):
+        part = _added(by_bin[columns == column], bins[columns == column])
+        gains[column] = lesson.loss_of((scores - part + part.mean(axis=0)).T, rows) - whole
+    return gains
+
+
+def _bin_scores(member: Member, table: BinnedRows, n_scores: int) -> tuple[Floats, Floats]:
+    """What a member adds to every row, and (features, bins, scores) of what each bin adds."""
+    nodes, sets, value_scores, values = member.draft
     is_leaf = nodes["feature"] == LEAF
     entries = np.cumsum(is_leaf) - 1
     alone = entries[is_leaf & nodes["is_root"]]
-    base = np.mean([member.start for member in members], axis=0)
-    base += np.bincount(value_scores[alone], values[alone], n_scores)
+    base = member.start + np.bincount(value_scores[alone], values[alone], n_scores)
 
     stumps, left = nodes[~is_leaf], entries[~is_leaf] + 1
     n_bins = table.n_bins.max()
@@ -91,9 +121,7 @@ def _bin_scores(members: list[Member], table: BinnedRows, n_scores: int) -> tupl
     return base, np.bincount(cells.ravel(), added.ravel(), math.prod(shape)).reshape(shape)
 
 
-def _fine_table(
-    table: BinnedRows, by_bin: Floats, column: int, cells: Floats, weights: Floats
-) -> PointsTable:
+def _fine_table(table: BinnedRows, by_bin: Floats, column: int) -> PointsTable:
     """A line for each bin of a number, or for each group of categories that share their bins."""
     binning = table.binning
     features = np.flatnonzero(binning.columns == column)
@@ -111,30 +139,44 @@ def _fine_table(
         )
         lines = np.empty(0)
     scores = by_bin[features[:, None], bins].sum(axis=0)
-    fine = PointsTable(column, edges, lines.astype(np.int32), scores, np.empty(0))
-    return replace(fine, weights=np.bincount(fine.lines(cells), weights, len(scores)))
+    return PointsTable(column, edges, lines.astype(np.int32), scores, np.empty(0))
 
 
-def _merged(fine: PointsTable, mean: Floats, least_cost: float) -> PointsTable:
-    """Fewer lines, around `mean`. A blank that no training row had gets the mean: no points."""
-    scores, weights = fine.points[:-1] - mean, fine.weights[:-1]
-    is_numeric = len(fine.category_lines) == 0
-    groups = _groups(scores, weights, is_numeric, least_cost)
-    totals = np.bincount(groups, weights)
-    means = (
-        np.array([np.bincount(groups, weights * one) for one in scores.T]).T
-        / np.maximum(totals, 1e-300)[:, None]
-    )
-    blank = (fine.points[-1] - mean) * (fine.weights[-1] > 0)
-    if len(totals) == 1 and fine.weights[-1] * (blank**2).sum() < least_cost:
-        means, blank = 0 * means, 0 * blank
+def _merged(fine: PointsTable, precision: Floats) -> PointsTable:
+    """Fewer lines. A blank that no training row had gets no points."""
+    scores, is_numeric = fine.points[:-1], len(fine.category_lines) == 0
+    order = np.arange(len(scores)) if is_numeric else np.argsort(scores[:, -1], kind="stable")
+    starts, means = _runs(scores[order], precision[order])
+    groups = starts.searchsorted(np.argsort(order), "right") - 1
     return PointsTable(
         fine.column,
-        fine.edges[np.diff(groups) > 0] if is_numeric else fine.edges,
+        fine.edges[starts[1:] - 1] if is_numeric else fine.edges,
         groups[fine.category_lines].astype(np.int32),
-        np.vstack([means, blank]),
-        np.append(totals, fine.weights[-1]),
+        np.vstack([means, fine.points[-1] * (fine.weights[-1] > 0)]),
+        np.append(np.bincount(groups, fine.weights[:-1]), fine.weights[-1]),
     )
+
+
+def _runs(scores: Floats, precision: Floats) -> tuple[Array, Floats]:
+    """Where each run of like lines starts, and its mean scores.
+
+    This is Ward's method. In each pass, a pair is merged if it is more alike than both of the
+    pairs beside it, and either lacks the evidence or is among the closest of too many.
+    """
+    starts, totals = np.arange(len(scores)), precision * scores
+    least = np.clip(SLIGHT_SHARE * (totals * scores).sum(), *LINE_EVIDENCE)
+    while True:
+        sizes = np.add.reduceat(precision, starts)
+        means = np.add.reduceat(totals, starts) / sizes
+        evidence = (np.diff(means, axis=0) ** 2 / (1 / sizes[:-1] + 1 / sizes[1:])).sum(axis=1)
+        surplus = len(starts) - MOST_LINES
+        bar = max(least, np.sort(evidence)[surplus // 3] if surplus > 0 else 0)
+        beside = np.concatenate([[np.inf], evidence, [np.inf]])
+        is_closest = (evidence <= beside[:-2]) & (evidence <= beside[2:])
+        is_merged = is_closest & (evidence <= bar)
+        if not is_merged.any():
+            return starts, means
+        starts = starts[np.append(True, ~is_merged)]
 
 
 def _short_edges(edges: Floats, cells: Floats) -> Floats:
@@ -151,30 +193,3 @@ def _shortest_between(low: float, high: float) -> float:
     middle, reach = low / 2 + high / 2, 0.49 * high - 0.49 * low
     choices = (0.0, *(float(f"{middle:.{digits}g}") for digits in range(1, 18)))
     return next((x for x in choices if abs(x - middle) <= reach and low < x < high), low)
-
-
-def _groups(scores: Floats, weights: Floats, is_ordered: bool, least_cost: float) -> Array:
-    """Each line's group, by Ward's method: merge the pair whose mean changes the scores least."""
-    order = np.arange(len(scores)) if is_ordered else np.argsort(scores[:, -1], kind="stable")
-    means, sizes, starts = (
-        list(scores[order]),
-        list(weights[order] + 1e-300),
-        list(range(len(order))),
-    )
-
-    def cost(at: int) -> float:
-        gap = means[at] - means[at + 1]
-        return float(gap @ gap / (1 / sizes[at] + 1 / sizes[at + 1]))
-
-    costs = [cost(at) for at in range(len(order) - 1)]
-    while costs and (min(costs) <= least_cost or len(means) > MOST_LINES):
-        at = costs.index(min(costs))
-        size = sizes[at] + sizes[at + 1]
-        means[at] = (sizes[at] * means[at] + sizes[at + 1] * means.pop(at + 1)) / size
-        sizes[at : at + 2] = [size]
-        del costs[at], starts[at + 1]
-        for near in range(max(0, at - 1), min(at + 1, len(costs))):
-            costs[near] = cost(near)
-    groups = np.empty(len(order), np.intp)
-    groups[order] = np.searchsorted(starts, np.arange(len(order)), "right") - 1
-    return groups

@@ -173,8 +173,6 @@ class BoostingTrainer(GradientTrainer):
 class PointsTrainer(GradientTrainer):
     learner = "scorecard"
 
-    max_bins: int = 32
-
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         rng, examples = random_generator(self.random_state), _examples(data)
         lesson = self._lesson(data, examples, n_threads)
