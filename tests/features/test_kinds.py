@@ -64,6 +64,12 @@ def shuffled(cells):
         ("x", ["1234567890123456780", "1234567890123456781"]),
         ("x", ["1234567890123456780.0", "1234567890123456781.0"]),
         ("x", ["-1234567890123456780000", "-1234567890123456780001", "1", "2", "3"]),
+        ("x", ["1", "2", "3", "1，2", "2，3"]),
+        ("x", [*map(str, range(1, 17)), "1a", "1b", "2a"]),
+        ("x", ["3.1", "3.8", "3.9", "3.10", "3.11"]),
+        ("x", [f"{year}/{year - 1999:02}" for year in range(2001, 2014)]),
+        ("x", ["1M", "3M", "6M", "12M"]),
+        ("x", [day.strftime("%b-%d") for day in DAYS[:30]]),
         ("version", ["1.1", "1.2", "1.10"]),
     ],
 )
@@ -107,6 +113,13 @@ def test_remarks_among_measurements_are_blanks(file_of, others):
     ("cells", "values"),
     [
         (["$80.5K", "$1.2M", "$950"], [80_500, 1_200_000, 950]),
+        (["76.7K", "1.2M", "950", "2M", "1.5B"], [76_700, 1.2e6, 950, 2e6, 1.5e9]),
+        (["8千", "1.5万"], [8000, 15_000]),
+        ([f"{n}th" for n in range(4, 20)] + ["21st", "22nd"], [*range(4, 20), 21, 22]),
+        (["1.1", "1.10", "2.5", "2.50"], [1.1, 1.1, 2.5, 2.5]),
+        (["Dec-11", "Jan-85"], [date(2011, 12, 1), date(1985, 1, 1)]),
+        ([f"{n}.8.22" for n in range(1, 30)], [date(2022, 8, n) for n in range(1, 30)]),
+        (["2024/1/31 星期三", "2024-01-31 24:00"], [date(2024, 1, 31), date(2024, 2, 1)]),
         (["12.5", "7.25-"], [12.5, -7.25]),
         (["54 m²", "97.5 m²"], [54, 97.5]),
         (["5 kg", "6 kg", "7"], [5, 6, 7]),
@@ -127,6 +140,7 @@ def test_measures(file_of, cells, values):
         *("Wed Jan 31 13:00:00 2024", "20240131T130000", "31JAN2024:13:00:00", "2024-01-31 1 PM"),
         *("2024/01/31 9:00:00 PM GMT+8", "2024/1/31 下午1:00", "2024年1月31日 13时00分"),
         *("January 31, 2024 at 1:00 PM", "2024-01-31 13:00:00 EST", "31.01.2024 13.00"),
+        *("20240131 13:00", "31/Jan/2024:14:00:00 +0100", "13:00 31/01/2024", "2024-01-31 13"),
     ],
 )
 def test_moments(file_of, cell):
@@ -164,6 +178,12 @@ def test_serials_under_the_name_of_a_date(file_of, coded):
         ("x", [f"{w} mW" for w in WEIGHTS], "70 MW", "mW .* MW"),
         ("x", [f"${w}" for w in WEIGHTS], "€70", r"\$ .* €"),
         ("x", [f"{w}%" for w in WEIGHTS], "70", "percentages"),
+        ("x", [f"0.{w[:2]}%" for w in WEIGHTS], "0.7", "percentages"),
+        ("x", [f"{w}万" for w in WEIGHTS], "70.5", "万"),
+        ("x", WEIGHTS, "70.5万", "万"),
+        ("x", WEIGHTS, "70,125", "--decimal"),
+        ("x", [day.strftime("%y-%m-%d") for day in DAYS], "03/04/2022", "--date-order"),
+        ("weight_kg", WEIGHTS, "70 lb", "kg .* lb"),
         ("x", WEIGHTS, "70%", "percentages"),
         ("x", WEIGHTS, "900 g", "50 to 100 .* 900 g"),
         ("weight (kg)", WEIGHTS, "70 lb", "kg .* lb"),
@@ -177,6 +197,22 @@ def test_serials_under_the_name_of_a_date(file_of, coded):
 def test_a_column_that_now_means_something_else_is_refused(coded, name, trained_on, new, words):
     with pytest.raises(DataError, match=words):
         coded(trained_on, [new] * 6, name)
+
+
+@pytest.mark.parametrize(("then", "now"), [("%y-%m-%d", "%d/%m/%y"), ("%d/%m/%y", "%y-%m-%d")])
+def test_short_dates_that_turn_round_are_refused(coded, then, now):
+    with pytest.raises(DataError, match="--date-order"):
+        coded([day.strftime(then) for day in DAYS], [day.strftime(now) for day in DAYS[1:9]])
+
+
+def test_values_outside_those_of_training_are_still_read(coded):
+    assert coded([f"{w}%" for w in WEIGHTS], ["150%"]) == [1.5]
+    assert coded([f"{w}万" for w in WEIGHTS], ["705000"]) == [705_000]
+    assert coded(WEIGHTS, ["5,000.5"]) == [5000.5]
+    assert coded([0, 1] * 9, ["TRUE", "false"]) == [1, 0]
+    assert coded(["Dec-11", "Jan-85"] * 9, ["Jan-20"]) == [18262]
+    later = [f"29-03-{day}" for day in range(10, 30)]
+    assert coded([day.strftime("%y-%m-%d") for day in DAYS], later)[0] == 21618
 
 
 def test_a_unit_may_come_or_go(coded):
@@ -217,3 +253,12 @@ def test_an_estimator_passes_over_unique_text_only_if_another_column_is_left():
         CARTClassifier(categorical_features=["name"]).fit(frame, labels).score(frame, labels) == 1
     )
     assert CARTClassifier().fit(frame[["name"]], labels).score(frame[["name"]], labels) == 1
+
+
+def test_the_mark_of_training_is_kept_in_a_file_of_another_format(tmp_path):
+    rows = [f"{n}.000;{n % 3},5;{'ab'[n > 40]}" for n in range(5, 80)]
+    (tmp_path / "old.csv").write_text("\n".join(["pay;x;y", *rows]))
+    model = tercet.train(tmp_path / "old.csv", "cart", keep="pay").model
+    for cell in ("45.000", "45000"):
+        (tmp_path / "new.csv").write_text(f"pay,x\n{cell},1\n")
+        assert tercet.predict(model, tmp_path / "new.csv")["prediction"][0] == "b"

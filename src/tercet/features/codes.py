@@ -2,17 +2,21 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 import polars as pl
 
 from tercet.features.categories import without_points
 from tercet.tables.cells import Parsed
 from tercet.tables.series import LARGEST_EXACT
+from tercet.tables.units import unit_key
 
+GLANCE = 200  # cells that show whether a column has few values
 MOST_OPTIONS = 30  # of a question with several answers
-_LIST = r"^\s*(?:0|[1-9][0-9]{0,2})(?:, ?(?:0|[1-9][0-9]{0,2}))+\s*$"
+_LIST = r"^\s*(?:0|[1-9][0-9]{0,2})(?:[,，] ?(?:0|[1-9][0-9]{0,2}))+\s*$"
 _CODE = re.compile(
-    r"[A-Za-z]|[A-Z]{2}|[A-Za-z]{1,3}-?[0-9.]+[A-Z]?|[0-9]+[A-Z]{1,2}|[0-9]+(?:[|;&] ?[0-9]+)+"
+    r"[A-Za-z]|[A-Z]{2}|[A-Za-z]{1,3}-?[0-9.]+[A-Z]?|[0-9]+(?:[A-Z]{1,2}|[a-c])"
+    r"|[0-9]+(?:[|;&、] ?[0-9]+)+"
 )
 _VERSION_NAME = re.compile(r"(?i)version|\bver\b|release|section|clause|code|版本|条款|编码")
 _TIME_NAME = re.compile(r"(?i)time|时间")  # 0930 is later than 0815, and no code
@@ -20,7 +24,8 @@ _TIME_NAME = re.compile(r"(?i)time|时间")  # 0930 is later than 0815, and no c
 
 def are_codes(cells: pl.Series, numbers: Parsed) -> bool:
     is_padded = _are_padded(cells, numbers.values) and not _TIME_NAME.search(cells.name)
-    return is_padded or _stand_among_codes(cells, numbers)
+    are_ranks = unit_key(numbers.unit or "") == "th" and numbers.values.n_unique() < 10  # 1st, 2nd
+    return is_padded or are_ranks or _stand_among_codes(cells, numbers)
 
 
 def would_merge(values: pl.Series, cells: pl.Series) -> bool:
@@ -30,13 +35,31 @@ def would_merge(values: pl.Series, cells: pl.Series) -> bool:
     is_long = max(values.max(), -values.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
     if not values.dtype.is_float():
         return is_long and values.cast(pl.Float64).n_unique() < values.n_unique()
-    if cells.dtype != pl.String or not (is_long or _VERSION_NAME.search(cells.name)):
+    if cells.dtype != pl.String:
+        return False
+    if not (is_long or _VERSION_NAME.search(cells.name) or _count_past_nine(cells)):
         return False
     text = without_points(cells.str.strip_chars())
     is_code = text.str.contains(r"^-?\d{16,}$" if is_long else r"^\d+\.[1-9]\d*$")
     if is_long and 2 * int(is_code.sum()) > values.count():
         return True
     return values.filter(is_code).n_unique() < text.filter(is_code).n_unique()
+
+
+def _count_past_nine(cells: pl.Series) -> bool:
+    """Whether a few values run on as 3.9, 3.10. Fractions would be padded as 3.90 is, too."""
+    texts = set(cells.head(GLANCE).drop_nulls())
+    padded = {text[-3:] for text in texts if text[-3:-2] == "." and text[-1] == "0"}
+    return len(texts) <= MOST_OPTIONS and ".10" in padded and padded <= {".10", ".20"}
+
+
+def only_resemble_dates(texts: Collection[str]) -> bool:
+    """Versions such as 1.2.10, which start with few different numbers, or seasons: 2011/12."""
+    versions = [text for text in texts if re.fullmatch(r"\s*(?=.{,7}$)\d+\.\d+\.\d+", text)]
+    if 2 * len(versions) >= len(texts):
+        return len({text.partition(".")[0] for text in versions}) <= 10
+    years = [re.fullmatch(r"\s*(\d{4})[-/](\d\d)\s*", text) for text in texts]
+    return all(match and (int(match[1]) + 1) % 100 == int(match[2]) for match in years)
 
 
 def _are_padded(cells: pl.Series, values: pl.Series) -> bool:
@@ -78,9 +101,9 @@ def has_lists(cells: pl.Series) -> bool:
 
 def are_lists(cells: pl.Series, decimal: str | None) -> bool:
     """Whether 1,2 is two answers to a question. `decimal` is the mark of the rest of the table."""
-    if not cells.str.contains(",", literal=True).any() or not has_lists(cells):
+    if not has_lists(cells):
         return False
-    distinct = cells.drop_nulls().unique()
+    distinct = cells.drop_nulls().unique().str.replace_all("，", ",")
     with_commas = distinct.filter(distinct.str.contains(",", literal=True))
     if not with_commas.str.contains(_LIST).all():
         return False

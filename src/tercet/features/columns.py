@@ -85,14 +85,16 @@ class Column:
     name: str
     kind: Kind
     categories: tuple[Category, ...] = ()  # sorted, all of one type; a code is a position here
-    # For numbers, the decimal mark. For dates, "dmy", "mdy", "ymd", or "serial" for a spreadsheet's
-    # count of days. For times, whether 12:30 is hours and minutes ("hm") or not ("ms").
+    # For numbers, the decimal mark. For dates, "dmy", "mdy", "ymd", "my" for months such as Jan-24,
+    # or "serial" for a spreadsheet's count of days. For times, whether 12:30 is hours and minutes
+    # ("hm") or not ("ms").
     notation: str | None = None
     timed: bool = False  # a date column that had times of day in training
     first_year: int = USUAL_FIRST_YEAR  # of the century in which a two-digit year falls
     unit: str | None = None  # as in 5 kg; with "%", the cell 12% is coded as 0.12
     currency: str | None = None  # as in $5 or 5 EUR
-    span: tuple[float, float] | None = None  # round numbers, between which most values lay
+    scaled: bool = False  # its numbers were written as 3k or 3万
+    span: tuple[float, float] | None = None  # round numbers, or years, between which the values lay
     complete: bool = False  # it is known to have had no blanks
     wordy: bool = False  # many of its cells were words, such as "not measured", taken as blank
     n_withheld: int = 0  # categories that were left out, since the model does not use the column
@@ -100,6 +102,11 @@ class Column:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.categories)
+
+    @property
+    def is_multiplied(self) -> bool:
+        """Whether its digits were not its values: 12% is 0.12, and 3k is 3000."""
+        return self.unit == "%" or self.scaled
 
     def unused(self) -> Self:
         """The column in a model that does not use it. A categorical one is then coded as blank."""
@@ -112,7 +119,8 @@ class Column:
         require(isinstance(self.name, str) and self.kind in get_args(Kind.__value__), "a column")
         written = (self.notation, self.unit, self.currency)
         require(all(isinstance(part, str | None) for part in written), "a column's notation")
-        require({*map(type, (self.timed, self.complete, self.wordy))} == {bool}, "a column")
+        flags = (self.timed, self.scaled, self.complete, self.wordy)
+        require(set(map(type, flags)) == {bool}, "a column")
         require(type(self.first_year) is int and 0 < self.first_year < 9900, "a column")
         require(self.span is None or list(map(type, self.span)) == [float] * 2, "a column's span")
         require(
@@ -149,6 +157,10 @@ class Schema:
     @cached_property
     def complete_columns(self) -> list[int]:
         return [position for position, column in enumerate(self.columns) if column.complete]
+
+    @cached_property
+    def scaled_columns(self) -> list[int]:
+        return [position for position, column in enumerate(self.columns) if column.is_multiplied]
 
     def pruned(self, used: Bools) -> Self:
         """Without the categories of unused columns, which may be people's names or addresses."""

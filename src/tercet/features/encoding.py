@@ -3,6 +3,7 @@
 import math
 import re
 import warnings
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from tercet.arrays import UNSEEN, Array, Floats, Sparse
 from tercet.errors import DataError, TercetWarning
 from tercet.features.columns import KIND_OF_ARRAY, Column, Schema
 from tercet.features.matching import match_columns
+from tercet.features.quantities import require_same_scale
 from tercet.features.sources import GivenTable
 from tercet.features.surprises import ENOUGH_ROWS, Surprises
 from tercet.features.values import (
@@ -60,6 +62,9 @@ def encode(
         _note_notation(columns, found)
         for index, (column, cells) in enumerate(columns):
             matrix[:, index] = encode_column(column, cells, found)
+    elif isinstance(matrix, np.ndarray):
+        for position in schema.scaled_columns:
+            require_same_scale(schema.columns[position], matrix[:, position])
     if source.n_rows and isinstance(matrix, np.ndarray):
         _note_blank_columns(schema, matrix, found)
     if surprises is None:
@@ -148,7 +153,9 @@ def _encode_array(column: Column, cells: Array, surprises: Surprises) -> Floats:
         case "numeric", "m":  # a format-1 model learned its durations as numbers of days
             return seconds(cells) / SECONDS_A_DAY
         case "numeric", "f" | "i" | "u":
-            return _checked_percentages(column, cells.astype(np.float64, copy=False))
+            numbers = cells.astype(np.float64, copy=False)
+            require_same_scale(column, numbers)
+            return numbers
         case "date", "f" | "i" | "u" if _may_be_serials(cells):
             return _encode_objects(column, distinct(cells), surprises)
     if np.isnan(cells).all():
@@ -161,16 +168,6 @@ def _encode_array(column: Column, cells: Array, surprises: Surprises) -> Floats:
 def _may_be_serials(numbers: Array) -> bool:
     """Whether they are dates as a spreadsheet counts them, or as in 20240131."""
     return not (numbers < 10_000).any() and not (numbers > 29991231).any()
-
-
-def _checked_percentages(column: Column, numbers: Floats) -> Floats:
-    """12% may come back as 0.12, as a spreadsheet stores it, but not as 12."""
-    if column.unit == "%" and column.span:
-        most = max(1, *map(abs, column.span))
-        if 2 * np.count_nonzero(np.abs(numbers) > most) > np.count_nonzero(np.abs(numbers) > 0):
-            cell = np.nanmax(numbers)
-            raise DataError(message("features.lost_percent", name=column.name, cell=cell))
-    return numbers
 
 
 def _encode_objects(column: Column, cells: Distinct, surprises: Surprises) -> Floats:
@@ -203,4 +200,7 @@ def _encode_text(column: Column, cells: pl.Series, surprises: Surprises) -> Floa
     from tercet.features.parsing import parse_batch
 
     require_polars_threads()
-    return _encode_array(column, parse_batch(column, cells, surprises).to_numpy(), surprises)
+    parsed = parse_batch(column, cells, surprises)
+    if parsed.unit or parsed.scaled:
+        column = replace(column, span=None)  # the cells say their own size
+    return _encode_array(column, parsed.values.to_numpy(), surprises)

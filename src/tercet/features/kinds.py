@@ -18,7 +18,15 @@ from tercet.features.typed import TypedColumn
 from tercet.phrases import message
 from tercet.runtime.threads import core_count, run_all
 from tercet.tables.cells import Parsed, Strays, all_read
-from tercet.tables.dates import SERIAL, date_order, looks_like_date, looks_like_serial, parse_dates
+from tercet.tables.dates import (
+    MONTHS,
+    SERIAL,
+    are_months,
+    date_order,
+    looks_like_date,
+    looks_like_serial,
+    parse_dates,
+)
 from tercet.tables.numbers import decimal_mark, finite, looks_like_number, parse_numbers
 from tercet.tables.spelling import blanks_among, means_blank
 from tercet.tables.times import as_times_of_day, has_unit_of_time, looks_like_time, parse_times
@@ -113,7 +121,7 @@ def as_measures(
 ) -> TypedColumn | None:
     """Text as numbers, dates or times, if that is what it holds and `sample` looks like."""
     glance = _glance(cells if sample is None else sample)
-    if _are_dates_or_serials(glance) and (dates := _as_dates(cells, notation)):
+    if _are_dates_or_serials(glance) and (dates := _as_dates(cells, notation.date_order)):
         return dates
     if _mostly(looks_like_number, glance) and not _are_lists(cells, glance, notation.decimal):
         numbers = parse_numbers(cells, notation.decimal)
@@ -121,14 +129,15 @@ def as_measures(
             return times
         if _reads_well(numbers) and not codes.are_codes(cells, numbers):
             return TypedColumn(**vars(numbers))
-    is_dated = glance and _mostly(looks_like_date, glance) and not _mostly(_is_version, glance)
-    if is_dated and (dates := _as_dates(cells, notation)):
-        return dates
+    if glance and _mostly(looks_like_date, glance) and not codes.only_resemble_dates(glance):
+        order = MONTHS if are_months(glance) else notation.date_order
+        if dates := _as_dates(cells, order):
+            return dates
     return _as_times(cells) if _mostly(looks_like_time, glance) or _some_time(glance) else None
 
 
-def _as_dates(cells: pl.Series, notation: Notation) -> TypedColumn | None:
-    dates = parse_dates(cells, notation.date_order)
+def _as_dates(cells: pl.Series, order: str | None) -> TypedColumn | None:
+    dates = parse_dates(cells, order)
     return TypedColumn(**vars(dates)) if _reads_well(dates) else None
 
 
@@ -254,11 +263,6 @@ def _mostly(test: Callable[[str], bool], texts: Counter[str]) -> bool:
     """Whether half of the cells pass, or half of the different texts where there are many."""
     passed = [count for text, count in texts.items() if test(text)]
     return 2 * sum(passed) >= texts.total() or 2 * len(passed) >= max(len(texts), FEW_VALUES)
-
-
-def _is_version(text: str) -> bool:
-    """1.2.10 is a version; a date with points pads its parts or has the year in full."""
-    return text.count(".") == 2 and len(text.strip()) < len("01.02.10")
 
 
 def _reads_well(parsed: Parsed) -> bool:

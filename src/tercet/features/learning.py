@@ -166,7 +166,7 @@ def _coded(column: Column, cells: Cells) -> tuple[Column, Floats]:
     """The column with what only its values can say, and the values coded."""
     if column.kind == "categorical":
         return _with_categories(column, distinct(cells))
-    coded = encode_column(column, cells, Surprises())
+    coded = encode_column(replace(column, span=None), cells, Surprises())
     if column.kind == "date":
         column = replace(column, timed=bool((coded % 1 > 0).any()))
     return column, coded

@@ -133,5 +133,6 @@ def _share_strange(column: Column, texts: Collection[str]) -> float:
         values = parse_as(column, pl.Series(list(texts)), column.notation).values
     except DataError:
         return 1
+    values = values.dt.year() if column.kind == "date" else values
     n_usual = values.is_between(*column.span).sum() if column.span else values.count()
     return 1 - n_usual / len(texts)

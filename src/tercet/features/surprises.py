@@ -23,6 +23,7 @@ class Surprises:
     blank: Counter[str] = field(default_factory=Counter)
     # By kind, the decimal mark or date order that the user gave, or that the table has shown.
     notation: dict[str, str | None] = field(default_factory=dict)
+    usual_mark: str | None = None  # the decimal mark that is usual in the file's format
     read_by: dict[str, str] = field(default_factory=dict)  # by column, the notation so far
 
     def add(self, other: Surprises) -> None:

@@ -30,36 +30,39 @@ class TypedColumn(Parsed):
     @property
     def column(self) -> Column:
         """How it was written, for a model to remember. `learn_schema` adds the categories."""
+        span = self._span()
         return Column(
             self.values.name,
             self.kind,
             notation=None if self.notation == EITHER_MARK else self.notation,
-            first_year=self._first_year(),
+            first_year=_century_around(*span) if span and self.kind == "date" else USUAL_FIRST_YEAR,
             unit=self.unit,
             currency=self.currency,
-            span=self._span(),
+            scaled=self.scaled,
+            span=span,
             complete=not self.values.has_nulls(),
             wordy=self.strays.count > self.values.count() / 10,
         )
 
-    def _first_year(self) -> int:
-        """A century around the column's dates, if the usual one does not hold them all."""
-        if self.kind != "date" or not self.values.count():
-            return USUAL_FIRST_YEAR
-        first, last = self.values.min().year, self.values.max().year  # type: ignore[union-attr]
-        if USUAL_FIRST_YEAR <= first <= last < USUAL_FIRST_YEAR + 100 or last - first >= 100:
-            return USUAL_FIRST_YEAR
-        return min(max(1, first - (99 - (last - first)) // 2), 9899)
-
     def _span(self) -> tuple[float, float] | None:
         """Rounded outwards, since the extremes are two people's own values."""
-        if self.kind != "numeric" or not self.values.count():
+        if self.kind not in ("numeric", "date") or not self.values.count():
             return None
-        low, high = float(self.values.min()), float(self.values.max())  # type: ignore[arg-type]
+        values = self.values.dt.year() if self.kind == "date" else self.values
+        low, high = float(values.min()), float(values.max())  # type: ignore[arg-type]
+        if self.kind == "date":
+            return low, high
         if not 1e-300 < high - low < 1e300:
             return None
         step = 10.0 ** math.floor(math.log10(high - low))
         return math.floor(low / step) * step, math.ceil(high / step) * step
+
+
+def _century_around(first: float, last: float) -> int:
+    """The first year of a century that holds these two, if the usual one does not."""
+    if USUAL_FIRST_YEAR <= first <= last < USUAL_FIRST_YEAR + 100 or last - first >= 100:
+        return USUAL_FIRST_YEAR
+    return int(min(max(1, first - (99 - (last - first)) // 2), 9899))
 
 
 @dataclass(frozen=True)

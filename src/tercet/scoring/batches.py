@@ -1,7 +1,7 @@
 """A file of new rows, read by a model's schema a batch at a time."""
 
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import polars as pl
@@ -9,7 +9,7 @@ import polars as pl
 from tercet.arrays import UNSEEN, Floats, Longs
 from tercet.errors import DataError
 from tercet.features import Schema, Surprises, encode
-from tercet.features.columns import Category, Column
+from tercet.features.columns import Category
 from tercet.features.matching import expected_columns
 from tercet.features.profile import Profile, sample_of
 from tercet.model import Model
@@ -17,7 +17,6 @@ from tercet.phrases import message
 from tercet.scoring.shifts import column_shifts, shift_notes
 from tercet.tables import ReadOptions
 from tercet.tables.formats.opening import open_table
-from tercet.tables.numbers import EITHER_MARK
 from tercet.targets import Classes
 
 WATCHED_ROWS, WATCHED_SHARE = 2_000, 0.1  # of a batch, whichever is more, are binned for drift
@@ -73,7 +72,7 @@ def coded_batches(
     """
     expected = expected_columns(tally.schema, target, tally.classes)
     with open_table(source, options, expected) as raw:
-        schema = _with_decimal_mark(tally.schema, raw.decimal)
+        schema, tally.surprises.usual_mark = tally.schema, raw.decimal
         tally.surprises.notation = {"numeric": options.decimal, "date": options.date_order}
         numeric = {column.name for column in schema.columns if column.kind == "numeric"}
         for batch in [raw.whole(set(raw.names) - numeric)] if whole else raw.batches():
@@ -91,13 +90,3 @@ def _refuse_misplaced(schema: Schema, matrix: Floats) -> None:
     strange = (matrix == UNSEEN).all(axis=0) & (schema.n_categories > 0)
     if len(matrix) >= 5 and strange.sum() > 1:
         raise DataError(message("scoring.misplaced", names=schema.names))
-
-
-def _with_decimal_mark(schema: Schema, usual: str | None) -> Schema:
-    """The mark that is usual in this file's format outranks that of the training file."""
-
-    def revised(column: Column) -> Column:
-        agrees = usual is None or (usual, column.notation) == (EITHER_MARK, ",")
-        return column if agrees or column.kind != "numeric" else replace(column, notation=usual)
-
-    return replace(schema, columns=tuple(map(revised, schema.columns)))

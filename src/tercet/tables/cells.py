@@ -26,6 +26,7 @@ class Parsed:
     strays: Strays = field(default_factory=Strays)
     unit: str | None = None
     currency: str | None = None
+    scaled: bool = False  # all were written as 3k or 3万
 
 
 def plain_text(cells: pl.Series) -> pl.Series:

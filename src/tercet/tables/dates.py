@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from itertools import pairwise
 
 import polars as pl
@@ -14,27 +15,34 @@ from tercet.tables.spelling import spelling_key
 from tercet.tables.times import as_duration
 
 SERIAL = "serial"  # a notation: a spreadsheet's count of days
+ORDERS = ("dmy", "mdy", "ymd")
+MONTHS = "my"  # a notation: Jan-24 is a month, and not a day
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_PART = rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTHS)})[a-z]{{0,6}}"
-_GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月] ?| )"
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_PART = rf"[0-9]{{1,4}}|(?:{'|'.join(_MONTH_NAMES)})[a-z]{{0,6}}"
+_GAP = r"(?:st|nd|rd|th)?(?:[-/.,年月년월] ?| )"
 _DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    rf"(?P<first>{_PART}){_GAP}(?P<second>{_PART})(?:{_GAP}(?P<third>[0-9]{{1,4}}))?[月日号]?"
-    r"(?:(?:[t, ]+| at )(?P<early_half>上午|下午)? ?(?P<hour>[01]?[0-9]|2[0-3])"
+    rf"(?P<first>{_PART}){_GAP}(?P<second>{_PART})(?:{_GAP}(?P<third>[0-9]{{1,4}}))?[月日号일]?"
+    r"(?: ?\(?(?:星期|周).\)?)?"
+    r"(?:(?:[t, ]+| at )(?P<early_half>上午|下午)? ?(?P<hour>[01]?[0-9]|2[0-4])"
     r"[:.时](?P<minute>[0-5][0-9])分?(?:[:.]?(?P<seconds>[0-5][0-9](?:[.,][0-9]+)?)秒?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|[a-z]{2,3}t)?"
     r"(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{1,2}):?(?P<zone_minute>[0-9]{2})?"
     r"(?: ?[(\[a-z][^0-9]+)?)?)? ?$"
 )
-# Other arrangements of the same parts: 31Jan2024, 20240131T130500, Jan 31 13:05 2024, 1 PM.
+# Other arrangements of the same parts.
 _REARRANGED = {
-    r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::| |$)": r"\1 \2 \3 ",
-    r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)": r"\1-\2-\3 \4:\5",
-    r"^([a-z ]+[a-z]) +(\d\d?) (\d\d?:.*) (\d{4})$": r"\1 \2 \4 \3",
-    r" (\d\d?) ?([ap]m)$": r" \1:00 \2",
+    r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?::| |$)": r"\1 \2 \3 ",  # 31Jan2024
+    r"^(\d\d/[a-z]{3}/\d{4}):": r"\1 ",  # 31/Jan/2024:13:05:00
+    r"^(\d{4})(\d\d)(\d\d)[t ](\d\d):?(\d\d)": r"\1-\2-\3 \4:\5",  # 20240131T130500
+    r"^([a-z ]+[a-z]) +(\d\d?) (\d\d?:.*) (\d{4})$": r"\1 \2 \4 \3",  # Jan 31 13:05 2024
+    r"^(\d\d?:[\d:]+(?: ?[ap]m)?),? (\S+\d)$": r"\2 \1",  # 13:05 31/01/2024
+    r"^(\d{4}-\d\d-\d\d[t ]\d\d)$": r"\1:00",  # 2024-01-31 13
+    r" (\d\d?) ?([ap]m)$": r" \1:00 \2",  # 1 PM
 }
 _SERIAL = r"^([0-9]{5}(?:\.[0-9]+)?)$"
+_MONTH_AND_YEAR = r"^([a-z]{3})-(\d\d)$"
 _PROOFS = {
     "dmy": r"^\s*(?:1[3-9]|2\d|3[01])[-/.](?:0?[1-9]|1[0-2])[-/.](?:\d{4}|00|3[2-9]|[4-9]\d)",
     "mdy": r"^\s*(?:0?[1-9]|1[0-2])[-/.](?:1[3-9]|2\d|3[01])[-/.]\d\d",
@@ -55,6 +63,13 @@ def looks_like_date(text: str) -> bool:
 
 def looks_like_serial(text: str) -> bool:
     return re.match(_SERIAL, text) is not None
+
+
+def are_months(texts: Collection[str]) -> bool:
+    """Whether texts such as Jan-24 end in years. Days would run from 1 to about 31."""
+    matches = (re.match(_MONTH_AND_YEAR, spelling_key(text)) for text in texts)
+    ends = [int(match[2]) for match in matches if match]
+    return 2 * len(ends) > len(texts) and (max(ends) > 31 or max(ends) - min(ends) <= 15)
 
 
 def date_order(cells: pl.Series) -> str | None:
@@ -101,14 +116,19 @@ def parse_dates(
 
     distinct = cells.drop_nulls().unique(maintain_order=True)
     text = plain_text(distinct).str.to_lowercase()
+    if notation == MONTHS:
+        text = text.str.replace(_MONTH_AND_YEAR, "1 $1 $2")
     fields = _parts_of(text).with_columns(text=text)
-    order = _order(fields, None if notation == SERIAL else notation)
+    order = _order(fields, notation if notation in ORDERS else None)
     if order is None:
         _refuse_ambiguous(distinct, fields)
+    elif order == "ymd":  # which says nothing of 03/04/2024
+        is_long = ~text.str.contains(_ALL_SHORT)
+        _refuse_ambiguous(distinct.filter(is_long), fields.filter(is_long))
     fields = _in_century(fields.with_columns(day=_day(order or "dmy")), first_year)
     moments = fields.select(pl.coalesce(pl.col("day") + _time_of_day(), _serial()))
     values = cells.replace_strict(distinct, _simplest(moments.to_series()), default=None)
-    return Parsed(values, order, strays_among(cells, values))
+    return Parsed(values, MONTHS if notation == MONTHS else order, strays_among(cells, values))
 
 
 def _parts_of(text: pl.Series) -> pl.DataFrame:
@@ -208,7 +228,7 @@ def _date(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     number = year.cast(pl.Int32, strict=False)
     century = pl.when(number < USUAL_FIRST_YEAR % 100).then(2000).otherwise(1900)
     full_year = pl.when(year.str.len_bytes() == 2).then(number + century).when(number >= 1000)
-    by_name = {name: str(position) for position, name in enumerate(_MONTHS, 1)}
+    by_name = {name: str(position) for position, name in enumerate(_MONTH_NAMES, 1)}
     text = pl.format("{}-{}-{}", full_year.then(number), month.str.head(3).replace(by_name), day)
     return text.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
 

@@ -29,15 +29,21 @@ _UNIT = (
 _NUMBER = (
     rf"^(?P<bracket>\()?(?P<sign>[-+])? ?(?P<before>{_CURRENCY})? ?(?P<inner_sign>-)?"
     r"(?P<digits>[0-9](?:[0-9.,' ]*[0-9])?\.?|[.,][0-9]+)(?:[eE](?P<power>[-+]?[0-9]{1,3}))?"
-    rf"(?: ?(?P<scale>k\b|万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?"
+    rf"(?: ?(?P<scale>k\b|千|百?万|亿))?(?: ?(?P<after>{_CURRENCY})|(?P<unit>{_UNIT}))?"
     r"(?P<last_sign>-)?\)?$"
 )
-# After a currency, and only there, these letters are thousands, millions and billions.
-_LARGE_MONEY = rf"^(-?(?:{_CURRENCY}) ?[0-9.,]*[0-9]) ?"
-_MONEY_SCALES = {"K": "e3", "(?:M|m|MM|mn|million)": "e6", "(?:B|bn|billion)": "e9"}
+# Thousands, millions and billions. Without a currency, 5 K may be kelvins and 12B a seat.
+_LARGE_MONEY = rf"-?(?:{_CURRENCY}) ?[0-9.,]*[0-9] ?"
+_ABBREVIATED = {
+    rf"^({_LARGE_MONEY}|-?[0-9.,]*[0-9])K$": "e3",
+    rf"^({_LARGE_MONEY}|-?[0-9.,]*[0-9])M$": "e6",
+    rf"^({_LARGE_MONEY})(?:m|MM|mn|million)$": "e6",
+    rf"^({_LARGE_MONEY}|-?[0-9]+\.[0-9]+)(?:B|bn|billion)$": "e9",
+}
+_SURELY_ABBREVIATED = rf"(?:{_LARGE_MONEY}|-?[0-9]+\.[0-9]+)[KMB]$|[0-9]{{2,3}}K$"  # unlike 4K, 6M
 _NO_MONEY = rf"^({_CURRENCY}) *-$"  # zero, in a spreadsheet's accounting format
-_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}|{_LARGE_MONEY}[KMB]$")
-_POWERS = {"%": -2, "‰": -3, "k": 3, "万": 4, "亿": 8}
+_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}|{_SURELY_ABBREVIATED}")
+_POWERS = {"%": -2, "‰": -3, "k": 3, "千": 3, "万": 4, "百万": 6, "亿": 8}
 _THOUSANDS = r"[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}"  # 12,34,567 in India
 _WITH_POINT = rf"^(?:[0-9]+|{_THOUSANDS})?(?:\.[0-9]*)?$"
 _WITH_COMMA = r"^[0-9]*,[0-9]+$"
@@ -78,7 +84,7 @@ def parse_numbers(cells: pl.Series, notation: str | None = None, unit: str | Non
 
     mark = decimal_mark(cells) or notation
     if mark not in (".", ","):
-        _refuse_ambiguous(cells, ".," if mark == EITHER_MARK else ",")
+        refuse_ambiguous(cells, ".," if mark == EITHER_MARK else ",")
     text = cells.str.strip_chars()
     if mark == ",":
         text = text.str.replace_many([",", "."], [".", ","])
@@ -101,7 +107,8 @@ def finite(values: pl.Series) -> pl.Series:
     return values if math.isfinite(values.sum()) else values.set(~values.is_finite(), None)
 
 
-def _refuse_ambiguous(cells: pl.Series, marks: str) -> None:
+def refuse_ambiguous(cells: pl.Series, marks: str) -> None:
+    """Refuse a number such as 1,234, in which one of `marks` could be either kind of mark."""
     doubtful = cells.filter(
         cells.str.contains(rf"^[^\d.,]*[1-9]\d{{0,2}}[{marks}]\d{{3}}[^\d.,]*$")
     )
@@ -113,9 +120,9 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
     found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
     plain = plain_text(found["text"]).str.replace_all(" +", " ").str.replace(_NO_MONEY, "0")
-    if plain.str.contains(rf"{_LARGE_MONEY}[KMBmb]").any():
-        for letters, power in _MONEY_SCALES.items():
-            plain = plain.str.replace(f"{_LARGE_MONEY}{letters}$", f"${{1}}{power}")
+    if plain.str.contains(r"[KMBmn]$").any():
+        for pattern, power in _ABBREVIATED.items():
+            plain = plain.str.replace(pattern, f"${{1}}{power}")
     parts = found.hstack(plain.str.extract_groups(_NUMBER).struct.unnest())
     parts = parts.with_columns(
         value=_value(),
@@ -138,7 +145,8 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     bare = bare.cast(pl.Float64)
     # The unit is often left off, but among percentages 14 could be 14% or 1400%.
     values = dressed.fill_null(bare.set(bare != 0, None) if units[0] in _POWERS else bare)
-    return Parsed(values, unit=units[0] or None, currency=currencies[0] or None)
+    scaled = 0 < parts["scale"].count() == len(parts) and not (bare != 0).any()
+    return Parsed(values, unit=units[0] or None, currency=currencies[0] or None, scaled=scaled)
 
 
 def _commonest(

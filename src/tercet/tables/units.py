@@ -7,6 +7,7 @@ _SAME_CURRENCY |= {"CNY": "¥", "RMB": "¥", "元": "¥", "CN¥": "¥", "CAD": "
 _SAME_CURRENCY |= {"HKD": "HK$", "SGD": "S$", "NZD": "NZ$", "BRL": "R$", "KRW": "₩", "RUB": "₽"}
 _SAME_UNIT = {"公斤": "kg", "千克": "kg", "克": "g", "厘米": "cm", "米": "m", "公里": "km"}
 _SAME_UNIT |= {"kgs": "kg", "lbs": "lb", "hr": "h", "hrs": "h", "sec": "s", "secs": "s"}
+_SAME_UNIT |= {"st": "th", "nd": "th", "rd": "th"}  # 1st, 2nd, 3rd, 4th
 # Milli and mega, and bits and bytes, differ only in case.
 _CASED = re.compile(r"[mM](?:W|Wh|V|A|J|N|Hz|Pa|Ω|Bq)|m[MS]|[kKMG][bB](?:ps|/s)|[MG][bB]")
 
