@@ -9,7 +9,7 @@ from tercet.ensemble import BoostedTrees, FlatTrees, Forest, Scorecard
 from tercet.explain.points import ScoreSheet
 from tercet.explain.sections import Section, PlainTable
 from tercet.explain.weights import weight_sections
-from tercet.explain.wording import Wording, number, percent
+from tercet.explain.wording import Wording, decimals_for, figure, percent
 from tercet.model import Model
 from tercet.model.predictor import Blend, Rescaled, Scaled
 from tercet.network import Network
@@ -186,7 +186,8 @@ def _(rescaled: Rescaled, model: Model, words: Wording) -> list[Section]:
 
 
 def rescaling_note(rescaled: Rescaled, words: Wording) -> str:
-    center, spread = (number(float(f"{x:.12g}")) for x in (rescaled.center, rescaled.spread))
+    decimals = decimals_for(rescaled.spread / 10)
+    center, spread = (figure(x, decimals) for x in (rescaled.center, rescaled.spread))
     return words.say("network.rescaled", target=words.target, center=center, spread=spread)
 
 
