@@ -1,4 +1,4 @@
-"""Small tables on which other tools go wrong, held for all five learners alike."""
+"""Small tables on which other tools go wrong, held for all the learners alike."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,10 @@ import pytest
 
 import tercet
 
+CLASSIFIERS = ["ID3", "C45", "CART", "BPNN", "SVM", "Forest", "Boost"]
 
-@pytest.fixture(params=["ID3", "C45", "CART", "BPNN", "SVM"])
+
+@pytest.fixture(params=CLASSIFIERS)
 def learner(request):
     settings = {"probability": True} if request.param == "SVM" else {}
     return getattr(tercet, f"{request.param}Classifier")(**settings)
@@ -62,3 +64,28 @@ def test_columns_are_matched_by_name(learner):
     assert learner.predict(table[["b", "a"]]).tolist() == table["a"].tolist()
     with pytest.raises(tercet.DataError, match="missing column 'b'"):
         learner.model_.predict(table[["a"]])
+
+
+def test_one_wild_value_does_not_flatten_a_column(learner):
+    x = np.random.default_rng(0).normal(size=(2000, 2))
+    y = x[:, 0] > 0
+    x[0, 0] = 999_999
+    assert learner.fit(x[:1000], y[:1000]).score(x[1000:], y[1000:]) > 0.95
+
+
+@pytest.mark.parametrize("name", ["bpnn", "svm"])
+def test_the_saved_model_is_worth_the_printed_score_wherever_a_wild_value_falls(name):
+    x = np.random.default_rng(0).normal(size=(2000, 2))
+    table = pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": x[:, 0] > 0})
+    held_out = tercet.train(table[:1000], name).evaluation.scored.rows[0] - 1
+    table.loc[held_out, "a"] = 999_999
+    result = tercet.train(table[:1000], name)
+    assert tercet.evaluate(result.model, table[1000:]).accuracy > result.evaluation.accuracy - 0.03
+
+
+def test_a_column_of_unique_text_is_passed_over(learner):
+    x = np.random.default_rng(0).normal(size=600)
+    table = pd.DataFrame({"name": [f"n{n}" for n in range(600)], "x": x})
+    with pytest.warns(tercet.TercetWarning, match="'name'"):
+        learner.fit(table[:400], x[:400] > 0)
+    assert learner.score(table[400:], x[400:] > 0) > 0.95

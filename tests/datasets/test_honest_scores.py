@@ -105,6 +105,14 @@ def test_test_rows_of_few_possible_kinds_are_copies_only_if_training_has_no_repe
         tercet.train(grid, "cart", test=grid[::4])
 
 
+def test_evaluating_on_the_training_rows_is_noted(random):
+    table = noise(random, 600).with_columns(y=coin(random, 600))
+    model = tercet.train(table[:300], "cart").model
+    for rows, is_noted in ((table[:300].reverse(), True), (table[300:], False)):
+        notes = tercet.evaluate(model, rows).notes
+        assert any("learned from" in note for note in notes) == is_noted
+
+
 # People and things
 
 
@@ -221,6 +229,21 @@ def test_time_however_it_is_written(random, change, time):
 def test_several_series_in_one_table(random, order):
     shops = [spells(random, 300).with_columns(shop=pl.lit(f"s{n}")) for n in range(20)]
     assert load_dataset(pl.concat(shops).sort(order), "y").time == "date"
+
+
+def test_the_interval_of_a_forward_score_allows_for_the_spells(random):
+    table = spells(random).with_columns(pl.col(pl.Float64).cum_sum())
+    evaluation = tercet.compare(table, "y", models="cart", effort="quick").leader.evaluation
+    low, high = evaluation.interval
+    assert high - low > 2 * (2 * 1.96 * 0.5 / np.sqrt(len(evaluation.predicted)))
+
+
+def test_a_first_stretch_with_one_class_is_only_learned_from(random):
+    table = spells(random).with_columns(
+        y=pl.when(pl.row_index() < 500).then(pl.lit("no")).otherwise("y")
+    )
+    comparison = tercet.compare(table, "y", models="cart,svm")
+    assert not comparison.failures and comparison.scheme.time == "date"
 
 
 def test_readings_without_a_clock_are_in_the_order_of_their_rows(random):

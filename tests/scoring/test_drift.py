@@ -129,3 +129,11 @@ def test_a_missing_or_damaged_profile_is_named(model, tmp_path):
         replace(model, profile=replace(profile, **damage)).save(tmp_path / "m.tercet")
         with pytest.raises(tercet.ModelFileError, match="Profile"):
             tercet.load(tmp_path / "m.tercet")
+
+
+def test_a_column_whose_categories_were_not_kept_is_listed_as_unused():
+    stump = tercet.train(customers(2000, 0), "cart", settings={"max_depth": 1}).model
+    result = tercet.drift(stump, customers(500, 1))
+    assert [column.name for column in result.columns] == stump.schema.names
+    assert result.columns[-1].psi is None and not result.shifted and not result.notes
+    assert "does not use" in result.to_text()

@@ -90,7 +90,8 @@ def test_batches_share_one_note_and_one_notation(score, monkeypatch):
     proof, doubtful = "annual,1500,0.5,30/06/2024\n", "annual,1500,0.5,01/06/2024\n"
     output, notes = score(HEADER + proof + (doubtful + "weekly,1,1,\n") * 100)
     assert output["prediction"].to_list()[1::2] == ["yes"] * 100
-    assert len(notes) == 1 and notes[0].startswith("100 unseen values")
+    assert [note.key for note in notes[1:]] == ["drift.shifted"]
+    assert notes[0].startswith("100 unseen values")
     with pytest.raises(DataError, match="--date-order dmy"):
         score(HEADER + doubtful * 100 + proof)
 

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import fastexcel
 import polars as pl
 import pytest
+from xlsxwriter import Workbook
 
 from tercet import DataError, ParameterError
 from tercet.tables.writing import write_batches
@@ -102,3 +103,13 @@ def test_a_sheet_shows_times_of_day(tmp_path):
     with zipfile.ZipFile(tmp_path / "out.xlsx") as book:
         forms = re.findall('formatCode="(.*?)"', book.read("xl/styles.xml").decode())
     assert forms == ["yyyy-mm-dd hh:mm:ss", "hh:mm:ss"]
+
+
+def test_a_workbook_of_several_sheets_is_not_replaced(tmp_path):
+    with Workbook(path := tmp_path / "book.xlsx") as book:
+        for name in ("new rows", "last year"):
+            book.add_worksheet(name).write_row(0, 0, ["a", "b"])
+    before = path.read_bytes()
+    with pytest.raises(ParameterError, match="several sheets"):
+        write_batches(batches(), path)
+    assert path.read_bytes() == before

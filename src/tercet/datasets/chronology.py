@@ -97,7 +97,7 @@ def _likeness_along(
     clock: Clock, columns: Sequence[pl.Series], labels: CodedLabels, groups: Array | None
 ) -> float:
     times, counts = np.unique(clock.times, return_counts=True)
-    if len(times) < FEWEST_TIMES:
+    if len(times) < FEWEST_TIMES or counts.max() > counts.sum() / 4:
         return 0.0
     steps = np.sign(np.diff(clock.times))
     is_in_order = abs(steps.sum()) >= (2 * IN_ORDER - 1) * np.count_nonzero(steps)

@@ -37,7 +37,7 @@ class Profile:
     @classmethod
     def learn(cls, schema: Schema, matrix: Floats, scores: Floats | None = None) -> Self:
         """`matrix` is coded by `schema`. `scores` are the model's outputs for any such rows."""
-        matrix = sample_of(matrix, min(MOST_ROWS, max(500, MOST_CELLS // matrix.shape[1])))
+        matrix = _profiled(matrix)
         marks = np.full((matrix.shape[1], N_MARKS), np.inf)
         clocks = np.zeros(matrix.shape[1], bool)
         for position, (column, cells) in enumerate(zip(schema.columns, matrix.T, strict=True)):
@@ -55,6 +55,16 @@ class Profile:
     def count(self, schema: Schema, matrix: Floats) -> Longs:
         """(columns, N_BINS): how many of these rows fall in each bin."""
         return _count(self.marks, schema, matrix)
+
+    def describes(self, schema: Schema, matrix: Floats) -> bool:
+        """Whether these seem to be the very rows that it was learned from."""
+        n_rows = int(self.counts[0].sum())
+        if len(rows := _profiled(matrix)) != n_rows:
+            return False
+        is_read = np.array([c.kind != "categorical" or bool(c.categories) for c in schema.columns])
+        counts = self.counts[is_read]
+        is_telling = np.count_nonzero(counts) - len(counts) >= N_MARKS  # a few might be luck
+        return bool(is_telling and (self.count(schema, rows)[is_read] == counts).all())
 
     def check(self, schema: Schema, n_outputs: int) -> None:
         n_columns = len(schema.columns)
@@ -79,6 +89,10 @@ def sample_of(matrix: Floats, most: int) -> Floats:
     if len(matrix) <= most:
         return matrix
     return matrix[np.sort(np.random.default_rng(0).choice(len(matrix), most, replace=False))]
+
+
+def _profiled(matrix: Floats) -> Floats:
+    return sample_of(matrix, min(MOST_ROWS, max(500, MOST_CELLS // matrix.shape[1])))
 
 
 def _is_clock(column: Column, cells: Floats) -> bool:

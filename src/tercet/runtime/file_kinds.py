@@ -66,6 +66,8 @@ def _kind_of_archive(path: Path) -> str | None:
         return None
     if "model.json" in names:
         return "model"
+    if sum(name.startswith("xl/worksheets/sheet") for name in names) > 1:
+        return "workbook"  # a table would take the place of all its sheets
     return "table" if any(name.startswith("xl/") for name in names) else "other"
 
 

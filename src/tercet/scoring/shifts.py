@@ -20,8 +20,14 @@ LEAST_SHARE = 0.001  # stands in for an empty bin's
 class ColumnShift:
     name: str
     shifted: bool
-    psi: float  # the population stability index: 0 for the same spread
+    # The population stability index: 0 for the same spread. None for the categories of a column
+    # that the model does not use, since it has not kept them.
+    psi: float | None
     change: Message  # the largest difference, in words
+
+    def rank(self) -> tuple[bool, float]:
+        """Sorts the largest shifts first."""
+        return not self.shifted, -(self.psi or 0)
 
 
 def column_shifts(profile: Profile, schema: Schema, counts: Longs) -> list[ColumnShift]:
@@ -44,13 +50,14 @@ def column_shifts(profile: Profile, schema: Schema, counts: Longs) -> list[Colum
             float(psi[n]),
             _change(column, profile.marks[n], before[n], after[n]),
         )
+        if column.kind != "categorical" or column.categories
+        else ColumnShift(column.name, False, None, message("drift.unused"))
         for n, column in enumerate(schema.columns)
-        if column.kind != "categorical" or column.categories  # or the model does not read it
     ]
 
 
 def shift_notes(shifts: list[ColumnShift]) -> list[Message]:
-    marked = sorted((shift for shift in shifts if shift.shifted), key=lambda shift: -shift.psi)
+    marked = sorted((shift for shift in shifts if shift.shifted), key=ColumnShift.rank)
     columns = [message("drift.column", name=shift.name, change=shift.change) for shift in marked]
     return [message("drift.shifted", count=len(columns), columns=columns)] if columns else []
 

@@ -71,6 +71,8 @@ def read_labelled_rows(
     if unlabelled := (np.flatnonzero(~is_labelled) + 1).tolist():
         scored, matrix = scored.take(np.flatnonzero(is_labelled)), matrix[is_labelled]
         notes.append(message("datasets.unlabelled", count=len(unlabelled), rows=unlabelled))
+    if profile is not None and profile.describes(schema, matrix):
+        notes.append(message("scoring.training_rows"))
     known = classes_of(target_type).tolist()
     if others := classes[len(known) :].tolist():
         if (scored.labels >= len(known)).all():

@@ -61,9 +61,9 @@ class PreparedTable:
     def labelled(self, positions: Array) -> LabelledRows:
         if self.test is not None:
             return self.test.take(positions - len(self.dataset.rows))
-        table, rows, groups = self.dataset.table, self.dataset.rows, self.splitter.groups
         classes = classes_of(self.data.target_type)
-        return LabelledRows(table, classes, self.data.labels, rows, groups).take(positions)
+        every = LabelledRows(self.dataset.table, classes, self.data.labels, self.dataset.rows)
+        return replace(every.take(positions), groups=self.splitter.dependent(positions))
 
 
 def prepare(

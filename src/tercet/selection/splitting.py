@@ -11,6 +11,8 @@ import numpy as np
 
 from tercet.arrays import Array, Ints
 
+STRETCHES = 25  # of time: enough to measure a scatter, and long enough to be independent
+
 
 class Split(NamedTuple):
     train: Array
@@ -33,7 +35,9 @@ class Splitter:
             return self._splits(rows, [(parts != part, parts == part) for part in range(count)])
         # The earliest part has nothing before it to learn from.
         parts = _count_earlier(self.times[rows]) * (count + 1) // len(rows)
-        return self._splits(rows, [(parts < part, parts == part) for part in range(1, count + 1)])
+        splits = self._splits(rows, [(parts < part, parts == part) for part in range(1, count + 1)])
+        # No learner can be fitted to a past that has only one class.
+        return [split for split in splits if np.ptp(self.strata[split.train])] or splits
 
     def hold_out(self, rows: Array, share: float) -> list[Split]:
         """One split that scores on about `share` of `rows`; none if they cannot be divided."""
@@ -60,6 +64,17 @@ class Splitter:
         ends = np.cumsum(counts) - counts + np.maximum(counts * most // len(rows), 1)
         return np.asarray(rows[self._line_up(strata) < ends[strata]])
 
+    def dependent(self, rows: Array) -> Array | None:
+        """A number for each of the scored `rows`, shared by those whose luck is shared.
+
+        These are the groups or, in time, stretches of neighbouring rows.
+        """
+        if self.groups is not None:
+            return np.asarray(self.groups[rows])
+        if self.times is None:
+            return None
+        return self._line_up(self.times[rows]) * STRETCHES // len(rows)
+
     def _splits(self, rows: Array, masks: list[tuple[Array, Array]]) -> list[Split]:
         splits = [Split(rows[train], rows[test]) for train, test in masks]
         if self.groups is not None and self.times is not None:
@@ -74,7 +89,7 @@ class Splitter:
         _, first, member_of = np.unique(self.groups[rows], return_index=True, return_inverse=True)
         return np.asarray(self._line_up(self.strata[rows][first])[member_of])
 
-    def _line_up(self, strata: Ints) -> Array:
+    def _line_up(self, strata: Array) -> Array:
         """Each one's place in a line that is sorted by class, and shuffled within each class."""
         shuffled = np.random.default_rng(self.seed).permutation(len(strata))
         places = np.empty(len(strata), np.int64)
