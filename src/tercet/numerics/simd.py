@@ -106,6 +106,10 @@ def exp2(vector: Vector) -> Vector:
     """
 
 
+def exp2_unchecked(vector: Vector) -> Vector:
+    """As `exp2`, for powers that the caller has held within that range."""
+
+
 def log(vector: Vector) -> Vector:
     """The natural logarithm of positive normal numbers, as accurate as `exp2`."""
 
@@ -253,24 +257,32 @@ def _emit_where_above(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -
     return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
 
 
-def _emit_exp2(builder: Any, power: Any) -> Any:
-    """2^x = 2^n * 2^f, with n the whole number nearest x: a polynomial in f, and n in the bits."""
-    from scipy.special import exprel
+def _format_of(vector: Any) -> Any:
+    return np.finfo(np.float32 if isinstance(vector.type.element, ir.FloatType) else np.float64)
 
-    single = isinstance(power.type.element, ir.FloatType)
-    number = np.finfo(np.float32 if single else np.float64)
+
+def _emit_exp2(builder: Any, power: Any) -> Any:
+    number = _format_of(power)
     # Far enough above the denormals that a result times a small weight stays clear of them.
     low, high = _constant(power, number.minexp * 0.75), _constant(power, number.maxexp - 2)
     power = _emit_where_above(builder, low, power, low, power)
-    power = _emit_where_above(builder, power, high, high, power)
+    return _emit_exp2_unchecked(builder, _emit_where_above(builder, power, high, high, power))
+
+
+def _emit_exp2_unchecked(builder: Any, power: Any) -> Any:
+    """2^x = 2^n * 2^f, with n the whole number nearest x: a polynomial in f, and n in the bits."""
+    from scipy.special import exprel
+
+    number = _format_of(power)
     # Adding 1.5 * 2^mantissa rounds, and leaves n in the sum's lowest bits.
     rounder = _constant(power, 1.5 * 2.0**number.nmant)
     rounded = builder.fadd(power, rounder)
     fraction = builder.fsub(power, builder.fsub(rounded, rounder))
 
     # 2^f = 1 + f * q(f), so that 2^0 is exactly 1.
+    degree = 4 if number.bits == 32 else 10
     q = np.polynomial.Chebyshev.interpolate(
-        lambda f: math.log(2) * exprel(f * math.log(2)), 4 if single else 10, domain=[-0.5, 0.5]
+        lambda f: math.log(2) * exprel(f * math.log(2)), degree, domain=[-0.5, 0.5]
     )
     *lower_terms, highest = [1.0, *map(float, q.convert(kind=np.polynomial.Polynomial).coef)]
     result = _constant(power, highest)
@@ -284,8 +296,7 @@ def _emit_exp2(builder: Any, power: Any) -> Any:
 
 def _emit_log(builder: Any, x: Any) -> Any:
     """x = 2^n * m, with m near 1; log m = 2 (s + s^3/3 + s^5/5 + ...) for s = (m - 1) / (m + 1)."""
-    single = isinstance(x.type.element, ir.FloatType)
-    number = np.finfo(np.float32 if single else np.float64)
+    number = _format_of(x)
     bits = ir.VectorType(ir.IntType(number.bits), x.type.count)
     shift, one = bits([number.nmant] * bits.count), _constant(x, 1.0)
     x_bits, least_m = (builder.bitcast(value, bits) for value in (x, _constant(x, math.sqrt(0.5))))
@@ -294,7 +305,7 @@ def _emit_log(builder: Any, x: Any) -> Any:
 
     s = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
     square, series = builder.fmul(s, s), _constant(x, 0.0)
-    for power in range(9 if single else 19, 0, -2):
+    for power in range(9 if number.bits == 32 else 19, 0, -2):
         series = _llvm_call(builder, "fmuladd", series, square, _constant(x, 2 / power))
     whole = builder.fmul(builder.sitofp(n, x.type), _constant(x, math.log(2)))
     return _llvm_call(builder, "fmuladd", series, s, whole)
@@ -321,5 +332,6 @@ lanewise(where_above, _emit_where_above, 4)
 lanewise(add_neighbours, lambda builder, a, b: builder.fadd(*_unzip(builder, a, b)), 2)
 lanewise(sqrt, lambda builder, vector: _llvm_call(builder, "sqrt", vector), 1)
 lanewise(exp2, _emit_exp2, 1)
+lanewise(exp2_unchecked, _emit_exp2_unchecked, 1)
 lanewise(log, _emit_log, 1)
 lanewise(tanh, _emit_tanh, 1)

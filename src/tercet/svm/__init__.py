@@ -5,8 +5,8 @@ smo            compiled: solves a working set, which may be the whole of a small
 decomposition  solves a large problem by rounds, with `selection`, `blocks` and `linear`
 calibration    probabilities from the decisions on held-out rows
 machine        the fitted machines, on their shared `support`
-evaluation     decisions at new rows; `voting` and `lazy_voting` turn them into classes
-kernels        compiled: kernel values, on data laid out by `rows` and held by `gram`
+evaluation     decisions at new rows; compiled `decisions`, and `voting` from them
+kernels        compiled: kernel values, from `products` of the `rows` that `gram` holds
 trace          records the solver's first steps
 """
 

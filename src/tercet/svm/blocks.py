@@ -5,14 +5,14 @@ import numpy as np
 from tercet.arrays import Floats, Longs
 from tercet.runtime.threads import run_blocks
 from tercet.svm.gram import GramMatrix
-from tercet.svm.kernels import Expansion, add_sums, kernel_values
+from tercet.svm.kernels import KERNEL_COST, add_sums, kernel_values, scratch_for
 from tercet.svm.rows import DENSE, PackedRows, aligned, padded, panel_of
 from tercet.svm.smo import WorkingSet
 
 BLOCK_LINES = 96  # whole strips, whatever the vectors' width
 MIRROR_WIDTH = 64  # from here on, copying a kernel value costs less than computing it
 PANEL_MEMBERS = 1536  # few enough to stay in the processor's cache
-TASK_PRODUCTS = 2**25  # multiplications that are worth handing to a thread
+TASK_PRODUCTS = 2**23  # multiplications that are worth handing to a thread
 
 
 def fill_cache(gram: GramMatrix, rows: PackedRows, chosen: Longs, work: WorkingSet) -> None:
@@ -35,27 +35,25 @@ def kernel_sums(
     gram: GramMatrix, rows: PackedRows, sources: Longs, weights: Floats, targets: Longs
 ) -> Floats:
     """For each target row, the weighted sum of its kernel values with the source rows."""
-    sums = np.zeros((len(targets), 1))
+    sums = np.zeros(len(targets))
 
     def add_part(part: Longs) -> None:
         panel = panel_of(rows, sources[part])
         count = len(panel.norms)
         lined_up = aligned(count, rows.values)
         lined_up[: len(part)], lined_up[len(part) :] = weights[part], 0
-        expansion = Expansion(
-            panel, lined_up[None], np.array([0, count]), np.zeros((1, 1), np.int64)
-        )
 
         def add(start: int, stop: int) -> None:
-            add_sums(gram.function, rows, targets[start:stop], expansion, sums[start:stop])
+            some, scratch = targets[start:stop], scratch_for(rows, panel)
+            add_sums(gram.function, rows, some, panel, lined_up, scratch, sums[start:stop])
 
         run_blocks(add, len(targets), _task_rows(gram, count), gram.n_threads)
 
     for part in np.array_split(np.arange(len(sources)), -(-len(sources) // PANEL_MEMBERS)):
         add_part(part)
-    return sums[:, 0]
+    return sums
 
 
 def _task_rows(gram: GramMatrix, n_members: int) -> int:
-    products = n_members * (gram.values_a_row + 16)  # the kernel function costs about 16
+    products = n_members * (gram.values_a_row + KERNEL_COST)
     return BLOCK_LINES * (1 + TASK_PRODUCTS // (BLOCK_LINES * products))

@@ -10,6 +10,7 @@ from tercet.svm.voting import LARGEST_LOG_ODDS, class_pairs, pair_numbers
 FOLDS = 3
 ENOUGH_ROWS = 400
 LARGEST_FOLD = 2000
+MOST_CASES = 400_000  # in a fold: a held-out row makes one for each other class
 NEWTON_STEPS = 20
 USUAL_SLOPE = 2.0
 LOOSE, FIRM = 0.1, 8.0  # precisions of the priors on a slope: alone, and relative to the pooled one
@@ -20,7 +21,7 @@ def held_out_folds(labels: Ints, weights: Floats, n_classes: int) -> list[Longs]
     rows = np.random.default_rng(0).permutation(np.flatnonzero(weights > 0))
     rows = rows[np.bincount(labels[rows], minlength=n_classes)[labels[rows]] > 1]
     rows = rows[np.argsort(labels[rows], kind="stable")]
-    n_folds = max(FOLDS, len(rows) // LARGEST_FOLD)
+    n_folds = max(FOLDS, len(rows) // min(LARGEST_FOLD, MOST_CASES // n_classes))
     needed = -(-ENOUGH_ROWS * n_folds // max(len(rows), 1))
     return [rows[fold::n_folds] for fold in range(min(needed, n_folds))]
 

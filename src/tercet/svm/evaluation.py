@@ -7,10 +7,10 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs
 from tercet.numerics.simd import lanes
-from tercet.svm.kernels import Expansion, Kernel, add_sums, float32_rounding, scratch_for
-from tercet.svm.lazy_voting import Standings, find_own_decisions, find_winners
+from tercet.svm.decisions import PairMachines, Standings, find_decisions, find_winners
+from tercet.svm.kernels import Kernel, float32_rounding, scratch_for
 from tercet.svm.rows import PackedRows, RowLayout, aligned, panel_of
-from tercet.svm.voting import pair_numbers
+from tercet.svm.voting import class_pairs, pair_numbers
 
 
 class DecisionEvaluator:
@@ -25,7 +25,7 @@ class DecisionEvaluator:
         intercept: Floats,
         precision: type,
     ) -> None:
-        self.function, self.intercept, self.precision = function, intercept.copy(), precision
+        self.function, self.precision = function, precision
         self.layout = RowLayout.choose(vectors, function.allows_centring)
         rows = self.layout.rows(vectors, precision)
 
@@ -40,39 +40,33 @@ class DecisionEvaluator:
         weights = aligned(shape[0] * shape[1], rows.values).reshape(shape)
         weights[:] = 0
         weights[:, places] = dual_coef
-        self.expansion = Expansion(panel, weights, bounds, pair_numbers(len(counts)))
+        pairs = (*class_pairs(len(counts)), pair_numbers(len(counts)))
+        self.machines = PairMachines(panel, bounds, weights, intercept.copy(), *pairs)
 
-    def decisions(self, inputs: Inputs) -> Floats:
-        decisions = self.intercept[None].repeat(len(inputs), axis=0)
-        rows = self.layout.rows(inputs, self.precision)
-        add_sums(self.function, rows, np.arange(len(inputs)), self.expansion, decisions)
-        return decisions
-
-    def own_decisions(self, inputs: Inputs, labels: Ints) -> Floats:
-        decisions = np.empty((len(inputs), len(self.expansion.weights)))
-        find_own_decisions(*self._arguments(inputs), labels.astype(np.int64), decisions)
+    def decisions(self, inputs: Inputs, wanted: Longs) -> Floats:
+        """Those of the `wanted` pairs: a line of them for each row, or one line for all."""
+        decisions = np.empty((len(inputs), wanted.shape[1]))
+        find_decisions(*self._arguments(inputs), wanted, decisions)
         return decisions
 
     def winners(self, inputs: Inputs) -> Ints:
         """IN_DOUBT where float32 cannot be sure."""
         doubt = self.doubt if self.precision is np.float32 else np.empty(0)
-        standings = Standings(*np.empty((2, len(self.expansion.targets)), np.int64))
+        standings = Standings(*np.empty((2, len(self.machines.pair_numbers)), np.int64))
         winners = np.empty(len(inputs), np.int32)
         find_winners(*self._arguments(inputs), doubt, standings, winners)
         return winners
 
-    def _arguments(
-        self, inputs: Inputs
-    ) -> tuple[Kernel, PackedRows, Longs, Expansion, Floats, Array]:
-        rows, every_row = self.layout.rows(inputs, self.precision), np.arange(len(inputs))
-        scratch = scratch_for(len(inputs), self.expansion)
-        return self.function, rows, every_row, self.expansion, self.intercept, scratch
+    def _arguments(self, inputs: Inputs) -> tuple[Kernel, PackedRows, Longs, PairMachines, Array]:
+        rows = self.layout.rows(inputs, self.precision)
+        scratch = scratch_for(rows, self.machines.panel)
+        return self.function, rows, np.arange(len(inputs)), self.machines, scratch
 
     @cached_property
     def doubt(self) -> Floats:
         """For each pair, more than float32 can put an RBF decision out: every error adding up."""
-        panel, weights, bounds, targets = self.expansion
+        panel, bounds, weights, *_, pairs = self.machines
         rounding = 8 * float32_rounding(self.function, panel.norms)
         with np.errstate(invalid="ignore"):
             by_class = [np.abs(weights[:, a:b]) @ rounding[a:b] for a, b in pairwise(bounds)]
-        return np.bincount(targets.ravel(), np.concatenate(by_class)).astype(np.float64)
+        return np.bincount(pairs.ravel(), np.concatenate(by_class)).astype(np.float64)

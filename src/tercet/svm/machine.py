@@ -10,8 +10,8 @@ from tercet.arrays import Floats, Inputs, Ints, Longs, require, require_array
 from tercet.errors import ParameterError
 from tercet.phrases import message
 from tercet.svm import voting
+from tercet.svm.decisions import IN_DOUBT
 from tercet.svm.evaluation import DecisionEvaluator
-from tercet.svm.lazy_voting import IN_DOUBT
 from tercet.svm.support import SupportVectorModel, require_numbers
 
 FLOAT32_FROM_VALUES = 2**21
@@ -80,15 +80,15 @@ class KernelMachine(SupportVectorModel):
 
     def own_decisions(self, inputs: Inputs, labels: Ints, n_threads: int) -> Floats:
         """(rows, classes - 1): those of the pairs that each row's label is in, by rising rival."""
+        pairs = voting.pair_numbers(self.n_classes)
         if self.kernel == "linear":
-            pairs = voting.pair_numbers(self.n_classes)
             return self._from_decisions(
                 lambda every, rows: np.take_along_axis(every, pairs[labels[rows]], axis=1),
                 inputs,
                 n_threads,
             )
         return self._by_blocks(
-            lambda rows: self._exact.own_decisions(inputs.take(rows), labels[rows]),
+            lambda rows: self._exact.decisions(inputs.take(rows), pairs[labels[rows]]),
             len(inputs),
             self.n_classes,
             n_threads,
@@ -99,16 +99,17 @@ class KernelMachine(SupportVectorModel):
             return self._from_decisions(
                 lambda decisions, _: voting.winners(decisions, self.n_classes), inputs, n_threads
             )
-        evaluator = self._rough if self._repays_float32(len(inputs)) else self._exact
+        if not self._repays_float32(len(inputs)):
+            return self._winners(self._exact, inputs, n_threads)
+        found = self._winners(self._rough, inputs, n_threads)
+        if len(doubtful := np.flatnonzero(found == IN_DOUBT)):
+            found[doubtful] = self._winners(self._exact, inputs.take(doubtful), n_threads)
+        return found
 
-        def winners(rows: slice) -> Ints:
-            block = inputs.take(rows)
-            found = evaluator.winners(block)
-            if len(doubtful := np.flatnonzero(found == IN_DOUBT)):
-                found[doubtful] = self._exact.winners(block.take(doubtful))
-            return found
-
-        return self._by_blocks(winners, len(inputs), 1, n_threads)
+    def _winners(self, evaluator: DecisionEvaluator, inputs: Inputs, n_threads: int) -> Ints:
+        return self._by_blocks(
+            lambda rows: evaluator.winners(inputs.take(rows)), len(inputs), 1, n_threads
+        )
 
     def scores(self, inputs: Inputs, n_threads: int) -> Floats:
         """(rows, classes): larger is likelier. They need no calibration."""
@@ -122,8 +123,7 @@ class KernelMachine(SupportVectorModel):
             raise ParameterError(message("svm.no_probabilities"))
 
         def couple(decisions: Floats, _: slice) -> Floats:
-            winners = voting.winners(decisions, self.n_classes)
-            return voting.probabilities(slopes * decisions + offsets, winners, self.n_classes)
+            return voting.probabilities(decisions, slopes, offsets, self.n_classes)
 
         return self._from_decisions(couple, inputs, n_threads)
 

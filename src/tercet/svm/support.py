@@ -13,13 +13,14 @@ from tercet.arrays import Array, Floats, Inputs, Ints, Longs, Sparse, require, r
 from tercet.runtime.threads import run_all
 from tercet.svm import voting
 from tercet.svm.evaluation import DecisionEvaluator
-from tercet.svm.kernels import KERNEL_NAMES, Kernel
+from tercet.svm.kernels import KERNEL_COST, KERNEL_NAMES, MOST_AT_ONCE, Kernel
 from tercet.svm.rows import WIDE, RowLayout, as_matrix, as_sparse
 
 MAX_DEGREE = 1000
 LARGEST_VALUE = 1e150  # its square is finite
-BLOCK_VALUES = 2**21  # kernel values that one thread computes at a go
+BLOCK_PRODUCTS = 2**25  # multiplications that one thread does at a go
 BLOCK_CELLS = 2**18  # inputs and decisions that it holds meanwhile
+FEWEST_ROWS = 8  # in a block, and a multiple of the four that the products take together
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -99,12 +100,13 @@ class SupportVectorModel(ABC):
         self, use: Callable[[Floats, slice], Array], inputs: Inputs, n_threads: int
     ) -> Array:
         """What `use` makes of every pair's decisions, given with the rows that they are for."""
+        every_pair = np.arange(len(self.intercept))[None]
 
         def work(rows: slice) -> Array:
             block = inputs.take(rows)
             if self.kernel == "linear":
                 return use(_products(block, self.hyperplanes) + self.intercept, rows)
-            return use(self._exact.decisions(block), rows)
+            return use(self._exact.decisions(block, every_pair), rows)
 
         return self._by_blocks(work, len(inputs), len(self.intercept), n_threads)
 
@@ -113,9 +115,12 @@ class SupportVectorModel(ABC):
     ) -> Array:
         """`work`, a block of rows at a time so that memory is bounded. A row has `outputs`."""
         n_vectors = max(len(self.slots), 1)
-        size = BLOCK_CELLS // (self.slots.shape[1] + self.numbers.size // n_vectors + outputs) + 1
+        values_a_row = self.slots.shape[1] + self.numbers.size // n_vectors
+        size = BLOCK_CELLS // (values_a_row + outputs)
         if self.kernel != "linear":
-            size = min(size, max(64, BLOCK_VALUES // n_vectors))
+            products = n_vectors * (values_a_row + KERNEL_COST)
+            size = min(size, max(MOST_AT_ONCE, BLOCK_PRODUCTS // products))
+        size = max(size - size % FEWEST_ROWS, FEWEST_ROWS)
         if n_rows <= size:
             return work(slice(None))
         blocks = [slice(start, start + size) for start in range(0, n_rows, size)]

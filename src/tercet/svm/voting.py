@@ -4,8 +4,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints, Longs
+from tercet.arrays import Floats, Ints, Longs, read_only
+from tercet.numerics import simd
+from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import kernel
+from tercet.svm.kernels import LOG2_E
 
 LARGEST_LOG_ODDS = 30.0
 WINNER_LEAD = 1.001  # enough to survive rounding to four places
@@ -67,11 +70,38 @@ def scores(decisions: Floats, n_classes: int) -> Floats:
     return margins + votes(decisions, n_classes)
 
 
-def probabilities(log_odds: Floats, winner: Ints, n_classes: int) -> Floats:
+@kernel
+def _sum_odds_against(
+    decisions: Floats, slopes: Floats, offsets: Floats, odds: Floats, against: Floats
+) -> None:
+    """For each row and class, sum the odds that its rivals have. `odds` is padded scratch."""
+    compile_as_written()
+    n_classes = against.shape[1]
+    for row in range(len(decisions)):
+        for pair in range(len(slopes)):
+            odds[pair] = slopes[pair] * decisions[row, pair] + offsets[pair]
+        for at in range(0, len(slopes), simd.lanes(odds)):
+            z = simd.minimum(simd.maximum(simd.load(odds, at), -LARGEST_LOG_ODDS), LARGEST_LOG_ODDS)
+            simd.store(odds, at, simd.exp2_unchecked(z * LOG2_E))
+        pair = 0
+        for first in range(n_classes):
+            of_later_rivals = 0.0
+            for second in range(first + 1, n_classes):
+                of_later_rivals += 1 / odds[np.uint64(pair)]
+                against[row, np.uint64(second)] += odds[np.uint64(pair)]
+                pair += 1
+            against[row, first] += of_later_rivals
+
+
+def probabilities(decisions: Floats, slopes: Floats, offsets: Floats, n_classes: int) -> Floats:
     """Couple the pairs' odds as Price, Knerr, Personnaz and Dreyfus (1994) do, the winner first."""
-    held = np.clip(np.nan_to_num(log_odds), -LARGEST_LOG_ODDS, LARGEST_LOG_ODDS)
-    strengths: Floats = 1 / (1 + np.exp(-_by_class(held, n_classes)).sum(axis=2))
-    at_winner = (np.arange(len(winner)), winner)
+    odds, against = (
+        np.zeros(len(slopes) + simd.lanes(slopes)),
+        np.zeros((len(decisions), n_classes)),
+    )
+    _sum_odds_against(decisions, read_only(slopes), read_only(offsets), odds, against)
+    strengths = 1 / (1 + against)
+    at_winner = (np.arange(len(decisions)), winners(decisions, n_classes))
     own, strengths[at_winner] = strengths[at_winner], 0
     strengths[at_winner] = np.maximum(own, WINNER_LEAD * strengths.max(axis=1))
     strengths /= strengths.sum(axis=1, keepdims=True)
