@@ -21,6 +21,7 @@ INITS = ("glorot", "he")
 
 TINY_TABLE = 128  # rows; below this, each row's share of the group lasso stops growing
 SMALL_TABLE = 4000
+MANY_CLASSES = 250
 FEWEST_STEPS = 150
 
 
@@ -75,6 +76,7 @@ class NetworkSettings:
 def automatic_settings(
     given: dict[str, Any],
     inputs: Inputs,
+    n_outputs: int,
     weights: Floats | None,
     defaults: TaskDefaults,
     streaming: bool,
@@ -86,7 +88,7 @@ def automatic_settings(
     solver = given["solver"]
     n_rows = len(inputs) if weights is None else int(np.count_nonzero(weights))
     if solver == "adam" and given["learning_rate_init"] == "auto" and not streaming:
-        choices = _refined_choices(n_rows, inputs, given["hidden_layer_sizes"], defaults)
+        choices = _refined_choices(n_rows, inputs, n_outputs, given["hidden_layer_sizes"], defaults)
         if weights is not None:  # weights that sum to 1 must not let the penalties swamp the loss
             for penalty in ("alpha", "group_lasso"):
                 choices[penalty] *= float(weights.sum()) / n_rows
@@ -113,7 +115,7 @@ def _textbook_choices(solver: str) -> dict[str, Any]:
 
 
 def _refined_choices(
-    n_rows: int, inputs: Inputs, hidden: tuple[int, ...], defaults: TaskDefaults
+    n_rows: int, inputs: Inputs, n_outputs: int, hidden: tuple[int, ...], defaults: TaskDefaults
 ) -> dict[str, Any]:
     """A short run at a high rate that falls to zero, which needs no rows set aside to stop it.
 
@@ -128,7 +130,9 @@ def _refined_choices(
     # Adam moves every weight about as far, so a unit with more inputs moves further.
     breadth = max(1, n_active / 64, *(units / 192 for units in hidden))
     depth = max(1, len(hidden))
-    epochs = min(defaults.most_epochs, round(60 / growth**0.35))
+    # With hundreds of classes an epoch is costly, and with less dropout a few of them do as well.
+    crowding = min(max(1, n_outputs / MANY_CLASSES * min(1, n_rows / 10_000)), 4)
+    epochs = round(min(defaults.most_epochs, 60 / growth**0.35) / crowding)
     lasso = defaults.group_lasso * min(1, n_rows / TINY_TABLE) / growth
     return {
         "learning_rate_init": 0.05 / (growth**0.25 * breadth**0.75 * depth),
@@ -139,7 +143,7 @@ def _refined_choices(
         "alpha": defaults.alpha / growth,
         "group_lasso": lasso if hidden else 0.0,
         "weight_decay": defaults.weight_decay / growth**0.25,
-        "dropout": defaults.dropout / growth**0.75,
+        "dropout": defaults.dropout / growth**0.75 / crowding,
     }
 
 

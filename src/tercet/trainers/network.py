@@ -136,7 +136,9 @@ class NetworkTrainer(Trainer):
         given["activation"] = "sigmoid" if self.activation == "logistic" else self.activation
         examples = examples_of(inputs, self._targets(data), data.weights)
         streaming = epochs_done is not None
-        settings = automatic_settings(given, inputs, data.weights, self.defaults, streaming)
+        settings = automatic_settings(
+            given, inputs, data.n_outputs, data.weights, self.defaults, streaming
+        )
         random = random_generator(self.random_state, epochs_done or 0)
         return TrainingJob(settings, examples, random, thread_count(self.n_jobs))
 
