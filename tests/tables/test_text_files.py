@@ -143,6 +143,15 @@ def test_any_file_name(saved):
     assert len(read_table(saved(CLEAN, "d[1] 表.XLS"))) == 5
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
+def test_a_file_name_that_is_not_unicode(saved):
+    path = saved(CLEAN, "\udcff.csv")
+    table = read_table(path)
+    with path.open("wb") as file:
+        table.write_parquet(file)
+    assert len(table) == 5 and read_table(path).equals(table)
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SAVED_AS["gzip"])))
     assert read_table("-").to_dict(as_series=False) == TABLE

@@ -160,7 +160,7 @@ def _with_target(
         given = as_column(target, len(cells))
         name = given.name or next(n for k in count(1) if (n := "y" * k) not in raw.names)
         return cells.with_columns(given.rename(name)), name, given
-    name = _find_target(target, raw.names, taken)
+    name = _find_target(target, raw, taken)
     cells = raw.whole({name, *as_typed})
     if is_file(source):
         return cells, name, None
@@ -168,11 +168,11 @@ def _with_target(
     return cells, name, as_column(source[name] if is_own else cells[name], len(cells))
 
 
-def _find_target(wanted: ColumnName | None, names: list[str], taken: set[str]) -> str:
-    free = [name for name in names if name not in taken]
+def _find_target(wanted: ColumnName | None, raw: RawTable, taken: set[str]) -> str:
+    free = [name for name in raw.names if name not in taken and name not in raw.index]
     if not free:
         raise DataError(message("datasets.no_target"))
-    target = free[-1] if wanted is None else find_column(names, wanted)
+    target = free[-1] if wanted is None else find_column(raw.names, wanted)
     if target in taken:
         raise ParameterError(message("datasets.target_left_out", target=target))
     return target

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import polars as pl
 
@@ -58,7 +58,15 @@ def read_delimited(
     layout = find_layout(rows, options, expected)
     body = rows[layout.start :]
     n_fields = max([len(layout.names), *map(len, body[:1])])
-    file = _File(path, options.encoding, dialect, ends[layout.start], layout.names, n_fields)
+    file = _File(
+        path,
+        options.encoding,
+        dialect,
+        ends[layout.start],
+        layout.names,
+        n_fields,
+        layout.has_margin,
+    )
     numbers = _number_columns(layout.names, body)
 
     def at_once(as_typed: Collection[str]) -> pl.DataFrame | None:
@@ -125,6 +133,7 @@ class _File:
     skipped_lines: int
     names: list[str]
     n_fields: int  # more than the names, where lines end in a separator
+    has_margin: bool  # so only the first field past the names has to be empty
 
     def at_once(self, head: list[str], numbers: Types) -> pl.DataFrame | None:
         """A regular UTF-8 file in one pass by Polars, which parses `numbers` as it goes."""
@@ -138,10 +147,11 @@ class _File:
             check_line_lengths(content)
         if pl.Int64 in numbers.values() and _has_padded_fields(self.path, self.dialect.separator):
             numbers = {name: dtype for name, dtype in numbers.items() if dtype != pl.Int64}
-        frame = self._by_polars(self.path.resolve(), self.skipped_lines, numbers)
-        if frame is None and numbers:  # further down, some cell is not such a number
-            frame = self._by_polars(self.path.resolve(), self.skipped_lines, {})
-        return None if frame is None or self._kept_quotes(frame) else frame
+        for types in [numbers, {}] if numbers else [{}]:  # a cell further down may be no number
+            with self.path.open("rb") as file:  # Polars takes only names that are UTF-8
+                if (frame := self._by_polars(file, self.skipped_lines, types)) is not None:
+                    return None if self._kept_quotes(frame) else frame
+        return None
 
     def _kept_quotes(self, frame: pl.DataFrame) -> bool:
         """Polars takes a quote that follows a space for part of the cell."""
@@ -174,7 +184,9 @@ class _File:
         separator, quote = self.dialect.separator, self.dialect.quote
         return not self.dialect.gap and separator.isascii() and f"{separator} {quote}" not in text
 
-    def _by_polars(self, source: Path | bytes, skip: int, numbers: Types) -> pl.DataFrame | None:
+    def _by_polars(
+        self, source: BinaryIO | bytes, skip: int, numbers: Types
+    ) -> pl.DataFrame | None:
         types = [numbers.get(name, pl.String) for name in self.names]
         types += [pl.String] * (self.n_fields - len(types))
         try:
@@ -186,12 +198,12 @@ class _File:
                 quote_char=self.dialect.quote,
                 skip_lines=skip,
                 missing_columns="insert",
-                glob=False,
             )
         except pl.exceptions.PolarsError:
             return None
         for position in range(len(self.names), self.n_fields):
-            if frame.drop_in_place(str(position)).count():
+            is_filled = frame.drop_in_place(str(position)).count() > 0
+            if is_filled and not (self.has_margin and position > len(self.names)):
                 return None
         frame.columns = self.names
         return frame
@@ -211,7 +223,7 @@ class _File:
                     next(self.dialect.reader(record, strict=True))
             except csv.Error:
                 raise DataError(message("formats.open_quote", line=number)) from None
-            if "".join(row[width:]).strip():
+            if "".join(row[width : width + 1 if self.has_margin else None]).strip():
                 facts = {"line": number, "fields": len(row), "width": width}
                 raise DataError(message("formats.long_row", **facts))
             rows.append([cell or None for cell in row[:width]] + [None] * (width - len(row)))

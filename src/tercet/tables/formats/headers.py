@@ -1,11 +1,22 @@
 """From one or two rows of headings to a name for each column."""
 
+import re
 from collections import Counter
-from itertools import groupby, zip_longest
+from itertools import groupby, takewhile, zip_longest
+from operator import not_
 
 from tercet.tables.options import Row
 
+MOST_INDEX_LEVELS = 2
 ROW_NAMES = "index"  # for the unnamed first column that R and pandas write
+_MADE_UP = re.compile(r"(?i)(?:column|unnamed:|列)[ _]?\d+")
+
+
+def are_made_up(headings: Row) -> bool:
+    """Whether a program numbered most of the columns, having found no names for them."""
+    if len(headings) > 2 and list(headings) == list(map(str, range(len(headings)))):
+        return True
+    return 2 * sum(_MADE_UP.fullmatch(name) is not None for name in headings) > len(headings)
 
 
 def default_name(position: int) -> str:
@@ -50,6 +61,25 @@ def column_names(headings: Row, body: list[Row]) -> list[str]:
     if not names[0] and share_filled(body, 0) == 1:
         names[0] = ROW_NAMES
     return [name or default_name(position) for position, name in enumerate(names)]
+
+
+def margin_start(headings: Row, body: list[Row]) -> int | None:
+    """The empty column, if there is one, beyond which only a few notes stand beside the table."""
+    for position in range(2, len(headings) - 1):
+        if not headings[position] and not share_filled(body, position):
+            later_rows = body[len(body) // 2 :]
+            is_brief = len(body) >= 10 and not any(any(row[position:]) for row in later_rows)
+            if is_brief and any(any(row[position:]) for row in body):
+                return position
+    return None
+
+
+def n_index_levels(headings: Row, width: int, body: list[Row]) -> int:
+    """How many of the first columns are the unnamed whole numbers that pandas or R wrote."""
+    headings = [*[""] * (width - len(headings)), *headings]
+    n_unnamed = len(list(takewhile(not_, headings[: MOST_INDEX_LEVELS + 1])))
+    levels = [cell for row in body for cell in row[:n_unnamed]]
+    return n_unnamed if n_unnamed <= MOST_INDEX_LEVELS and all(map(str.isdecimal, levels)) else 0
 
 
 def _has_row_names(n_names: int, body: list[Row]) -> bool:

@@ -11,7 +11,7 @@ from tercet.tables.formats import headers
 from tercet.tables.formats.headers import n_named
 from tercet.tables.formats.likeness import RowUnderHeader, is_header, is_measure
 from tercet.tables.names import name_key
-from tercet.tables.options import ExpectedColumns, ReadOptions, Row
+from tercet.tables.options import NOTHING_EXPECTED, ExpectedColumns, ReadOptions, Row
 
 HEAD_ROWS = 200  # the layout is judged from these
 MOST_TITLE_ROWS = 40
@@ -23,7 +23,8 @@ class Layout:
     start: int  # the position of the first row of data
     names: list[str]
     notes: list[Message]
-    index: Sequence[str] = ()  # the column of row numbers that pandas or R wrote
+    index: Sequence[str] = ()  # the columns of row numbers that pandas or R wrote
+    has_margin: bool = False  # notes stand to its right, beyond an empty column
 
 
 def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns) -> Layout:
@@ -38,17 +39,20 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns
 
     sought = options.names or [*expected.needed, *expected.others[:1]]
     top, has_header = _find_top(rows, options.header, set(map(name_key, sought)))
-    start, names, described, is_indexed = top, [], [], False
+    start, names, described, n_levels, margin = top, [], [], 0, None
     if has_header:
         follows_on = top > 0 and positions[top - 1] == positions[top] - 1
         top, start, headings = _header_rows(rows, top, follows_on, expected)
         described = rows[start : start + _n_describing(headings, rows[start:], expected)]
         start += len(described)
-        names = headers.column_names(headings, rows[start:])
-        is_unnamed = names[0] == headers.ROW_NAMES != headings[0]
-        is_indexed = is_unnamed and all(row[0].isdecimal() for row in rows[start:])
+        margin = headers.margin_start(headings, rows[start:])
+        if margin and not set(map(name_key, sought)).isdisjoint(map(name_key, headings[margin:])):
+            margin = None
+        names = headers.column_names(headings[:margin], [row[:margin] for row in rows[start:]])
+        n_levels = headers.n_index_levels(headings, len(names), rows[start:])
     notes = [message("tables.titles", start=_start_of(rows[0]))] if top else []
     notes += [message("tables.describing", start=_start_of(row)) for row in described]
+    notes += [message("tables.margin")] if margin else []
 
     width = len(names) or _width(rows[start:])
     if options.names:
@@ -58,8 +62,8 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns
         names = expected.names_for(body) or list(map(headers.default_name, range(width)))
         notes.append(message("tables.no_header", first=names[0], last=names[-1]))
     names = headers.made_distinct(names)
-    index = names[:1] if is_indexed else []
-    return Layout(positions[start - 1] + 1 if start else 0, names, notes, index)
+    first_row = positions[start - 1] + 1 if start else 0
+    return Layout(first_row, names, notes, names[:n_levels], margin is not None)
 
 
 def _start_of(row: Row) -> str:
@@ -86,6 +90,8 @@ def _find_top(rows: list[Row], header: bool | None, expected: set[str]) -> tuple
     top = next((n for n, row in enumerate(candidates) if not _is_title(row, usual)), 0)
     if header is not False:
         top += _n_above_fuller_header(rows[top:])
+        if headers.are_made_up(rows[top]) and _is_full_header(rows[top + 1 :]):
+            return top + 1, True
         if is_header(rows[top], rows[top + 1 :], if_unsure=False):
             return top, True
         # A header with many blank names is as sparse as a title.
@@ -112,6 +118,14 @@ def _is_remark(row: Row) -> bool:
 def _names_some_columns(row: Row, body: list[Row]) -> bool:
     is_as_wide = len(row) >= len(body[0]) and not _is_remark(row)
     return is_as_wide and not any(map(is_measure, row)) and is_header(row, body, if_unsure=False)
+
+
+def _is_full_header(rows: list[Row]) -> bool:
+    if len(rows) < 3 or n_named(rows[0]) < len(rows[0]) or any(map(is_measure, rows[0])):
+        return False
+    return not RowUnderHeader(rows[0], rows[0], rows[1:]).could_be_data(
+        NOTHING_EXPECTED
+    ) and is_header(rows[0], rows[1:], if_unsure=False)
 
 
 def _n_above_fuller_header(rows: list[Row]) -> int:

@@ -25,6 +25,7 @@ _NO_ANSWER = re.compile(
 _DESCRIPTION = re.compile(
     r'.+[?:]|\{".*|[-=+: ]{3,}|(open-ended )?response'
     r"|numeric|number|integer|int|float|double|string|continuous|discrete|nominal|categorical"
+    r"|meta|class"
 )
 _YEAR = re.compile(r"(19|20)\d\d")
 
@@ -126,8 +127,19 @@ class RowUnderHeader:
         cells = zip(self.names, self.row, _samples(self.row, self.body), strict=False)
         return (each for each in cells if not means_blank(each[1]) or "---" in each[1])
 
+    def _numbers_the_columns(self) -> bool:
+        """Whether it reads 1, 2, 3, 4, as on official forms, even over a column of words."""
+        numbers = [cell.strip("()（）") for cell in self.row]
+        if len(numbers) < 4 or numbers != [str(n + 1) for n in range(len(numbers))]:
+            return False
+        return any(
+            below.cells and not any(map(is_measure, below.keys)) for *_, below in self._filled()
+        )
+
     def could_be_data(self, expected: ExpectedColumns) -> bool:
         """One cell that belongs in its column is enough."""
+        if self._numbers_the_columns():
+            return False
         return not any(self._filled()) or any(
             below.could_hold(cell) or expected.holds(name, cell)
             for name, cell, below in self._filled()
@@ -135,6 +147,8 @@ class RowUnderHeader:
 
     def describes_columns(self) -> bool:
         """Whether it holds units, questions or the like. Values that are merely new do not."""
+        if self._numbers_the_columns():
+            return True
         filled = list(self._filled())
         signs = [
             cell

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -13,17 +14,17 @@ from tercet.tables.formats.raw import RawTable, batch_rows
 
 
 def read_parquet(path: Path) -> RawTable:
-    scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-    with _named_errors():
-        names = scan.collect_schema().names()
-        n_rows = scan.select(pl.len()).collect().item()
-        index = _pandas_index(path, names)
+    with _opened(path) as file:
+        names = pl.scan_parquet(file).collect_schema().names()
+        n_rows = pl.scan_parquet(file).select(pl.len()).collect().item()
+        listed = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}"))
+    index = [name for name in names if name in listed.get("index_columns", ())]
     # pandas writes its index last, where it would pass for the target.
     names = sorted(names, key=lambda name: name not in index)
 
     def rows(start: int, count: int) -> pl.DataFrame:
-        with _named_errors():
-            frame = scan.slice(start, count).collect()
+        with _opened(path) as file:
+            frame = pl.scan_parquet(file).slice(start, count).collect()
             if len(frame) != min(count, n_rows - start):
                 raise OSError("it has fewer rows than it declares")
         return frame[names] if index else frame
@@ -38,18 +39,12 @@ def read_parquet(path: Path) -> RawTable:
     )
 
 
-def _pandas_index(path: Path, names: list[str]) -> list[str]:
-    """The columns that pandas lists as its index, or that have the name that it gives to one."""
-    with path.open("rb") as file:
-        listed = json.loads(pl.read_parquet_metadata(file).get("pandas", "{}"))
-    index = listed.get("index_columns", ())
-    return [name for name in names if name in index or name.startswith("__index_level_")]
-
-
 @contextmanager
-def _named_errors() -> Iterator[None]:
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    """Given a name, Polars would take it for a pattern, and refuse one that is not UTF-8."""
     try:
-        yield
+        with path.open("rb") as file:
+            yield file
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         reason = str(error).partition("\n")[0]
         raise DataError(message("formats.bad_parquet", reason=reason)) from None

@@ -1,5 +1,6 @@
 """A table as its source holds it."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from tercet.errors import DataError
 from tercet.phrases import Message, message
 
 BATCH_CELLS = 500_000
+_INDEX_NAME = re.compile(r"__index_level_\d+__|Unnamed: 0(\.\d+)*")  # as pandas calls a lost index
 
 
 @dataclass
@@ -32,6 +34,7 @@ class RawTable:
         for name in self.names:
             if name.startswith("^") and name.endswith("$"):  # Polars takes it for a pattern
                 raise DataError(message("formats.pattern_name", name=name))
+        self.index = {*self.index, *filter(_INDEX_NAME.fullmatch, self.names)}
         self.notes += filter(None, [self.lost_cells])
 
     def whole(self, as_typed: Collection[str] = ()) -> pl.DataFrame:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from operator import methodcaller
 
 import polars as pl
 
 from tercet.errors import DataError
 from tercet.phrases import Message, message
 from tercet.tables.formats.likeness import ColumnSample
+from tercet.tables.formats.subtotals import are_subtotals, subtotal_column
 from tercet.tables.numbers import looks_like_number, parse_numbers
 from tercet.tables.options import ExpectedColumns
-from tercet.tables.spelling import means_blank, spelling_key
+from tercet.tables.spelling import category_key, means_blank, spelling_key
 
 type Batches = Callable[[], Iterable[pl.DataFrame]]
 
@@ -20,10 +22,22 @@ SAMPLED_ROWS = 50  # above a closing row, to say what its columns hold
 COLUMNS_SUMMED = 8
 
 _SUM = r"(grand |sub-?)?total\w?\b.*|sum|summe|gesamt\w*|[合总小共] ?计"
-_MEAN = r"average|avg|mean|平均值?|均值"
-_TOTAL = re.compile(rf"(?:{_SUM}|(?P<mean>{_MEAN})) ?:?")
+# By their Polars methods. Each word can also be a grade or a name, so the numbers must agree.
+_STATISTICS = {
+    "mean": "average|avg|mean|平均值?|均值",
+    "sum": "all|overall|汇总|全部",
+    "median": "median|中位数",
+    "std": r"sd|std|st\w*\.? ?dev\w*|标准差",
+    "min": "min(?:imum)?|最小值",
+    "max": "max(?:imum)?|最大值",
+    "count": "count|n|计数",
+}
+_STATISTIC = "|".join(f"(?P<{method}>{words})" for method, words in _STATISTICS.items())
+_TOTAL = re.compile(rf"(?:{_SUM}|{_STATISTIC}) ?:?")
 _FOOTNOTE = re.compile(
-    r"```|[#*](?!\w+$)|\(\d+ rows?|(?P<label>source|notes?|(数据)?来源|备?注|说明|制表人?) ?:"
+    r"```|[#*](?!\w+$)|\(\d+ (rows?|行)|\d+ rows? (in|sel)|[-+=]{5,}$|\x1a|page \d+ of"
+    r"|(?P<label>copyright |(source|notes?|(generated|exported) \w+) ?:"
+    r"|((数据)?来源|备?注|说明|制表人?) ?:)"
 )
 
 
@@ -34,12 +48,18 @@ def data_rows(
 
     They are read a second time only if the last row may be a total, to check its sums.
     """
-    held, n_empty, n_given = None, 0, 0
+    held, n_empty, n_given, n_subtotals, grouped_by = None, 0, 0, 0, None
     for batch in batches():
         filler, empty = _filler(batch)
         if filler.any():
             n_empty += int(empty.head((~filler).arg_true().max() or 0).sum())  # type: ignore[arg-type]
             batch = batch.filter(~filler)
+        if held is None or held.is_empty():
+            grouped_by = subtotal_column(batch, expected)
+        if grouped_by:
+            is_subtotal = are_subtotals(batch[grouped_by])
+            n_subtotals += int(is_subtotal.sum())
+            batch = batch.filter(~is_subtotal)
         # The last rows wait until more follow, since they may prove to be totals or notes.
         n_held = MOST_CLOSING_ROWS + SAMPLED_ROWS
         if held is not None and len(held) > n_held and len(batch):
@@ -50,6 +70,8 @@ def data_rows(
     assert held is not None
     if n_empty:
         notes.append(message("tables.empty_rows", count=n_empty))
+    if n_subtotals:
+        notes.append(message("tables.subtotals", count=n_subtotals, name=grouped_by))
     closing = _closing_rows(held, n_given, batches, expected)
     notes += [message("tables.footer", start=row.first_cell[:40]) for row in closing]
     yield held.head(len(held) - len(closing))
@@ -58,18 +80,41 @@ def data_rows(
 def _filler(batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     """Which rows are empty or repeat the header, and which of those are empty."""
     empty = pl.repeat(True, len(batch), eager=True)
-    header = empty if set(batch.dtypes) == {pl.String} else ~empty
     # The suspects narrow column by column, so in a clean table one column is looked at.
     for column in sorted(batch, key=lambda column: column.dtype == pl.String):
         blank = column.is_null()
-        if column.dtype == pl.String:
-            header &= column.eq_missing(column.name)
-            if str(column.min()) < "!":  # some cell is empty or starts with a space
-                blank |= column.str.strip_chars() == ""
+        if column.dtype == pl.String and str(column.min()) < "!":  # some cell starts with a space
+            blank |= column.str.strip_chars() == ""
         empty &= blank
-        if not (empty.any() or header.any()):
+        if not empty.any():
             break
-    return empty | header, empty
+    return empty | _repeated_headers(batch), empty
+
+
+def _repeated_headers(batch: pl.DataFrame) -> pl.Series:
+    """Where files that were joined end to end begin. Each must have its columns in one order."""
+    first = batch.to_series()
+    none = pl.repeat(False, len(batch), eager=True)
+    if set(batch.dtypes) != {pl.String} or all(map(str.isdecimal, batch.columns)):
+        return none
+    if batch.width == 1:
+        return first.eq_missing(first.name)
+    names = _as_headings(pl.Series(batch.columns))
+    is_header = _as_headings(first).is_in(names.implode()).fill_null(False)
+    if not 0 < is_header.sum() <= max(1, len(batch) / 2):  # the names may be values too
+        return none
+    suspects = batch.filter(is_header).unique()
+    is_repeat = []
+    for row in suspects.iter_rows():
+        headings = _as_headings(pl.Series(row, dtype=pl.String))
+        if not headings.equals(names) and headings.sort().equals(names.sort()):
+            raise DataError(message("formats.other_order", names=list(row)))
+        is_repeat.append(headings.equals(names))
+    return is_header & batch.to_struct().is_in(suspects.filter(is_repeat).to_struct().implode())
+
+
+def _as_headings(cells: pl.Series) -> pl.Series:
+    return cells.str.strip_chars(' "\ufeff').str.to_lowercase()
 
 
 def _closing_rows(
@@ -138,18 +183,23 @@ class ClosingRow:
         is_category = expected.holds(name, words)
         if is_category or key in column.keys:
             return False
-        if looks_like_number(words):
+        if looks_like_number(words) and not _FOOTNOTE.match(key):
             return name != above.last.columns[0] and self._has_sums(above)
         total = _TOTAL.fullmatch(key)
         if not total:
             is_prose = len(words.split()) > 1 and column.is_described_by(words)
-            return bool(_FOOTNOTE.match(key) or (is_prose and not column.could_hold(words)))
-        if column.measured:
+            return bool(
+                not key or _FOOTNOTE.match(key) or (is_prose and not column.could_hold(words))
+            )
+        statistic = next((method for method in _STATISTICS if total[method]), None)
+        if column.measured and statistic in (None, "mean"):
             return True
         if words in above.whole([name])[name]:
             return False
-        if total["mean"]:  # as often a grade as a statistic
-            return (is_category is False or self._lacks_text(above)) and self._has_means(above)
+        if statistic:
+            may_be_data = is_category is None or (statistic != "mean" and len(self.cells) < 3)
+            is_unlike_data = column.measured or not may_be_data or self._lacks_text(above)
+            return is_unlike_data and self._has_statistics(above, statistic)
         return self._lacks_text(above) or len(self.cells) == 1 or self._has_sums(above)
 
     def _lacks_text(self, above: RowsAbove) -> bool:
@@ -170,8 +220,13 @@ class ClosingRow:
         ]
         return bool(votes) and (2 * sum(votes) >= len(votes) if is_named else all(votes))
 
-    def _has_means(self, above: RowsAbove) -> bool:
-        votes = [abs(n - column.mean()) <= slack for n, slack, column in self._numbers(above)]  # type: ignore[operator]
+    def _has_statistics(self, above: RowsAbove, method: str) -> bool:
+        if method == "count":  # which text has too
+            return list(map(category_key, self.cells.values())).count(str(above.count)) > 1
+        statistic = methodcaller(method)
+        votes = [
+            abs(n - (statistic(column) or 0)) <= slack for n, slack, column in self._numbers(above)
+        ]
         return bool(votes) and all(votes)
 
     def _numbers(self, above: RowsAbove) -> Iterator[tuple[float, float, pl.Series]]:

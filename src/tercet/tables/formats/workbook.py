@@ -58,7 +58,7 @@ def read_workbook(path: Path, options: ReadOptions, expected: ExpectedColumns) -
 
     if len(book.sheet_names) > 1 and options.sheet is None:
         notes.insert(0, message("tables.sheet", sheet=sheet.name, count=len(book.sheet_names)))
-    if any(column.count() for column in cells[start:, width:]):
+    if not layout.has_margin and any(column.count() for column in cells[start:, width:]):
         notes.append(message("tables.margin"))
     table = cells[start:, :width]
     table.columns = layout.names
