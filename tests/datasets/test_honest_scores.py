@@ -54,6 +54,8 @@ def test_copies_stay_on_one_side(random):
         lambda table: table,
         lambda table: table.select("column_0", "y"),
         lambda table: table.with_row_index("id"),
+        lambda table: table.with_columns(source=np.arange(900) // 300),
+        lambda table: table.with_columns(spent=np.random.default_rng(1).random(900)),
         lambda table: table.with_columns(sent=days(900).shuffle(0)),
         lambda table: table.with_columns(y=pl.col("column_0").hash() % 10_000 / 7),
     ],
@@ -180,6 +182,21 @@ def test_a_category_is_learned_from(random, name, cell, count, each):
     assert dataset.groups is None and not dataset.ignored
 
 
+@pytest.mark.parametrize(("count", "each", "is_grouped"), [(400, 4, True), (30, 20, False)])
+def test_people_are_known_by_their_lasting_columns_and_shops_are_not(
+    random, count, each, is_grouped
+):
+    person, table = visits(random, count, each)
+    lasting = {name: random.integers(0, 40, count)[person] for name in ("a", "b", "c", "d")}
+    groups = load_dataset(table.with_columns(**lasting), "y").groups
+    assert len(set(groups)) == count if is_grouped else groups is None
+
+
+def test_uneven_numbers_that_never_tie_are_an_id(random):
+    table = noise(random, 1000).with_columns(ref=random.integers(1, 9, 1000).cumsum())
+    assert load_dataset(table.with_columns(y=np.sort(coin(random, 1000)))).ignored == {"ref": "id"}
+
+
 def test_a_rounded_measurement_that_predicts_well_is_no_fingerprint(random):
     table = noise(random, 2000).with_columns(x=random.integers(0, 500, 2000))
     assert load_dataset(table.with_columns(y=pl.col("x") // 50 % 2)).groups is None
@@ -212,6 +229,8 @@ def test_labels_that_hold_for_weeks_are_scored_forwards(random):
         (lambda table: table.with_columns(table["date"].clone().scatter([5, 900], None)), "date"),
         (lambda table: table.with_columns(y=table["column_0"].cum_sum()), "date"),
         (lambda table: table.drop("date").with_row_index("day"), "day"),
+        (lambda table: table.with_columns(x=table["date"].dt.epoch("ms")).drop("date"), "x"),
+        (lambda table: table.with_columns(pl.col("date").dt.strftime("%G-W%V")), "date"),
         (lambda table: table.with_columns(ts=table["date"].dt.epoch("s")).drop("date"), "ts"),
         (
             lambda table: table.with_columns(
@@ -285,6 +304,7 @@ def test_a_column_that_gives_the_class_away_is_set_aside(random, n_rows, n_posit
         left_on=pl.Series(np.where(gone, random.random(n_rows), np.nan)).fill_nan(None),
         next_bill=pl.Series(np.where(gone, np.nan, random.random(n_rows))).fill_nan(None),
         refund=np.where(gone, random.random(n_rows), 0),
+        days=np.where(gone, random.random(n_rows), -1),
         reason=np.where(gone, random.choice(["price", "moved"], n_rows), "none"),
         score=gone + random.random(n_rows),
         y=gone,

@@ -14,6 +14,7 @@ import polars as pl
 from tercet.arrays import Array
 from tercet.datasets.likeness import CodedLabels, codes_of, in_order_of
 from tercet.datasets.relevance import words_of
+from tercet.datasets.task import named_as_amount
 from tercet.errors import DataError
 from tercet.phrases import message
 
@@ -26,10 +27,13 @@ MOST_KEYS = 10  # columns that are tried as the name of one series among several
 SMOOTH = 0.95  # the correlation of a sensor's reading with the one before
 
 _CLOCK = re.compile(
-    r"^(?:t|ts|time|step|tick|frame|day|week|month|quarter|year|hour|minute|second|period|epoch)"
-    r"(?: (?:no|number|index|step|id|s|ms))?$|\b(?:date|datetime|timestamp|unix|yyyymm)\b|ed at$"
+    r"^(?:t|ts|time|when|elapsed|step|tick|frame|day|week|month|quarter|year|hour|minute"
+    r"|sec(?:ond)?s?|period|epoch)(?: (?:no|number|index|step|id|s|ms))?$"
+    r"|\b(?:date|datetime|timestamp|unix|yyyymm)\b|ed at$"
     r"|^(?:时间|时刻|天|周次?|期数?|月份?|年份?)$|时间戳|日期"
 )
+_PERIOD = re.compile(r"(?:FY ?)?(?:19|20)\d\d\D{1,2}(?:\d\d|[1-4])$")  # 2024Q1, 2024-W03
+_STAMPS = ((190001, 209912), (19000101, 20991231), (9e8, 2.2e9), (9e11, 2.2e12))  # or Unix time
 _BIRTH = re.compile(r"birth|\bdob\b|\bborn\b|生日|出生")
 _CALENDAR = (("year", "yr", "年", "年份"), ("quarter", "季度"), ("month", "mnth", "月", "月份"),
              ("week", "周"), ("day", "日"), ("hour", "hr", "时"))  # fmt: skip
@@ -75,6 +79,8 @@ def _clocks(columns: Sequence[pl.Series]) -> Iterator[Clock]:
     for words, column in filled.items():
         if column.dtype in (pl.Date, pl.Datetime) and not _BIRTH.search(words):
             yield Clock(column.name, _filled(column), is_date=True)
+        elif column.dtype == pl.String and _PERIOD.match(column[0] or ""):
+            yield Clock(column.name, codes_of(column))
     numbers = {
         words: c for words, c in filled.items() if c.dtype.is_numeric() or c.dtype == pl.Time
     }
@@ -84,8 +90,14 @@ def _clocks(columns: Sequence[pl.Series]) -> Iterator[Clock]:
         yield Clock(parts[0].name, times, is_date=True, is_whole=False)
     if len(columns) > 1:  # a lone number is the measurement that was meant
         for words, column in numbers.items():
-            if column.dtype == pl.Time or _CLOCK.search(words):
+            if column.dtype == pl.Time or _CLOCK.search(words) or _are_stamps(column):
                 yield Clock(column.name, _filled(column))
+
+
+def _are_stamps(column: pl.Series) -> bool:
+    if not (column[0] or 0) >= _STAMPS[0][0] or named_as_amount(column.name):
+        return False
+    return any(column.is_between(*span).all() for span in _STAMPS)
 
 
 def _filled(column: pl.Series) -> Array:

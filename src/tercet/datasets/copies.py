@@ -4,29 +4,75 @@ A table with few possible rows repeats itself, and so will the rows to come: a m
 be scored on those. A copy only lets the model recite an answer that it was given.
 """
 
+from functools import reduce
+
 import numpy as np
 import polars as pl
 
 from tercet.arrays import Array, Bools, Floats
-from tercet.datasets.likeness import BEYOND_CHANCE, CodedLabels
+from tercet.datasets.entities import FEW_ROWS, HUNDREDS
+from tercet.datasets.likeness import BEYOND_CHANCE, CodedLabels, some_rows
 
 RARELY = 0.01  # a row that chance would make in fewer of such tables is not repeated by chance
 NEAR_MISSES = 0.25  # repeats are natural if this share of them also has a row one cell away
 MOST_COPIES = 25  # of the average row: a table that repeats itself more has few possible rows
 SAME_LABELS = 0.8  # of the rows with equal columns, if they are copies
-SAMPLE_ROWS, SAMPLE_REPEATS = 20_000, 1_000
+MANY, ALIKE = 0.1, 0.5  # copies that differ somewhere: their share, and their labels' likeness
+SAMPLE_ROWS, SAMPLE_REPEATS, SAMPLE_CELLS, MOST_COLUMNS = 20_000, 1_000, 200_000, 200
 
 
 def copy_groups(features: pl.DataFrame, labels: CodedLabels) -> Array | None:
     """For each row, the first of those that it is a copy of. None if hardly any row is one.
 
-    A record that was sent twice may carry the time of each sending.
+    A record that was entered again may differ in its date, its source or a fresh measurement. Such
+    rows count as copies too, if they are many and their labels go together.
     """
-    undated = features.drop(column.name for column in features if column.dtype.is_temporal())
-    found = [_copy_groups(features, labels)]
-    if 1 < undated.width < features.width:
-        found.append(_copy_groups(undated, labels))
-    return max((groups for groups in found if groups is not None), key=count_copies, default=None)
+    whole = _copy_groups(features, labels)
+    lasting = _lasting_columns(features, labels)
+    partial = _copy_groups(features.select(lasting), labels) if lasting else None
+    if partial is None:
+        return whole
+    n_more = count_copies(partial) - (0 if whole is None else count_copies(whole))
+    n_records = len(features) - count_copies(partial)
+    are_records = n_records >= max(HUNDREDS, len(features) / FEW_ROWS)  # and not a few shops
+    return partial if are_records and n_more >= MANY * len(features) else whole
+
+
+def _lasting_columns(features: pl.DataFrame, labels: CodedLabels) -> list[str]:
+    """Some of the columns, in which rows with like labels repeat. None of them, if none do."""
+    if not 2 < features.width <= MOST_COLUMNS:
+        return []
+    rows = some_rows(len(features), SAMPLE_CELLS // features.width)
+    sample = features[rows]
+    cells = {
+        column.name: keys
+        for column, keys in zip(sample, _cell_keys(sample), strict=True)
+        if not column.dtype.is_temporal() and _n_repeats(keys) >= MANY * len(rows)
+    }
+    if len(cells) < 2:
+        return []
+    totals = reduce(np.add, cells.values())
+    n_repeats = _n_repeats(totals)
+    (n_next, _), (n_most, odd) = sorted((_n_repeats(totals - c), n) for n, c in cells.items())[-2:]
+    if len(cells) > 2 and n_next - n_repeats > NEAR_MISSES * n_most:  # any column may differ
+        return []
+    if len(cells) > 2 and n_most - n_repeats >= MANY * len(rows):
+        totals = totals - cells.pop(odd)
+    order = np.argsort(totals)
+    is_pair = totals[order[1:]] == totals[order[:-1]]
+    are_alike = labels.likeness(rows[order[1:][is_pair]], rows[order[:-1][is_pair]]) >= ALIKE
+    return list(cells) if are_alike and len(cells) < features.width else []
+
+
+def _n_repeats(keys: Array) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(keys)) == 0))
+
+
+def _cell_keys(table: pl.DataFrame) -> list[Array]:
+    """A number a cell, a column at a time. Their sums tell rows apart, with or without a column."""
+    factors = np.random.default_rng(0).integers(2**63, size=table.width, dtype=np.uint64) | 1
+    hashes = table.select(pl.all().hash())
+    return [keys.to_numpy() * factor for keys, factor in zip(hashes, factors, strict=True)]
 
 
 def count_copies(groups: Array) -> int:
@@ -89,7 +135,7 @@ def _with_labels(keys: Array, labels: Array) -> Array:
 
 def _are_copied(table: pl.DataFrame, distinct: Array, repeated: Array) -> Bools:
     """For each of the `repeated` rows, among the table's `distinct` ones."""
-    cells = [keys.to_numpy() for keys in table.select(pl.all().hash())]
+    cells = _cell_keys(table)
     is_unlikely = _expected_copies(table, cells, distinct, repeated) < RARELY
     # Columns that depend on each other make rows repeat more than that reckoning allows. But they
     # then make near misses too, and copying makes none.
@@ -128,13 +174,9 @@ def _chance_of_a_tie(column: pl.Series, sample: Array) -> float:
 
 def _has_near_miss(cells: list[Array], distinct: Array, rows: Array) -> Bools:
     """Whether another row differs from each of `rows` in just one cell."""
-    factors = np.random.default_rng(0).integers(2**63, size=len(cells), dtype=np.uint64) | 1
-    totals = np.zeros(len(cells[0]), np.uint64)
-    for keys, factor in zip(cells, factors, strict=True):
-        totals += keys * factor
-    found = np.zeros(len(rows), bool)
-    for keys, factor in zip(cells, factors, strict=True):
-        without = totals - keys * factor
+    totals, found = reduce(np.add, cells), np.zeros(len(rows), bool)
+    for keys in cells:
+        without = totals - keys
         found |= _count_in(without[distinct], without[rows]) > 1
     return found
 

@@ -100,7 +100,10 @@ def load_dataset(
         finds = {"finds_group": group is None, "finds_time": time is None}
         group, time = _splitting_column(group, raw.names), _splitting_column(time, raw.names)
         kept = set(raw.names) if matrix is not None else _columns(raw.names, keep)
-        unwanted, splitting = _columns(raw.names, ignore), {group, time} & set(raw.names)
+        unwanted, splitting = (
+            _columns(raw.names, ignore),
+            {n for n in (group, time) if n is not None},
+        )
         asked = unwanted | (splitting - kept)
         cells, target, given = _with_target(source, raw, target, asked, options)
     cells, labels, task, labelled, typed = _typed(
@@ -146,8 +149,9 @@ def _columns(names: list[str], wanted: Sequence[ColumnName] | str) -> set[str]:
 
 
 def _splitting_column(wanted: ColumnName | None, names: list[str]) -> str | None:
-    is_none = wanted is None or (str(wanted).lower() == "none" and wanted not in names)
-    return None if is_none else find_column(names, wanted)
+    if wanted is None or (str(wanted).lower() == "none" and wanted not in names):
+        return None
+    return find_column(names, wanted)
 
 
 def _with_target(

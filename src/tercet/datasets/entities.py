@@ -28,7 +28,10 @@ _PERSON = re.compile(
     r"|客户|顾客|用户|患者|病人|会员|学生|员工|被试|^学|^工|^账)"
     r" ?(?:id|no|nr|num|number|code|key|ref|name|编?号|编码|名称?)?$"
 )
-_KEY = re.compile(r"\b(?:id|uuid|guid|serial)\b|[\u4e00-\u9fff]id$|编号$")
+_KEY = re.compile(
+    r"\b(?:id|uuid|guid|serial)\b|[\u4e00-\u9fff]id$|编号$"
+    r"|^(?:machine|device|sensor|vehicle|session|trip|invoice|recording|video|image|file)$"
+)
 _CATEGORY = re.compile(
     r"\b(?:zip|zipcode|postcode|postal|city|town|county|country|district|region|neighbou?rhood"
     r"|suburb|category|type|brand|make|model|occupation|title|industry|diagnosis)\b"
@@ -39,7 +42,7 @@ _CATEGORY = re.compile(
 class Entity(NamedTuple):
     name: str  # of the column
     groups: Longs  # a number a row
-    count: int  # of the people or things
+    n_groups: int
     likeness: float  # of the labels of one's rows
 
 
@@ -103,23 +106,23 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
             continue
         order = sample[np.argsort(values)[: len(in_order)]]
         ones, others = order[1:], order[:-1]
-        likeness = labels.likeness(ones[is_tie], others[is_tie])
-        if (
-            likeness < TELLING
-            or likeness - labels.likeness(ones[~is_tie], others[~is_tie]) < TELLING
-        ):
+        run_of = np.cumsum(~is_tie)
+        is_few = is_tie & (np.bincount(run_of)[run_of] <= FEW_ROWS)  # and not a common value, as 0
+        if np.count_nonzero(is_few) < np.count_nonzero(is_tie) / 2:
             continue
-        if entity := as_entity(column, labels, is_identifier=True):
-            sizes = np.bincount(entity.groups)
-            if sizes[sizes <= FEW_ROWS].sum() >= 0.75 * len(column):  # and not mostly zeros
-                yield entity
+        of_equals = labels.likeness(ones[is_few], others[is_few])
+        if of_equals < TELLING:
+            continue
+        is_telling = of_equals - labels.agreement(ones[~is_tie], others[~is_tie]) >= TELLING
+        if is_telling and (entity := as_entity(column, labels, is_identifier=True)):
+            yield entity
 
 
 def main_entity(entities: list[Entity]) -> Entity | None:
     """Of those whose rows are about the most alike, the widest: a customer before an order."""
     most = max((entity.likeness for entity in entities), default=0)
     alike = [entity for entity in entities if entity.likeness >= 0.8 * most]
-    return min(alike, key=lambda entity: entity.count, default=None)
+    return min(alike, key=lambda entity: entity.n_groups, default=None)
 
 
 def joined(groups: Array, others: Array) -> Array:

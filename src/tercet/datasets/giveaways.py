@@ -78,17 +78,21 @@ class _ClassJudge:
         if cells.has_nulls() and self._marks_a_class(cells.is_null().to_numpy(), log_odds, SLIPS):
             return "blank_for_a_class"
         n_values, n_classes = cells.n_unique() - cells.has_nulls(), np.count_nonzero(self.sizes)
-        if n_values == n_classes and 2 * cells.count() > len(cells):
-            codes = codes_of(cells)
-            classes = self.classes[codes >= 0]
-            pairs = pl.Series(classes * (codes.max() + 1) + codes[codes >= 0])
-            sizes = np.bincount(classes)
-            if pairs.n_unique() == np.count_nonzero(sizes) == n_values:
-                return "target" if _log_arrangements(sizes) >= log_odds else None
+        may_be_target = n_values == n_classes and 2 * cells.count() > len(cells)
+        if may_be_target and self._renames(cells, log_odds):
+            return "target"
         # With more classes, having none of something may well be what makes one of them.
         if n_classes == 2 and self._marks_a_class(_are_nothing(cells, n_values), log_odds, 0):
             return "blank_for_a_class"
         return None
+
+    def _renames(self, cells: pl.Series, log_odds: float) -> bool:
+        """Whether each class has a value of its own, where the column is filled."""
+        codes = codes_of(cells)
+        classes, n_values = self.classes[codes >= 0], codes.max() + 1
+        pairs, sizes = pl.Series(classes * n_values + codes[codes >= 0]), np.bincount(classes)
+        is_one_to_one = pairs.n_unique() == np.count_nonzero(sizes) == n_values
+        return bool(is_one_to_one and _log_arrangements(sizes) >= log_odds)
 
     def _marks_a_class(self, is_blank: Bools, log_odds: float, slips: float) -> bool:
         """Whether the blank rows, or the filled ones, are those of one class."""
@@ -105,15 +109,15 @@ class _ClassJudge:
 
 
 def _are_nothing(cells: pl.Series, n_values: int) -> Bools:
-    """Blanks, and what people write for one: 0 among amounts, or "none" among reasons."""
-    marks: list[object] = []
+    """Blanks, and what people write for one: 0 or -1 among amounts, or "none" among reasons."""
+    is_blank = cells.is_null()
     if cells.dtype.is_numeric() and n_values >= MANY_VALUES:
-        marks = [0]
+        counts = cells.drop_nulls().rename("value").value_counts()
+        is_blank |= cells == counts.sort("count", "value")["value"][-1]
     elif cells.dtype == pl.String and n_values < 1000:
         marks = [text for text in cells.drop_nulls().unique() if means_blank(text)]
-    if not marks:
-        return cells.is_null().to_numpy()
-    return cells.is_in(pl.Series(marks).cast(cells.dtype).implode()).fill_null(True).to_numpy()
+        is_blank |= cells.is_in(marks)
+    return is_blank.to_numpy()
 
 
 def _log_arrangements(sizes: Array) -> float:

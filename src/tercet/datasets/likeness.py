@@ -26,24 +26,32 @@ class CodedLabels:
         ranks = labels.rank().to_numpy()
         return cls((ranks - ranks.mean()) / (ranks.std() or 1), are_amounts)
 
-    def likeness(self, first: Array, second: Array) -> float:
-        """From 0 for pairs that chance explains, to 1 for pairs that always have equal labels.
+    def agreement(self, first: Array, second: Array) -> float:
+        """From about 0 for unrelated pairs of rows, to 1 for pairs that always have equal labels.
 
         It is Cohen's kappa for classes, and the rank correlation for amounts.
         """
-        if len(first) == 0:
+        found, by_chance = self._differences(first, second)
+        return 1 - found / by_chance if by_chance else 1.0
+
+    def likeness(self, first: Array, second: Array) -> float:
+        """The `agreement`, or 0 if chance could explain it."""
+        found, by_chance = self._differences(first, second)
+        if by_chance - found < FEWEST_PAIRS:
             return 0.0
+        agreement = 1 - found / by_chance
+        return agreement if agreement > BEYOND_CHANCE / np.sqrt(len(first)) else 0.0
+
+    def _differences(self, first: Array, second: Array) -> tuple[float, float]:
+        """Summed over the pairs: as they are, and as they would be if paired at random."""
+        if len(first) == 0:
+            return 0.0, 0.0
         ones, others = self.values[first], self.values[second]
+        both = np.concatenate([ones, others])
         if self.are_amounts:
-            variance = np.concatenate([ones, others]).var()
-            likeness = 1 - np.mean((ones - others) ** 2) / (2 * variance) if variance else 0.0
-        else:
-            shares = np.bincount(np.concatenate([ones, others])) / (2 * len(first))
-            by_chance = 1 - shares @ shares
-            if len(first) * by_chance - np.count_nonzero(ones != others) < FEWEST_PAIRS:
-                return 0.0
-            likeness = 1 - np.mean(ones != others) / by_chance
-        return float(likeness) if likeness > BEYOND_CHANCE / np.sqrt(len(first)) else 0.0
+            return float(np.sum((ones - others) ** 2)), float(len(both) * both.var())
+        shares = np.bincount(both) / len(both)
+        return float(np.count_nonzero(ones != others)), float(len(first) * (1 - shares @ shares))
 
     def likeness_within(self, groups: Array) -> float:
         """Of the rows that share a number in `groups`."""

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from tercet import limits
@@ -13,6 +14,7 @@ ID_NAME = re.compile(
     r"|^(?:#|idx|index|row|rowid|row.?names?|obs|unnamed: ?0|\.\.\.1)$)"
     r"|[a-z0-9]I[dD]$|[\u4e00-\u9fff](?i:id)$|号$|[编号代]码$"
 )
+_SURE_TIES = 20  # where chance would make this many, it does not make none
 _FEW_ROWS = 10  # so few that real categories may well all differ
 
 
@@ -40,7 +42,20 @@ def why_identifier(column: TypedColumn, n_rows: int) -> str | None:
         return "row_number"
     if named_so and is_whole(values) and _nearly_unique(values.n_unique(), values.count()):
         return "id"
-    return None
+    return "id" if _are_issued(values) else None
+
+
+def _are_issued(values: pl.Series) -> bool:
+    """Whole numbers so crowded that measurements would often tie, yet none do, with uneven gaps."""
+    if not values.dtype.is_integer() or len(values) < 200 or values.has_nulls():
+        return False
+    span = float(values.max()) - float(values.min())  # type: ignore[arg-type]
+    if not len(values) <= span <= len(values) ** 2 / (2 * _SURE_TIES):
+        return False
+    if values.head(1000).n_unique() < min(1000, len(values)):
+        return False
+    gaps = np.diff(np.sort(values.to_numpy()))
+    return bool(0 < gaps.min() < gaps.max() - 1)
 
 
 def _why_text_is(values: pl.Series, n_distinct: int, named_so: bool) -> str | None:

@@ -141,7 +141,7 @@ def _divide(
     found.groups = groups
     if entity is not None:
         found.group = entity.name
-        found.notes.append(message("datasets.grouped", column=entity.name, count=entity.count))
+        found.notes.append(message("datasets.grouped", column=entity.name, count=entity.n_groups))
     if copies is not None:
         found.notes.append(message("datasets.copies", count=count_copies(copies)))
     if clock is None:

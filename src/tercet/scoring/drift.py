@@ -107,7 +107,9 @@ def _score_shift(model: Model, profile: Profile, means: Floats, n_rows: int) -> 
     label, shown = None, 0
     if isinstance(target, Classes):
         shifted &= moves > LEAST_PROBABILITY_SHIFT
-        shown = target.decision.positive if len(means) == 2 else int(np.argmax(moves + shifted))
+        shown = (
+            (target.decision.positive or 0) if len(means) == 2 else int(np.argmax(moves + shifted))
+        )
         label = target.labels.tolist()[shown]
     then, now = float(profile.score_means[shown]), float(means[shown])
     return ScoreShift(label, bool(shifted[shown]), then, now)

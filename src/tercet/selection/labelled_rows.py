@@ -58,6 +58,7 @@ def read_labelled_rows(
         cells = as_column(target, len(table))
     else:
         cells = table[_target_column(table, schema, target)]
+    labels: Array
     if isinstance(target_type, Classes):
         classes, labels = target_type.match(cells)
         is_labelled = labels >= 0

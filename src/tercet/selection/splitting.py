@@ -73,7 +73,7 @@ class Splitter:
             return np.asarray(self.groups[rows])
         if self.times is None:
             return None
-        return self._line_up(self.times[rows]) * STRETCHES // len(rows)
+        return np.asarray(self._line_up(self.times[rows]) * STRETCHES // len(rows))
 
     def _splits(self, rows: Array, masks: list[tuple[Array, Array]]) -> list[Split]:
         splits = [Split(rows[train], rows[test]) for train, test in masks]
