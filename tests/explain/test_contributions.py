@@ -9,7 +9,7 @@ import pytest
 from scipy.special import expit
 
 import tercet
-from tercet.explain.contributions import contributions, followed_outputs
+from tercet.explain.contributions import contributions, followed_outputs, handlers
 from tercet.explain.contributions.sampling import sampled_shapley
 from tercet.features import encode
 from tercet.model.predictor import Blend
@@ -205,3 +205,39 @@ def test_the_estimate_is_exact_where_only_pairs_of_columns_act_together():
     for row, values in zip(rows, np.column_stack(found), strict=True):
         expected = brute_force(lambda known, row=row: answer(np.where([known], row, start))[0], 4)
         assert values == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_large_svms_gradients_agree_with_the_walk(small_model, mixed_table, target, monkeypatch):
+    model, asked = small_model("SVM", target), _asked(mixed_table, 60)
+    walked = model.contributions(asked).to_numpy()
+    monkeypatch.setattr(handlers, "walk_cost", lambda *_: math.inf)
+    found = model.contributions(asked).to_numpy()
+    assert found.sum(axis=1) == pytest.approx(followed_answers(model, asked))
+    assert found[:, 0] == pytest.approx(walked[:, 0])
+    assert 0.95 < np.corrcoef(found[:, 1:].ravel(), walked[:, 1:].ravel())[0, 1] < 1
+
+
+def test_gradients_are_those_of_small_steps_along_the_line(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    model = tercet.SVMRegressor(scale=False).fit(X, X[:, 0] * X[:, 1] + X[:, 2]).model_
+    monkeypatch.setattr(handlers, "walk_cost", lambda *_: math.inf)
+    for row, parts in zip(X[:5], contributions(model, X[:5]).parts, strict=True):
+        move = row - model.scaling.fill
+        line, steps = row - move * np.linspace(0.005, 0.995, 100)[:, None], np.diag(move / 200)
+        rises = [(model.predict(line + step) - model.predict(line - step)).sum() for step in steps]
+        assert parts == pytest.approx(rises, abs=0.01)
+
+
+def test_a_blend_that_is_short_of_work_stays_near_its_exact_values(fit, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(1500, 9))
+    table = pl.DataFrame(X).with_columns(y=X[:, 0] * X[:, 1] + np.sin(X[:, 2:]).sum(axis=1))
+    boost = fit(tercet.BoostRegressor(max_iter=60, max_leaf_nodes=63), table)
+    forest = fit(tercet.ForestRegressor(n_estimators=30), table)
+    blend = Blend((boost.predictor, forest.predictor), np.array([0.8, 0.2]), ("boost", "forest"))
+    model = replace(boost, learner="blend", predictor=blend)
+    exact = boost.contributions(table[:50]) * 0.8 + forest.contributions(table[:50]) * 0.2
+    monkeypatch.setattr(handlers, "ROW_BUDGET", 1)
+    found = model.contributions(table[:50]).to_numpy()
+    assert found.sum(axis=1) == pytest.approx(model.predict(table[:50]))
+    assert 0 < np.std(found - exact.to_numpy()) < 0.1 * np.std(found[:, 1:])

@@ -12,7 +12,7 @@ from tercet.arrays import Floats
 from tercet.ensemble import PointsTable, Scorecard
 from tercet.ensemble.links import outputs_of
 from tercet.explain.conditions import Condition
-from tercet.explain.sections import Section, PlainTable
+from tercet.explain.sections import PlainTable, Section
 from tercet.explain.wording import Wording, percent, quoted
 
 LONGEST_LINE = 44  # characters; a longer list of categories goes on in a line of its own

@@ -7,7 +7,7 @@ import numpy as np
 
 from tercet.ensemble import BoostedTrees, FlatTrees, Forest, Scorecard
 from tercet.explain.points import ScoreSheet
-from tercet.explain.sections import Section, PlainTable
+from tercet.explain.sections import PlainTable, Section
 from tercet.explain.weights import weight_sections
 from tercet.explain.wording import Wording, decimals_for, figure, percent
 from tercet.model import Model

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array
-from tercet.explain.sections import Section, PlainTable
+from tercet.explain.sections import PlainTable, Section
 from tercet.explain.wording import Wording, decimals_for, figure
 from tercet.features import Scaling
 from tercet.features.scaling import BLANK

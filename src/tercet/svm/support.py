@@ -17,6 +17,7 @@ from tercet.svm.kernels import KERNEL_COST, KERNEL_NAMES, MOST_AT_ONCE, Kernel
 from tercet.svm.rows import WIDE, RowLayout, as_matrix, as_sparse
 
 MAX_DEGREE = 1000
+KERNEL_VALUE_COST = 40  # in operations
 LARGEST_VALUE = 1e150  # its square is finite
 BLOCK_PRODUCTS = 2**25  # multiplications that one thread does at a go
 BLOCK_CELLS = 2**18  # inputs and decisions that it holds meanwhile
@@ -51,7 +52,10 @@ class SupportVectorModel(ABC):
 
     @property
     def cost(self) -> float:
-        return self.numbers.size + self.slots.size + self.dual_coef.size
+        if self.kernel == "linear":
+            return self.width * len(self.intercept)
+        products = self.numbers.size + self.slots.size + self.dual_coef.size
+        return 2 * products + KERNEL_VALUE_COST * len(self.slots)  # float64 counts twice
 
     @property
     @abstractmethod

@@ -14,16 +14,14 @@ from tercet.explain.what_if import CELL_COST, differs, row_blocks
 from tercet.features import Scaling
 from tercet.model import Model
 
-FEWEST_ORDERS, MOST_ORDERS = 1, 16
-ROW_BUDGET = 8e6  # operations for one row, whatever the number of rows
+MOST_TYPICAL_ROWS = 16
 
 type Answer = Callable[[Floats, Ints], Floats]  # of coded rows, and the output followed in each
 
 
-def affordable_orders(cost: float, n_columns: int) -> int:
-    """For a function that takes `cost` operations a row."""
-    there_and_back = 2 * n_columns * (cost + CELL_COST * n_columns)
-    return int(np.clip(ROW_BUDGET / there_and_back, FEWEST_ORDERS, MOST_ORDERS))
+def walk_cost(cost: float, n_columns: int) -> float:
+    """Of one order, there and back, for a function that takes `cost` operations a row."""
+    return 2 * n_columns * (cost + CELL_COST * n_columns)
 
 
 def typical_rows(scaling: Scaling, model: Model, count: int, seed: int) -> Floats:

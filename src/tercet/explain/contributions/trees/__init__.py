@@ -5,6 +5,11 @@ splits      those splits, in the order of the kernels
 quadrature  the calculation
 """
 
-from tercet.explain.contributions.trees.games import TreeGame, ensemble_game, tree_game
+from tercet.explain.contributions.trees.games import (
+    TreeGame,
+    affordable_trees,
+    ensemble_game,
+    tree_game,
+)
 
-__all__ = ["TreeGame", "ensemble_game", "tree_game"]
+__all__ = ["TreeGame", "affordable_trees", "ensemble_game", "tree_game"]

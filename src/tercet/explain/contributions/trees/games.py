@@ -1,5 +1,6 @@
 """A tree or an ensemble as a game whose players are the columns."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -14,17 +15,17 @@ from tercet.explain.contributions.trees.quadrature import (
     LeafValues,
     PathState,
     add_shapley_values,
-    aligned_zeros,
+    aligned_floats,
     point_counts,
 )
 from tercet.explain.contributions.trees.splits import BOTH, LEFT, RIGHT, BinaryNodes, list_splits
 from tercet.numerics.jit import kernel
-from tercet.runtime.threads import run_blocks, thread_count
 from tercet.tree import TreeStructure
 from tercet.tree.routing import BLEND, LEAF, Router, child_for
 
 GROUP_SPLITS = 8_192  # trees are taken in groups of about this size, whose `ways` stay in the cache
-TASK_ROWS = 4 * ROWS
+SPLIT_COST, POINT_COST = 27, 16  # operations for one row: at a split, and for each of its points
+FEWEST_POINTS = 2  # exact where no more than four columns act together
 
 type Route = Callable[[Array, Array], None]  # given SPLITs, it fills in the ways of ROWS rows
 
@@ -39,8 +40,12 @@ class TreeGame:
         leaves: LeafValues,
         n_scores: int,
         router: Callable[[Floats], Route],
+        budget: float = math.inf,
     ) -> None:
-        """Tree t has the nodes from its root, `bounds[t]`, up to `bounds[t + 1]`."""
+        """Tree t has the nodes from its root, `bounds[t]`, up to `bounds[t + 1]`.
+
+        If exact values would take more operations a row than `budget`, fewer points are used.
+        """
         self.leaves, self.router = leaves, router
         splits_before = (bounds - np.arange(len(bounds))) // 2
         _, firsts = np.unique(splits_before[:-1] // GROUP_SPLITS, return_index=True)
@@ -50,7 +55,10 @@ class TreeGame:
             for a, b in pairwise([*firsts, len(bounds) - 1])
         ]
         self.groups = [splits for splits in groups if len(splits)]
-        self.rules = GaussRules.of_sizes(np.concat([[1], *map(point_counts, self.groups)]))
+        points = np.concat([[1], *map(point_counts, self.groups)])
+        while points.max() > FEWEST_POINTS and (SPLIT_COST + POINT_COST * points).sum() > budget:
+            points = points.clip(max=points.max() - 1)
+        self.rules = GaussRules.of_sizes(points)
         self.depth = max((splits["depth"].max() + 1 for splits in self.groups), default=1)
         masses = leaves.values * reach.repeat(np.diff(leaves.starts))
         self.expected = np.bincount(leaves.scores, masses, n_scores)  # with no column known
@@ -58,27 +66,26 @@ class TreeGame:
     def shapley_values(self, matrix: Floats, weights: Floats) -> Floats:
         """(rows, columns), of each row's sum of the scores times its `weights` (rows, scores)."""
         found = np.empty(matrix.shape)
-
-        def fill(start: int, stop: int) -> None:
-            path = PathState.empty(self.depth, self.rules.points.shape[1])
-            ways = np.empty((max(map(len, self.groups), default=0), ROWS), np.int8)
-            parts = aligned_zeros(matrix.shape[1], ROWS)
-            own_weights = aligned_zeros(weights.shape[1], ROWS)
-            for first in range(start, stop, ROWS):
-                rows = np.arange(first, first + ROWS).clip(max=stop - 1)  # the last fills the block
-                route, own_weights[:], parts[:] = self.router(matrix[rows]), weights[rows].T, 0
-                for splits in self.groups:
-                    route(splits, ways)
-                    add_shapley_values(
-                        splits, ways, self.leaves, own_weights, self.rules, path, parts
-                    )
-                found[rows] = parts.T
-
-        run_blocks(fill, len(matrix), TASK_ROWS, thread_count(None))
+        path = PathState.empty(self.depth, self.rules.points.shape[1])
+        ways = np.empty((max(map(len, self.groups), default=0), ROWS), np.int8)
+        parts, own_weights = (aligned_floats(each.shape[1], ROWS) for each in (matrix, weights))
+        for first in range(0, len(matrix), ROWS):
+            rows = np.arange(first, first + ROWS).clip(max=len(matrix) - 1)  # the last row repeats
+            route, own_weights[:], parts[:] = self.router(matrix[rows]), weights[rows].T, 0
+            for splits in self.groups:
+                route(splits, ways)
+                add_shapley_values(splits, ways, self.leaves, own_weights, self.rules, path, parts)
+            found[rows] = parts.T
         return found
 
 
-def ensemble_game(trees: FlatTrees, n_trees: int) -> TreeGame:
+def affordable_trees(trees: FlatTrees, budget: float) -> int:
+    """How many of the first trees have an estimate within `budget` operations a row."""
+    costs = trees.roots[1:] / 2 * (SPLIT_COST + POINT_COST * (FEWEST_POINTS + 1))
+    return int(np.count_nonzero(costs <= budget))
+
+
+def ensemble_game(trees: FlatTrees, n_trees: int, budget: float) -> TreeGame:
     """Of the sum of the first `n_trees`."""
     left, right = trees.left.copy(), trees.left + (trees.column != LEAF)
     nodes = BinaryNodes(trees.column, left, right, trees.weight[left] / trees.weight)
@@ -89,7 +96,7 @@ def ensemble_game(trees: FlatTrees, n_trees: int) -> TreeGame:
         bins = trees.binning.apply(rows)
         return lambda splits, ways: _route_bins(splits, trees.nodes, sets, bins, ways)
 
-    return TreeGame(nodes, trees.roots[: n_trees + 1], leaves, trees.n_scores, router)
+    return TreeGame(nodes, trees.roots[: n_trees + 1], leaves, trees.n_scores, router, budget)
 
 
 @kernel

@@ -20,17 +20,20 @@ With d columns on a path, the slopes add up to a polynomial of degree d - 1, whi
 Legendre's rule integrates exactly from d / 2 values of t. One pass down and up the tree finds them.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
 from tercet.explain.contributions.trees.splits import BOTH, LEFT, NONE
+from tercet.numerics.aligned import aligned_zeros
 from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.simd import lanes, load_like, multiply_add, splat_pair, store
-from tercet.svm.rows import aligned
 
 ROWS = 64  # that go through a tree together
+
+aligned_floats = partial(aligned_zeros, dtype=np.float64)
 
 
 class LeafValues(NamedTuple):
@@ -68,26 +71,21 @@ class PathState(NamedTuple):
 
     @classmethod
     def empty(cls, depth: int, n_points: int) -> PathState:
-        reach = aligned_zeros(depth, n_points, ROWS)
+        reach = aligned_floats(depth, n_points, ROWS)
         reach[0] = 1
         return cls(
             np.empty(depth, np.int32),
-            aligned_zeros(depth, ROWS),
+            aligned_floats(depth, ROWS),
             *np.empty((2, depth, n_points)),
             reach,
-            aligned_zeros(depth + 1, 2, n_points, ROWS),
+            aligned_floats(depth + 1, 2, n_points, ROWS),
         )
 
 
-def aligned_zeros(*shape: int) -> Floats:
-    array = aligned(int(np.prod(shape)), np.empty(0)).reshape(shape)
-    array.fill(0)
-    return array
-
-
 def point_counts(splits: Array) -> Array:
-    """The number of points that each tree needs."""
-    return np.asarray((splits["n_columns"][splits["depth"] == 0] + 1) // 2)
+    """For each split, the number of points that its tree needs."""
+    roots = np.flatnonzero(splits["depth"] == 0)
+    return np.repeat((splits["n_columns"][roots] + 1) // 2, np.diff(roots, append=len(splits)))
 
 
 @inlined
@@ -160,7 +158,7 @@ def add_shapley_values(
     """Add to `parts` (columns, ROWS) the values of each row's weighted sum of the scores.
 
     `ways` (splits, ROWS) holds the way that each row would go at each split, and is overwritten.
-    `weights` is (scores, ROWS).
+    `weights` is (scores, ROWS). A tree that needs more points than `rules` has gets an estimate.
     """
     n_open = n_points = 0
     for place in range(len(splits) + 1):
@@ -172,7 +170,7 @@ def add_shapley_values(
             break
         split, path.split[depth], n_open = splits[place], place, depth + 1
         if depth == 0:
-            n_points = (split.n_columns + 1) // 2
+            n_points = min((split.n_columns + 1) // 2, rules.points.shape[1])
         else:
             _descend(splits, path, depth, n_points)
 
