@@ -63,10 +63,7 @@ def test_built_in_lenses_is_the_published_table(shared):
 
 def test_a_table_as_typed_gives_the_tree_of_the_clean_one(shared):
     folder = shared / "data" / "churn"
-    flagged = load_dataset(folder / "as-typed.csv", "churn").notes
-    assert [note.values["columns"] for note in flagged if note.key.partition(".")[2] == "leak"] == [
-        ["refund_issued"]
-    ]
+    assert load_dataset(folder / "as-typed.csv", "churn").ignored["refund_issued"] == "target"
     typed = load_dataset(folder / "as-typed.csv", "churn", ["refund_issued"])
     clean = load_dataset(folder / "clean.csv")
     trees = [C45Classifier().fit(d.features, d.labels).model_.to_text() for d in (typed, clean)]

@@ -30,13 +30,11 @@ def are_codes(cells: pl.Series, numbers: Parsed) -> bool:
 
 def would_merge(values: pl.Series, cells: pl.Series) -> bool:
     """Whether different codes would become one float: long ones, or the versions 1.1 and 1.10."""
-    if not values.count():
+    if not values.count() or (values.dtype.is_float() and cells.dtype != pl.String):
         return False
     is_long = max(values.max(), -values.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
     if not values.dtype.is_float():
         return is_long and values.cast(pl.Float64).n_unique() < values.n_unique()
-    if cells.dtype != pl.String:
-        return False
     if not (is_long or _VERSION_NAME.search(cells.name) or _count_past_nine(cells)):
         return False
     text = without_points(cells.str.strip_chars())

@@ -31,6 +31,8 @@ class Parsed:
 
 def plain_text(cells: pl.Series) -> pl.Series:
     """Full-width digits, no-break spaces and typographic dashes as their ASCII forms."""
+    if not cells.str.contains(r"[^\x01-\x7f]").any():
+        return cells.str.strip_chars()
     text = cells.str.normalize("NFKC").str.replace_all("[‐–—−]", "-").str.replace_all("’", "'")
     return text.str.replace_all(r"[\x00\p{Cf}]", "").str.strip_chars()
 

@@ -18,6 +18,7 @@ from tercet.phrases import message
 
 BLOCK = 2**21  # bytes or characters
 EVIDENCE_LINES = 2_000
+_ONE_LINE = message("formats.one_line")
 # Bytes below @ are part of a longer character only in GB18030's four-byte form.
 _WORD = re.compile(rb"(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[@-\xff])+")
 
@@ -95,7 +96,7 @@ def read_line(file: TextIO, n_begun: int = 0) -> str:
 
 
 def _check_length(n_characters: int) -> None:
-    limits.LINE_LENGTH.check(n_characters, message("formats.one_line"))
+    limits.LINE_LENGTH.check(n_characters, _ONE_LINE)
 
 
 def check_line_lengths(content: mmap) -> None:
