@@ -30,7 +30,7 @@ def are_codes(cells: pl.Series, numbers: Parsed) -> bool:
 
 def would_merge(values: pl.Series, cells: pl.Series) -> bool:
     """Whether different codes would become one float: long ones, or the versions 1.1 and 1.10."""
-    if not values.count() or (values.dtype.is_float() and cells.dtype != pl.String):
+    if (cells.dtype != pl.String and values.dtype.is_float()) or not values.count():
         return False
     is_long = max(values.max(), -values.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
     if not values.dtype.is_float():

@@ -62,6 +62,9 @@ def notation_of(columns: Collection[pl.Series]) -> Notation:
         return Notation()
     heads = [column.head(NOTATION_CELLS // len(texts) + 1) for column in texts]
     cells = pl.concat(heads)
+    cells = cells.filter(cells.str.contains(r"[-/.,][0-9]"))
+    if cells.is_empty():
+        return Notation()
     mark = decimal_mark(cells)
     if mark != "." and codes.has_lists(cells):
         mark = decimal_mark(pl.concat([h.clear() if codes.are_lists(h, ".") else h for h in heads]))

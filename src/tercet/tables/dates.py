@@ -55,6 +55,8 @@ _SPREADSHEET_EPOCH = pl.datetime(1899, 12, 30)
 
 
 def looks_like_date(text: str) -> bool:
+    if not any(map(str.isdigit, text[:30])):
+        return False
     text = spelling_key(text)
     for pattern, arranged in _REARRANGED.items():
         text = re.sub(pattern, arranged, text)

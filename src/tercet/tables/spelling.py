@@ -53,9 +53,9 @@ def spelling_key(text: str, keep_case: bool = False) -> str:
 def category_key(text: str, keep_case: bool = False) -> str:
     """As `spelling_key`, and also one key for 2 and 2.0, and for the answers "1,2" and "1, 2"."""
     key = spelling_key(text, keep_case)
-    if not key[-1:].isdigit():
-        return key
-    return whole[1] if (whole := re.match(WHOLE_WITH_POINT, key)) else key.replace(", ", ",")
+    if "." in key and (whole := re.match(WHOLE_WITH_POINT, key)):
+        return whole[1]
+    return key.replace(", ", ",") if key[-1:].isdigit() else key
 
 
 def means_blank(text: str) -> bool:

@@ -21,6 +21,7 @@ _IN_WORDS = (  # and ISO 8601's P1DT2H
     rf"(?:(?P<seconds>{_AMOUNT}) ?(?:s|secs?|seconds?|秒))?"
 )
 _TIME = rf"^(?P<sign>-)?(?:(?:(?P<whole_days>[0-9]{{1,6}}) days?,? \+?)?{_CLOCK}|{_IN_WORDS})$"
+_ANY_TIME = re.compile(rf"{_TIME}|\d\d?h[0-5]\d$")
 # 30 m alone may be metres, so a time is known by a colon, AM or PM, ISO's form or two units.
 _SURELY_TIME = re.compile(r".*:|.*[ap]\.? ?m|-?pt?\d|\D*[\d.]+[^\d.]+\d")
 _MICROSECONDS_A_DAY = 86_400_000_000
@@ -28,7 +29,7 @@ _MICROSECONDS_A_DAY = 86_400_000_000
 
 def looks_like_time(text: str) -> bool:
     key = spelling_key(text)
-    return bool(re.match(rf"{_TIME}|\d\d?h[0-5]\d$", key) and _SURELY_TIME.match(key))
+    return bool(_ANY_TIME.match(key) and _SURELY_TIME.match(key))
 
 
 def has_unit_of_time(text: str) -> bool:

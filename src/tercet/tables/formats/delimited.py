@@ -145,8 +145,11 @@ class _File:
             if not start.replace("\r\n", "\n").startswith(text) or text.startswith(_ZLIB_STARTS):
                 return None
             check_line_lengths(content)
-        if pl.Int64 in numbers.values() and _has_padded_fields(self.path, self.dialect.separator):
-            numbers = {name: dtype for name, dtype in numbers.items() if dtype != pl.Int64}
+        fractions = {name: dtype for name, dtype in numbers.items() if dtype != pl.Int64}
+        # A few columns of whole numbers are sooner read as text than searched for zeros.
+        are_few = len(numbers) - len(fractions) <= len(self.names) / 50
+        if are_few or _has_padded_fields(self.path, self.dialect.separator):
+            numbers = fractions
         for types in [numbers, {}] if numbers else [{}]:  # a cell further down may be no number
             with self.path.open("rb") as file:  # Polars takes only names that are UTF-8
                 if (frame := self._by_polars(file, self.skipped_lines, types)) is not None:

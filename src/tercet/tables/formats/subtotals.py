@@ -16,19 +16,22 @@ _SUBTOTAL = r"(?i)(?:\b(?:sub-?)?total|[小合总]\s?计|汇总)\s*[:：]?\s*$|^
 
 def subtotal_column(rows: pl.DataFrame, expected: ExpectedColumns) -> str | None:
     """The column whose words mark subtotals, if the first rows so marked do add up."""
-    for column in rows[:, :COLUMNS_SEARCHED]:
-        if (
-            column.dtype == pl.String
-            and (marked := are_subtotals(column.head(ROWS_SEARCHED))).any()
-        ):
-            ends = marked.arg_true().to_list()
-            is_last = ends[0] + len(ends) == len(rows)  # totals of the whole are judged elsewhere
-            if is_last or any(expected.holds(column.name, column[end]) for end in ends):
-                continue
-            groups = islice(_groups(rows, ends), SUBTOTALS_CHECKED)
-            if all(map(_ends_in_its_sums, groups)):
-                return column.name
+    for column in map(rows.to_series, range(min(rows.width, COLUMNS_SEARCHED))):
+        if column.dtype != pl.String or not _may_have_subtotals(column.head(ROWS_SEARCHED)):
+            continue
+        ends = are_subtotals(column.head(ROWS_SEARCHED)).arg_true().to_list()
+        if not ends or ends[0] + len(ends) == len(rows):  # closing totals are judged elsewhere
+            continue
+        is_category = any(expected.holds(column.name, column[end]) for end in ends)
+        groups = islice(_groups(rows, ends), SUBTOTALS_CHECKED)
+        if not is_category and all(map(_ends_in_its_sums, groups)):
+            return column.name
     return None
+
+
+def _may_have_subtotals(cells: pl.Series) -> bool:
+    text = cells.str.join().item().lower()
+    return any(word in text for word in ("total", "计", "汇总"))
 
 
 def are_subtotals(cells: pl.Series) -> pl.Series:

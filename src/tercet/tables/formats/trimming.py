@@ -81,7 +81,7 @@ def _filler(batch: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
     """Which rows are empty or repeat the header, and which of those are empty."""
     empty = pl.repeat(True, len(batch), eager=True)
     # The suspects narrow column by column, so in a clean table one column is looked at.
-    for column in sorted(batch, key=lambda column: column.dtype == pl.String):
+    for column in map(batch.to_series, reversed(range(batch.width))):
         blank = column.is_null()
         if column.dtype == pl.String and str(column.min()) < "!":  # some cell starts with a space
             blank |= column.str.strip_chars() == ""
@@ -95,10 +95,14 @@ def _repeated_headers(batch: pl.DataFrame) -> pl.Series:
     """Where files that were joined end to end begin. Each must have its columns in one order."""
     first = batch.to_series()
     none = pl.repeat(False, len(batch), eager=True)
-    if set(batch.dtypes) != {pl.String} or all(map(str.isdecimal, batch.columns)):
+    if first.dtype != pl.String or set(batch.dtypes) != {pl.String}:
+        return none
+    if all(map(str.isdecimal, batch.columns)):
         return none
     if batch.width == 1:
         return first.eq_missing(first.name)
+    if not first.str.contains_any(batch.columns, ascii_case_insensitive=True).any():
+        return none
     names = _as_headings(pl.Series(batch.columns))
     is_header = _as_headings(first).is_in(names.implode()).fill_null(False)
     if not 0 < is_header.sum() <= max(1, len(batch) / 2):  # the names may be values too
