@@ -37,7 +37,7 @@ def gradient_cost(predictor: InputPredictor) -> float:
     match predictor:
         case KernelMachine(kernel="rbf") | RegressionMachine(kernel="rbf"):
             n_vectors, width = len(predictor.slots), predictor.width
-            if n_vectors * width <= MOST_CELLS:
+            if 0 < n_vectors * width <= MOST_CELLS:
                 return n_vectors * (len(POINTS) * POINT_COST + INPUT_COST * width)
     return math.inf
 
