@@ -27,6 +27,7 @@ from benchmarks.harness import (
     print_heading,
     print_row,
     real_table,
+    synthetic_amounts,
     synthetic_table,
 )
 
@@ -70,13 +71,6 @@ class Case:
 def field_case(name):
     table = field_table(name)
     return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
-
-
-def synthetic_amounts(rows, columns):
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(rows, columns))
-    signal = X[:, :10] @ rng.normal(size=10) + 2 * np.sin(X[:, 0] * X[:, 1]) + X[:, 2] ** 2
-    return X, signal + rng.normal(size=rows)
 
 
 def cases(kind, wanted):

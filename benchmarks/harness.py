@@ -8,6 +8,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -39,6 +40,13 @@ def synthetic_table(rows, columns, classes=2):
     return make_classification(
         rows, columns, n_informative=informative, n_classes=classes, random_state=0
     )
+
+
+def synthetic_amounts(rows, columns):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, columns))
+    signal = X[:, :10] @ rng.normal(size=10) + 2 * np.sin(X[:, 0] * X[:, 1]) + X[:, 2] ** 2
+    return X, signal + rng.normal(size=rows)
 
 
 def scikit_learn_pipeline(model):

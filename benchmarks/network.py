@@ -4,6 +4,8 @@ All get the same standardised float32 table, layers, starting distribution, batc
 with ReLU, softmax, no penalty, and Adam at a constant 0.001. The loss shown is the trained
 network's cross-entropy on the whole table. Tercet's time is the estimator's whole `fit`. JAX is
 timed after compiling, with each epoch one scan. Every library may use all the cores.
+
+For amounts, Tercet and scikit-learn get the same one-hot table and a standardised target.
 """
 
 import time
@@ -15,11 +17,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.preprocessing import StandardScaler, scale
 
-from benchmarks.harness import Ratios, best_time, real_table, synthetic_table
-from tercet import BPNNClassifier, TercetWarning
+from benchmarks.field import field_names, field_table
+from benchmarks.harness import (
+    Ratios,
+    best_time,
+    real_table,
+    scikit_learn_pipeline,
+    synthetic_amounts,
+    synthetic_table,
+)
+from tercet import BPNNClassifier, BPNNRegressor, TercetWarning
 
 RATE = 0.001
 SETTLE_SECONDS = 0.3  # a library's idle threads spin for a while, and would slow the next one
@@ -178,7 +188,7 @@ PEERS = {"scikit-learn": with_scikit_learn, "PyTorch": with_pytorch, "JAX": with
 
 def timed(work):
     time.sleep(SETTLE_SECONDS)
-    return best_time(work)
+    return best_time(work, budget=0.8)
 
 
 def measure(library, case, X, y):
@@ -188,20 +198,17 @@ def measure(library, case, X, y):
     return (seconds, f"{loss:.3f}"), predict_proba
 
 
-def run(wanted):
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    warnings.simplefilter("ignore", TercetWarning)
-    fits, predictions = Ratios("Network: fit", list(PEERS), "final loss"), {}
-    for case in CASES:
-        if wanted(case.name):
-            table, X, y = load(case)
-            ours, our_proba = measure(with_tercet, case, table, y)
-            theirs = {peer: measure(library, case, X, y) for peer, library in PEERS.items()}
-            fits.add(case.name, ours, {peer: fit for peer, (fit, _) in theirs.items()})
-            predictions[case.name] = [
-                time_prediction(our_proba, table, y),
-                time_prediction(theirs["scikit-learn"][1], X, y),
-            ]
+def compare_on_classes(cases):
+    fits, predictions = Ratios("Network for classes: fit", list(PEERS), "final loss"), {}
+    for case in cases:
+        table, X, y = load(case)
+        ours, our_proba = measure(with_tercet, case, table, y)
+        theirs = {peer: measure(library, case, X, y) for peer, library in PEERS.items()}
+        fits.add(case.name, ours, {peer: fit for peer, (fit, _) in theirs.items()})
+        predictions[case.name] = [
+            time_prediction(our_proba, table, y),
+            time_prediction(theirs["scikit-learn"][1], X, y),
+        ]
     fits.summarise("scikit-learn")
     fits.summarise("PyTorch", "JAX")
 
@@ -214,3 +221,41 @@ def run(wanted):
 def time_prediction(predict_proba, X, y):
     seconds, probabilities = timed(lambda: predict_proba(X))
     return seconds, f"{(probabilities.argmax(axis=1) == y).mean():.1%}"
+
+
+def amount_cases():
+    cases = [Case(name, (100,), 200, 20) for name in field_names("amounts")]
+    return [*cases, Case("amounts/synthetic 1,000,000 x 30", (100,), 200, 2)]
+
+
+def load_amounts(case):
+    if "synthetic" in case.table:
+        X, y = synthetic_amounts(1_000_000, 30)
+    else:
+        table = field_table(case.table)
+        X, y = scikit_learn_pipeline(None)[0].fit_transform(table.iloc[:, :-1]), table.iloc[:, -1]
+    return X.astype(np.float32, order="C"), scale(y).astype(np.float32)
+
+
+def time_amounts(model, X, y):
+    seconds, _ = timed(lambda: model.fit(X, y))
+    return seconds, f"{model.score(X, y):.3f}"
+
+
+def compare_on_amounts(cases):
+    fits = Ratios("Network for amounts: fit", ["scikit-learn"], "R²")
+    for case in cases:
+        X, y = load_amounts(case)
+        BPNNRegressor(max_iter=1).fit(X[:2000], y[:2000])  # compiles
+        ours = BPNNRegressor(**case.parameters, scale=False)
+        theirs = MLPRegressor(**case.parameters, n_iter_no_change=case.epochs)
+        fits.add(case.table, time_amounts(ours, X, y), {"scikit-learn": time_amounts(theirs, X, y)})
+    fits.summarise("scikit-learn")
+
+
+def run(wanted):
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    warnings.simplefilter("ignore", TercetWarning)
+    for compare, cases in ((compare_on_classes, CASES), (compare_on_amounts, amount_cases())):
+        if chosen := [case for case in cases if wanted(case.name)]:
+            compare(chosen)

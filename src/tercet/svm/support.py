@@ -19,7 +19,7 @@ from tercet.svm.rows import WIDE, RowLayout, as_matrix, as_sparse
 MAX_DEGREE = 1000
 KERNEL_VALUE_COST = 40  # in operations
 LARGEST_VALUE = 1e150  # its square is finite
-BLOCK_PRODUCTS = 2**25  # multiplications that one thread does at a go
+BLOCK_PRODUCTS = 2**23  # multiplications that one thread does at a go
 BLOCK_CELLS = 2**18  # inputs and decisions that it holds meanwhile
 FEWEST_ROWS = 8  # in a block, and a multiple of the four that the products take together
 
