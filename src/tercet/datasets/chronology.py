@@ -22,7 +22,7 @@ FEWEST_ROWS, FEWEST_TIMES = 60, 10
 MARKED = 0.25  # a likeness that would flatter a score
 IN_ORDER = 0.95  # the share of the steps that go one way: a few rows are always entered late
 FAR = 20  # rows are far apart if this many such steps cross the table
-MOST_ROWS = 20_000  # in one stretch of time, on which several series are tried
+MOST_ROWS = 20_000  # that are compared with their neighbours
 MOST_KEYS = 10  # columns that are tried as the name of one series among several
 SMOOTH = 0.95  # the correlation of a sensor's reading with the one before
 
@@ -66,8 +66,9 @@ def find_clock(
         clocks = [Clock(None, np.arange(len(labels.values)))]
     for clock in clocks:
         likeness = _likeness_along(clock, columns, labels, groups)
-        early = labels.values[clock.times <= np.quantile(clock.times, 0.5)]
-        if likeness >= MARKED and np.ptp(early):  # or the past would have nothing to teach
+        if likeness < MARKED:
+            continue
+        if np.ptp(labels.values[clock.times <= np.median(clock.times)]):  # the past can teach
             return clock, likeness
     return None
 
@@ -118,7 +119,8 @@ def _likeness_along(
     is_calendar = np.ptp(counts) == 0 and np.diff(times).max() <= 4 * np.diff(times).min()
 
     def likeness(order: Array, lag: int, series: Array | None = None) -> float:
-        ones, others = order[lag:], order[:-lag]
+        step = len(order) // MOST_ROWS + 1
+        ones, others = order[lag::step], order[:-lag:step]
         is_pair = np.ones(len(ones), bool) if series is None else series[ones] == series[others]
         if groups is not None:
             is_pair &= groups[ones] != groups[others]

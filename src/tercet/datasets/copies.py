@@ -18,7 +18,7 @@ NEAR_MISSES = 0.25  # repeats are natural if this share of them also has a row o
 MOST_COPIES = 25  # of the average row: a table that repeats itself more has few possible rows
 SAME_LABELS = 0.8  # of the rows with equal columns, if they are copies
 MANY, ALIKE = 0.1, 0.5  # copies that differ somewhere: their share, and their labels' likeness
-SAMPLE_ROWS, SAMPLE_REPEATS, SAMPLE_CELLS, MOST_COLUMNS = 20_000, 1_000, 200_000, 200
+SAMPLE_ROWS, SAMPLE_REPEATS, SAMPLE_CELLS, MOST_COLUMNS = 20_000, 1_000, 100_000, 200
 
 
 def copy_groups(features: pl.DataFrame, labels: CodedLabels) -> Array | None:

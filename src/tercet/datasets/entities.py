@@ -20,7 +20,7 @@ FEW_ROWS = 12  # to a value. With more, a value is a category that new rows will
 REPEATED = 0.05  # the least share of the rows that are not their entity's first
 PLACEHOLDER = 0.1  # a value with this share of the rows, such as "guest", names nobody
 TELLING = 0.6  # how much more alike the labels of a fingerprint's rows are
-SAMPLE_ROWS, SAMPLE_CELLS = 20_000, 1_000_000
+SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 300_000
 
 _PERSON = re.compile(
     r"(?:\b(?:customer|cust|client|patient|subject|subj|participant|person|user|member|student"
@@ -93,11 +93,13 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
     Among `rows`, equal values have like labels, though neighbouring values do not.
     """
     numbers = [column for column in features if column.dtype.is_numeric()]
-    most = int(np.clip(SAMPLE_CELLS // max(1, len(numbers)), 1000, SAMPLE_ROWS))
+    if not numbers:
+        return
+    most = int(np.clip(SAMPLE_CELLS // len(numbers), 1000, SAMPLE_ROWS))
     sample = rows[some_rows(len(rows), most)]
     share = len(sample) / len(rows)
-    for column in numbers:
-        values = column.to_numpy()[sample]
+    for column, cells in zip(numbers, pl.DataFrame(numbers)[sample], strict=True):
+        values = cells.to_numpy()
         in_order = np.sort(values)[: np.count_nonzero(values == values)]  # blanks come last
         is_tie = in_order[1:] == in_order[:-1]
         n_values = np.count_nonzero(~is_tie) + 1

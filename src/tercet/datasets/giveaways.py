@@ -10,7 +10,7 @@ from tercet.arrays import Array, Bools
 from tercet.datasets.likeness import CodedLabels, codes_of, some_rows
 from tercet.tables.spelling import means_blank
 
-SAMPLE_CELLS, SAMPLE_ROWS = 2_000_000, 5_000  # in which suspects are sought
+SAMPLE_CELLS, SAMPLE_ROWS = 500_000, 2_000  # in which suspects are sought
 FEWEST_ROWS = 50  # in fewer, a perfect column is just what a textbook's table would have
 LOG_ODDS = 20  # against a column's matching the classes by luck
 SLIPS = 0.05  # of the smaller side: the rows that a column's blanks may put on the wrong one
@@ -50,7 +50,7 @@ def _sample(labels: CodedLabels, most: int) -> Array:
     rows = some_rows(len(labels.values), most)
     if not labels.are_amounts and len(rows) < len(labels.values):
         sizes = np.bincount(labels.values)
-        rare = np.flatnonzero((sizes * most < 100 * len(labels.values))[labels.values])
+        rare = np.flatnonzero((sizes * most < 50 * len(labels.values))[labels.values])
         rows = np.union1d(rows, rare[some_rows(len(rare), most // 2)])
     return np.random.default_rng(0).permutation(rows)
 

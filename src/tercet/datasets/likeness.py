@@ -1,6 +1,7 @@
 """How alike the labels of paired rows are: the measure behind finding groups and time."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -76,6 +77,7 @@ def in_order_of(keys: Array) -> Array:
     return shuffled[np.argsort(keys[shuffled])]
 
 
+@lru_cache(4)  # every column asks for the same ones
 def some_rows(n_rows: int, most: int) -> Array:
     """At most this many rows, in a random order."""
     return np.random.default_rng(0).choice(n_rows, min(n_rows, most), replace=False)

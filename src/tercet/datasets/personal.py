@@ -43,8 +43,8 @@ def why_personal(column: pl.Series, labels: CodedLabels) -> str | None:
         return _why_numbers_are(column, labels)
     if column.dtype not in (pl.String, pl.Categorical, pl.Enum):
         return None
-    filled = column.drop_nulls() if column.has_nulls() else column
-    texts = {text.strip() for text in filled[some_rows(len(filled), GLANCE)].to_list()}
+    filled = column.drop_nulls() if column.count() < len(column) / 2 else column
+    texts = {text.strip() for text in filled[some_rows(len(filled), GLANCE)].to_list() if text}
     if suspects := [text for text in texts if _MAY_BE_PERSONAL.search(text)]:
         fewest = max(min(3, len(texts) / 2), len(texts) / 10)
         for reason, pattern in _PATTERNS.items():
