@@ -54,6 +54,8 @@ def as_dict(dataset: Dataset) -> dict[str, Any]:
         "rows_without_label": dataset.n_unlabelled,
         "target": labels.name,
         "task": dataset.task,
+        "group": dataset.group,
+        "time": dataset.time,
         **target,
         "columns": list(map(asdict, dataset.columns)),
         "notes": dataset.notes,
