@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     )
     from tercet.estimators.network import BPNNClassifier, BPNNRegressor
     from tercet.estimators.svm import SVMClassifier, SVMRegressor
-    from tercet.estimators.trees import C45Classifier, CARTClassifier, ID3Classifier
+    from tercet.estimators.trees import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from tercet.explain.steps import steps
     from tercet.model import Model, load
     from tercet.scoring.drift import drift
@@ -49,6 +49,7 @@ _HOMES = {
     "BoostRegressor": "estimators.ensembles",
     "C45Classifier": "estimators.trees",
     "CARTClassifier": "estimators.trees",
+    "CARTRegressor": "estimators.trees",
     "Comparison": "selection.comparison",
     "ForestClassifier": "estimators.ensembles",
     "ForestRegressor": "estimators.ensembles",
@@ -77,6 +78,7 @@ __all__ = [
     "BoostRegressor",
     "C45Classifier",
     "CARTClassifier",
+    "CARTRegressor",
     "Comparison",
     "DataError",
     "DivergenceError",

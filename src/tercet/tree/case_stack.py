@@ -15,7 +15,7 @@ from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.classification import Tree
 from tercet.tree.kernel_types import Record
 from tercet.tree.routing import STAY, Router, child_for
-from tercet.tree.sorting import shell_sort
+from tercet.tree.shell_sort import shell_sort
 from tercet.tree.training_rows import TrainingRows
 
 NEW_LEAF = STAY  # in place of a node: a branch that was empty when the tree was grown

@@ -4,16 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Longs
+from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.criteria import GrowthRule, impurity, term, x_log_x
+from tercet.tree.entries import case_of, entry_of, rank_of
 from tercet.tree.kernel_types import Record, as_int64
-from tercet.tree.levels import TreeLevel
+from tercet.tree.levels import TreeLevel, weight_of
 from tercet.tree.routing import BLEND, TIE
-from tercet.tree.search import NO_SPLIT, ClassTotals, SplitSearch, announce, begin
-from tercet.tree.sorted_columns import Segment, SortedColumns, next_cell, segment_at
-from tercet.tree.sorting import shell_sort
+from tercet.tree.search import NO_SPLIT, SearchScratch, SplitSearch, clear_gains, gain_to_beat
+from tercet.tree.shell_sort import shell_sort
+from tercet.tree.sorted_columns import Segment, SortedColumns, list_varying, segment_at
+from tercet.tree.two_classes import weigh
 
 EXHAUSTIVE_CATEGORIES = 10  # CART tries every subset of this many
 ORDERINGS = 8  # beyond that, it orders them by the share of each of this many heaviest classes
@@ -46,7 +48,7 @@ class ContingencyTable(NamedTuple):
 
     @classmethod
     def empty(cls, n_categories: int, n_classes: int, n_cases: int) -> ContingencyTable:
-        n_cells = min((n_categories + 1) * n_classes, n_cases) + n_classes
+        n_cells = min((n_categories + 1) * n_classes, 2 * n_cases) + n_classes
         categories, order = (
             np.empty(n_categories + 1, _CATEGORY),
             np.empty(n_categories + 1, np.int64),
@@ -55,12 +57,42 @@ class ContingencyTable(NamedTuple):
 
 
 @inlined
-def _tabulate(
-    segment: Segment, level: TreeLevel, groups: Array, first_group: int, table: ContingencyTable
-) -> int:
-    """Fill `table`, and count its categories. The commonest has the first cells."""
+def _add_cell(table: ContingencyTable, n_cells: int, group: int, weight: float) -> int:
+    """The commonest category, whose cells come first, has what the others leave."""
+    cell = table.cells[np.uint32(n_cells)]
+    cell["label"], cell["weight"] = group, weight
+    table.cells[np.uint32(group)]["weight"] -= weight
+    return n_cells + 1
+
+
+@inlined
+def _tabulate_category(
+    entries: Longs, category: Record, level: TreeLevel, groups: Array, table: ContingencyTable
+) -> None:
+    """Add a cell for each class of the category that starts at its `first_entry`."""
+    start = place = as_int64(category["first_entry"])
+    rank, n_cells, total = rank_of(entries[start]), as_int64(category["first_cell"]), 0.0
+    if len(groups) == 2:
+        while place < len(entries) and rank_of(entries[np.uint32(place)]) == rank:
+            place += 1
+        total, part = weigh(entries, start, place - start, level, as_int64(groups[0]["stop_case"]))
+        n_cells = _add_cell(table, n_cells, as_int64(0), total - part)
+        n_cells = _add_cell(table, n_cells, as_int64(1), part)
+    while place < len(entries) and rank_of(entries[np.uint32(place)]) == rank:
+        group, weight = as_int64(level.case_group[case_of(entries[np.uint32(place)])]), 0.0
+        next_class = entry_of(rank, as_int64(groups[np.uint32(group)]["stop_case"]))
+        while place < len(entries) and entries[np.uint32(place)] < next_class:
+            weight += weight_of(level.case_weight, case_of(entries[np.uint32(place)]))
+            place += 1
+        n_cells, total = _add_cell(table, n_cells, group, weight), total + weight
+    category["stop_cell"], category["weight"], category["n_cases"] = n_cells, total, place - start
+
+
+@inlined
+def _tabulate(segment: Segment, level: TreeLevel, groups: Array, table: ContingencyTable) -> int:
+    """Fill `table`, and count its categories."""
     compile_as_written()
-    entries, place, count, n_cells = segment.entries, as_int64(0), 0, len(groups)
+    entries, place, count, n_cells = segment.entries, 0, 0, len(groups)
     common, common_weight = -1, 0.0
     for label in range(len(groups)):
         table.cells[label]["label"], table.cells[label]["weight"] = label, groups[label]["weight"]
@@ -70,20 +102,11 @@ def _tabulate(
             common, count = count, count + 1
         if place == len(entries):
             break
-        category, rank, total = table.categories[count], entries[place] >> 32, 0.0
+        category = table.categories[count]
         category["first_entry"], category["first_cell"] = place, n_cells
-        while place < len(entries) and entries[np.uint32(place)] >> 32 == rank:
-            place, group, weight = next_cell(
-                entries, place, level.groups, level.case_group, level.case_weight
-            )
-            cell = table.cells[np.uint32(n_cells)]
-            cell["label"], cell["weight"] = group - first_group, weight
-            table.cells[np.uint32(group - first_group)]["weight"] -= weight
-            total += weight
-            n_cells += 1
-        category["stop_cell"], category["weight"] = n_cells, total
-        category["n_cases"] = place - category["first_entry"]
-        common_weight -= total
+        _tabulate_category(entries, category, level, groups, table)
+        place, n_cells = place + category["n_cases"], category["stop_cell"]
+        common_weight -= category["weight"]
         count += 1
     if segment.n_common:
         category = table.categories[common]
@@ -153,14 +176,19 @@ def _flipped_at(step: int, order: Longs, exhaustive: bool) -> int:
     return place
 
 
-@subroutine
+@inlined
 def _best_subset(
-    table: ContingencyTable, count: int, groups: Array, rule: GrowthRule, totals: ClassTotals
+    table: ContingencyTable,
+    count: int,
+    groups: Array,
+    tolerance: float,
+    rule: GrowthRule,
+    scratch: SearchScratch,
 ) -> float:
     """Set each category's branch, and return the gain."""
     compile_as_written()
-    categories, order, left = table.categories[:count], table.order[:count], totals.left
-    unused = totals.total[: len(groups)]
+    categories, order, left = table.categories[:count], table.order[:count], scratch.near
+    unused = scratch.total[: len(groups)]
     weight, terms, n_cases = 0.0, 0.0, 0
     for label in range(len(groups)):
         unused[label] = groups[label]["weight"]
@@ -205,7 +233,7 @@ def _best_subset(
                     - impurity(rule, left_weight, left_terms)
                     - impurity(rule, right_weight, right_terms)
                 )
-                if gain > best + rule.tolerance * weight:
+                if gain > best + tolerance:
                     best, best_step = gain, step
         if best_step:
             for place in range(count):
@@ -219,49 +247,53 @@ def _best_subset(
 
 @subroutine
 def split_categories(
-    sorted_columns: SortedColumns,
-    column: int,
-    slot: int,
+    segment: Segment,
     level: TreeLevel,
     node: Record,
     rule: GrowthRule,
     table: ContingencyTable,
-    totals: ClassTotals,
+    scratch: SearchScratch,
 ) -> tuple[float, float, int]:
     """Tabulate and set each category's branch. Returns the gain, split information and count."""
     compile_as_written()
-    segment = segment_at(sorted_columns, column, slot, as_int64(node["n_cases"]))
     groups = level.groups[node["first_group"] : node["first_group"] + node["n_groups"]]
-    count = _tabulate(segment, level, groups, as_int64(node["first_group"]), table)
+    count = _tabulate(segment, level, groups, table)
     if not rule.multiway:
-        return _best_subset(table, count, groups, rule, totals), 0.0, count
+        return _best_subset(table, count, groups, node["tolerance"], rule, scratch), 0.0, count
     known = table.categories[: count - (segment.n_blank > 0)]
     if segment.n_blank * len(known) > max(MOST_COPIES, MOST_COPIES_A_CASE * node["n_cases"]):
         return NO_SPLIT, 0.0, count
-    gain, spread = _score_multiway(known, table.cells, rule, totals.total[: len(groups)])
+    gain, spread = _score_multiway(known, table.cells, rule, scratch.total[: len(groups)])
     if segment.n_blank:
         table.categories[count - 1]["branch"] = BLEND
         spread += x_log_x(rule.x_log_x, table.categories[count - 1]["weight"])
     return gain, x_log_x(rule.x_log_x, node["weight"]) - spread, count
 
 
-@kernel
+@inlined
 def search_categories(
     columns: Longs,
     sorted_columns: SortedColumns,
     level: TreeLevel,
+    open_nodes: Ints,
     rule: GrowthRule,
     search: SplitSearch,
+    scratch: SearchScratch,
     table: ContingencyTable,
-    totals: ClassTotals,
 ) -> None:
-    """Fill in these columns' candidates."""
-    for column in columns:
-        for slot in range(len(search.open_nodes)):
-            if not begin(search, sorted_columns.bounds, column, slot):
-                continue
-            node, best = level.nodes[search.open_nodes[slot]], search.candidates[column, slot]
+    """Fill in these columns' candidates. They come in the order in which they win ties."""
+    compile_as_written()
+    for slot in range(len(open_nodes)):
+        node, candidates, to_beat = level.nodes[open_nodes[slot]], search.candidates[slot], NO_SPLIT
+        clear_gains(candidates, columns)
+        n_varying = list_varying(sorted_columns, slot, columns, scratch.varying)
+        for column in scratch.varying[:n_varying]:
+            segment = segment_at(sorted_columns, slot, column, as_int64(node["n_cases"]))
+            best = candidates[column]
+            best["charge"], best["n_below"] = 0.0, 0
             best["gain"], best["split_information"], _ = split_categories(
-                sorted_columns, column, slot, level, node, rule, table, totals
+                segment, level, node, rule, table, scratch
             )
-            announce(search, column, node, rule)
+            to_beat = gain_to_beat(to_beat, best["gain"], node, rule)
+            if to_beat > node["impurity"]:
+                break

@@ -1,6 +1,6 @@
 """The fitted tree for classes, which ID3, C4.5 and CART share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from tercet.arrays import Array, Floats, Ints, flat_view, require, require_array
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
 from tercet.tree.checks import checked_codes
+from tercet.tree.drafts import Fields, class_lists
 from tercet.tree.routing import LEAF, TIE, NodeProbabilities, NodeVisits
 from tercet.tree.structure import BLOCK_ROWS, TreeStructure
 
@@ -56,6 +57,23 @@ class Tree(TreeStructure):
             return len(self)
         possible = self.n_categories[self.column[self.column != LEAF]].sum(dtype=np.int64)
         return len(self) + int(possible) - len(self.categories)
+
+    def losses(self, nodes: Ints, truths: Array) -> Array:
+        return np.asarray(self.labels[nodes] != truths)
+
+    def _node_fields(self, nodes: Ints) -> Fields:
+        starts, stops = self.class_offsets[nodes], self.class_offsets[nodes + 1]
+        return class_lists(starts, stops - starts, self.classes, self.class_weights)
+
+    def favouring(self, label: int | None) -> Tree:
+        """The tree with this class just ahead wherever it ties for the most weight."""
+        if label is None:
+            return self
+        weights, offsets = self.class_weights, self.class_offsets
+        is_top = weights >= _by_node(np.maximum, weights, offsets) * (1 - TIE)
+        is_tied = is_top & (_by_node(np.add, is_top.astype(np.int32), offsets) > 1)
+        lead = 4 * TIE * (is_tied & (self.classes == label))
+        return replace(self, class_weights=weights * (1 + lead))
 
     # One value a node.
 

@@ -14,6 +14,7 @@ from tercet.arrays import Floats
 from tercet.numerics.jit import inlined
 
 J48_TOLERANCE = 1e-6
+NO_LIMIT = 2**62
 
 
 class GrowthRule(NamedTuple):
@@ -22,9 +23,12 @@ class GrowthRule(NamedTuple):
     x_log_x: Floats  # from `x_log_x_table`
     entropy: bool  # else Gini
     multiway: bool  # a branch a category and blanks shared out; else two branches, as in CART
-    gain_ratio: bool = False  # C4.5's choice of column, and its charge for numeric cuts
+    gain_ratio: bool = False  # C4.5's choice of column, and its least weight beside a cut
+    threshold_penalty: bool = False  # C4.5's charge for the numeric cuts that it tries
+    n_classes: int = 2  # in the whole table, for C4.5
     exhaustive: bool = False  # score even the cuts that cannot win, to show them
-    tolerance: float = 1e-10  # gains closer than this are equal
+    tolerance: float = 1e-10  # gains closer than this, for each unit of weight, are equal
+    max_depth: int = NO_LIMIT
     min_split_rows: int = 2
     min_split_weight: float = 0.0
     min_errors: float = 0.0  # a node that gets less weight than this wrong counts as pure

@@ -1,98 +1,80 @@
-"""A tree under construction, and its conversion to a `Tree`."""
+"""Putting a tree's nodes in their final, breadth-first order.
 
-from typing import NamedTuple
+The nodes come in any order that starts at the root and keeps siblings together. What a leaf says
+of a test or of children is ignored, as are nodes that nothing leads to.
+"""
+
+from typing import Any
 
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import kernel
-from tercet.tree.classification import Tree
 from tercet.tree.routing import BLEND, LEAF, Router
 
-
-class TreeDraft(NamedTuple):
-    """Nodes in any order that starts at the root and keeps siblings together.
-
-    What a leaf says of a test or of children is ignored, as are nodes that nothing leads to.
-    """
-
-    router: Router
-    first_class: Ints
-    stop_class: Ints
-    classes: Ints
-    class_weights: Floats
-
-
-class Kind(NamedTuple):
-    """The fields of a `Tree` that do not depend on its nodes."""
-
-    criterion: str
-    has_empty_branches: bool
-    n_classes: int
-    n_categories: Ints
-    smoothing: float = 0.0
-
-    @classmethod
-    def of(cls, tree: Tree) -> Kind:
-        return cls(
-            tree.criterion,
-            tree.has_empty_branches,
-            tree.n_classes,
-            tree.n_categories,
-            tree.smoothing,
-        )
+type Fields = dict[str, Any]  # some of a fitted tree's, by name
 
 
 @kernel
-def _list_breadth_first(steps: Array, order: Ints) -> int:
+def _list_breadth_first(steps: Array, order: Ints, thresholds: Floats, numbers: Ints) -> int:
+    """Count the nodes. `numbers` gets a row for each of a test's other fields."""
     compile_as_written()
-    order[0] = place = 0
-    count = 1
+    column, blank_branch, child_offsets = numbers[0], numbers[1], numbers[2]
+    category_offsets, first_category = numbers[3], numbers[4]
+    order[0] = category_offsets[0] = place = 0
+    child_offsets[0] = count = 1
     while place < count:
         step = steps[order[place]]
-        if step["column"] != LEAF:
-            for branch in range(step["n_children"]):
-                order[count] = step["first_child"] + branch
-                count += 1
+        is_test = step["column"] != LEAF
+        column[place], first_category[place] = step["column"], step["first_category"]
+        thresholds[place] = step["threshold"] if is_test else 0.0
+        blank_branch[place] = step["blank_branch"] if is_test else BLEND
+        for branch in range(step["n_children"] * is_test):
+            order[count] = step["first_child"] + branch
+            count += 1
+        child_offsets[place + 1] = count
+        category_offsets[place + 1] = category_offsets[place] + step["n_categories"] * is_test
         place += 1
     return count
 
 
-def breadth_first(steps: Array) -> Ints:
-    """The nodes that the root leads to."""
-    order = np.empty(len(steps), np.int32)
-    return order[: _list_breadth_first(steps, order)]
+def breadth_first(router: Router) -> tuple[Ints, Fields]:
+    """The nodes that the root leads to, and the fields of `TreeStructure` that hold their tests."""
+    size = len(router.steps)
+    order, thresholds = np.empty(size, np.int32), np.empty(size)
+    numbers = np.empty((5, size + 1), np.int32)
+    count = _list_breadth_first(router.steps, order, thresholds, numbers)
+    column, blank_branch, child_offsets, category_offsets, first_category = numbers[:, : count + 1]
+    listed = _places(first_category[:-1], category_offsets)
+    return order[:count], {
+        "column": column[:-1].copy(),
+        "threshold": thresholds[:count].copy(),
+        "blank_branch": blank_branch[:-1].copy(),
+        "child_offsets": child_offsets.copy(),
+        "category_offsets": category_offsets.copy(),
+        "categories": router.categories[listed],
+        "category_branches": router.category_branches[listed],
+    }
 
 
-def offsets_of(counts: Array, first: int = 0) -> Ints:
-    offsets = np.empty(len(counts) + 1, np.int32)
-    offsets[0], offsets[1:] = first, counts
-    return offsets.cumsum(dtype=np.int32)
-
-
-def _runs(starts: Ints, counts: Ints) -> tuple[Ints, Longs]:
-    """The offsets of these runs when laid end to end, and the places that they cover."""
+def class_lists(starts: Array, counts: Array, classes: Ints, class_weights: Floats) -> Fields:
+    """The fields of `Tree` for nodes that have these runs of the classes and their weights."""
     offsets = offsets_of(counts)
-    return offsets, np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(counts)
+    places = _places(starts, offsets)
+    return {
+        "class_offsets": offsets,
+        "classes": classes[places],
+        "class_weights": class_weights[places],
+    }
 
 
-def finish(draft: TreeDraft, kind: Kind) -> Tree:
-    order = breadth_first(draft.router.steps)
-    steps, first_class = draft.router.steps.take(order), draft.first_class[order]
-    is_test = steps["column"] != LEAF
-    category_offsets, listed = _runs(steps["first_category"], steps["n_categories"] * is_test)
-    class_offsets, present = _runs(first_class, draft.stop_class[order] - first_class)
-    return Tree(
-        **kind._asdict(),
-        column=steps["column"].copy(),
-        threshold=np.where(is_test, steps["threshold"], 0.0),
-        blank_branch=np.where(is_test, steps["blank_branch"], BLEND),
-        child_offsets=offsets_of(steps["n_children"] * is_test, 1),
-        category_offsets=category_offsets,
-        categories=draft.router.categories[listed],
-        category_branches=draft.router.category_branches[listed],
-        class_offsets=class_offsets,
-        classes=draft.classes[present],
-        class_weights=draft.class_weights[present],
-    )
+def offsets_of(counts: Array) -> Ints:
+    offsets = np.zeros(len(counts) + 1, np.int32)
+    np.add.accumulate(counts, dtype=np.int32, out=offsets[1:])
+    return offsets
+
+
+def _places(starts: Array, offsets: Ints) -> Longs:
+    """The places that some runs cover, given their offsets when laid end to end."""
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(offsets[1:] - offsets[:-1])

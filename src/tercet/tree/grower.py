@@ -1,84 +1,97 @@
-"""The one grower. It splits all the nodes of a depth together, with the columns on threads.
+"""The one grower, for ID3, C4.5 and CART, for classes and amounts. `frontier` has its kernel.
 
-For each level: search every column at every open node (`cuts`, `categories`), choose the tests
-(`splits`), move the cases to the children (`levels`), and divide the `sorted_columns`.
+Near the root, the threads share each level's columns. As soon as the open nodes can be dealt out
+fairly, each thread takes whole subtrees. It halves a large frontier until the part stays in the
+cache, and then grows that part to its leaves without leaving the kernel.
 """
 
+import threading
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Bools, Ints, Longs
+from tercet.arrays import Array, Bools, Longs, flat_view
+from tercet.phrases import message
 from tercet.runtime import progress
 from tercet.runtime.threads import run_all
-from tercet.tree.categories import ContingencyTable, search_categories
+from tercet.tree.categories import ContingencyTable
 from tercet.tree.criteria import GrowthRule
-from tercet.tree.cuts import search_cuts
-from tercet.tree.drafts import TreeDraft
-from tercet.tree.history import History
-from tercet.tree.levels import (
-    Moves,
-    TreeLevel,
-    count_children,
-    move_in_many,
-    move_in_two,
-    tally_nodes,
+from tercet.tree.frontier import (
+    ALL_STAGES,
+    CHOOSE,
+    MOVE,
+    SEARCH,
+    STATUS,
+    Frontier,
+    LevelSize,
+    descend,
+    size_below,
 )
-from tercet.tree.search import ClassTotals, SplitSearch
-from tercet.tree.sorted_columns import SortedColumns, divide_columns
-from tercet.tree.sorting import KeySource, gather_keys, sort_columns
-from tercet.tree.splits import LISTED, apply_categories, choose_tests
+from tercet.tree.history import HistoryPage, join_pages
+from tercet.tree.levels import GROUP, NODE, TreeLevel
+from tercet.tree.moving import Moves
+from tercet.tree.routing import Router
+from tercet.tree.search import CANDIDATE, NO_SPLIT, SearchScratch, SplitSearch
+from tercet.tree.sorted_columns import SortedColumns
+from tercet.tree.sorting import sort_columns
+from tercet.tree.splits import CodedColumns
 from tercet.tree.training_rows import TrainingRows
 
-_THREAD_ENTRIES = 30_000  # less work than this is done before another thread has woken
-_TASK_ENTRIES = 2_000_000  # Ctrl-C is heard between tasks
-_ENTRIES_A_SEGMENT = 8  # take as long as starting on one column at one node
-_CROWDED_CASES = 2**17  # see `_descend`
+# Work is counted in entries.
+_THREAD_ENTRIES = 12_000  # a level with less work is done before another thread has woken
+_CACHED_ENTRIES = 200_000
+_TASK_ENTRIES = 4_000_000  # Ctrl-C is heard between tasks
+_ENTRIES_A_SEGMENT = 4  # take as long as starting on one column at one node
+_SPARE_SEGMENTS = 2**15  # columns times open nodes, that a small frontier has room to grow to
+_PARTS_A_THREAD = 3
+_PAGE_NODES = 2**14
+
+type Watcher = Callable[[Grower, Frontier, SplitSearch], None]
 
 
-class SearchScratch(NamedTuple):
-    """One thread's scratch arrays."""
+class _Pending(NamedTuple):
+    """Open nodes whose tests are chosen."""
 
-    spare: Longs
-    totals: ClassTotals
-    table: ContingencyTable
+    frontier: Frontier
+    size: LevelSize  # of the level below
+    work: int
+    shares_arrays: bool  # with other parts of its level, so that they cannot be used again
 
     @classmethod
-    def empty(cls, training: TrainingRows) -> SearchScratch:
-        n_rows, n_classes = len(training.rows), training.n_classes
-        totals = ClassTotals(*np.empty((3, n_classes + 16))[:, :n_classes])  # a cache line apart
-        table = ContingencyTable.empty(int(training.n_categories.max(initial=2)), n_classes, n_rows)
-        return cls(np.empty(n_rows, np.int64), totals, table)
+    def of(cls, frontier: Frontier, shares_arrays: bool = False) -> _Pending:
+        open_nodes = frontier.open_nodes[: frontier.status.item()[1]]
+        bounds = frontier.sorted_columns.bounds
+        size = size_below(frontier.level.nodes, open_nodes, bounds)
+        work = size.n_entries + _ENTRIES_A_SEGMENT * size.n_open * bounds.shape[1]
+        return cls(frontier, size, work, shares_arrays)
+
+    def parts(self, count: int) -> list[_Pending]:
+        """Up to `count` runs of the nodes, as equal as they allow, the largest first."""
+        level, open_nodes, (entries, bounds), moves, status = self.frontier
+        n_nodes, n_open, depth, first_id = status.item()
+        totals = level.nodes["n_cases"][open_nodes[:n_open]].cumsum()
+        middles = (totals + np.append(0, totals[:-1])) * (count / 2 / totals[-1])
+        edges = sorted({0, *middles.searchsorted(range(1, count)).tolist(), n_open})
+        parts = []
+        for start, stop in pairwise(edges):
+            own = np.array([(n_nodes, stop - start, depth, first_id)], STATUS)
+            columns = SortedColumns(entries, bounds[start : stop + 1])
+            part = Frontier(level, open_nodes[start:stop], columns, moves, own)
+            parts.append(_Pending.of(part, shares_arrays=True))
+        return sorted(parts, key=lambda part: -part.work)
 
 
-class Columns(NamedTuple):
-    """One task's columns."""
+class Workspace:
+    """What one thread writes to."""
 
-    both: Longs
-    numeric: Longs
-    categorical: Longs
-
-
-class Frontier(NamedTuple):
-    """Open nodes of one level, with all that is known of them."""
-
-    level: TreeLevel
-    first_id: int  # of the level's nodes, in the history
-    depth: int
-    open_nodes: Ints
-    sorted_columns: SortedColumns
-    branches: Ints  # of the level's cases, once the tests are chosen
-
-    def part(self, start: int, stop: int) -> Frontier:
-        sorted_columns = self.sorted_columns._replace(
-            bounds=self.sorted_columns.bounds[:, start : stop + 1].copy()
-        )
-        return self._replace(open_nodes=self.open_nodes[start:stop], sorted_columns=sorted_columns)
-
-
-type Watcher = Callable[[Frontier, SplitSearch], None]
-type Filler = Callable[[Longs, SearchScratch], None]
+    def __init__(self, training: TrainingRows) -> None:
+        n_rows, n_columns = len(training.rows), len(training.n_categories)
+        n_classes, most = max(training.n_classes, 2), max(training.n_categories.tolist())
+        self.scratch = SearchScratch.empty(n_rows, n_columns, n_classes, most + 2)
+        self.table = ContingencyTable.empty(most, n_classes, n_rows) if most else None
+        self.page: HistoryPage | None = None
 
 
 class Grower:
@@ -86,169 +99,164 @@ class Grower:
         self,
         training: TrainingRows,
         rule: GrowthRule,
-        max_depth: int | None,
+        tie_order: Longs,
+        averaged: Bools,
         n_threads: int,
-        averaged: Bools | None = None,
         watch: Watcher | None = None,
     ) -> None:
-        """`averaged` marks the columns in C4.5's average gain. `watch` sees each search."""
-        self.training, self.rule, self.max_depth = training, rule, max_depth
-        self.n_threads, self.watch = n_threads, watch
-        self.n_columns, self.is_numeric = len(training.n_categories), training.n_categories == 0
-        self.averaged = np.ones(self.n_columns, np.bool_) if averaged is None else averaged
-        self.history = History()
-        self.scratches: list[SearchScratch] = []
-        self.tasks: dict[int, list[Columns]] = {}
-
-    def grow(self) -> TreeDraft:
-        with progress.task("Growing the tree", None) as task:
-            waiting = self._start()
-            while waiting:
-                task.update(0, f"{self.history.n_nodes:,} nodes")
-                waiting += self._descend(waiting.pop())
-        return self.history.draft(self.training, self.rule)
-
-    def _start(self) -> list[Frontier]:
-        training, rows = self.training, self.training.rows
-        root = TreeLevel.empty(1, training.n_classes, 0, weighted=False)._replace(
-            case_row=rows,
-            case_group=training.labels[rows].astype(np.int32, copy=False),
-            case_weight=np.empty(0) if training.weights is None else training.weights[rows],
+        """See `CodedColumns` for `tie_order` and `averaged`. `watch` sees each level in turn."""
+        self.training, self.rule, self.watch = training, rule, watch
+        self.n_threads = n_threads if training.matrix.size > _THREAD_ENTRIES and not watch else 1
+        self.root_columns, common = sort_columns(training.matrix, training.rows, self.n_threads)
+        is_numeric = training.n_categories == 0
+        self.coded = CodedColumns(
+            *flat_view(training.matrix), common, tie_order, is_numeric, averaged
         )
-        root.nodes["n_cases"] = len(rows)
-        first_id, open_nodes = self._settle(root, 0)
-        if len(open_nodes) == 0:
-            return []
-        source = KeySource.of(training.matrix, rows)
-        sorted_columns = gather_keys(
-            source, self.n_threads if training.matrix.size > 4 * _THREAD_ENTRIES else 1
-        )
+        self.columns = tie_order[(~is_numeric[tie_order]).argsort(kind="stable")]
+        self.n_numeric = int(np.count_nonzero(is_numeric))
+        self.pages: list[HistoryPage] = []
+        self.lock, self.workspaces = threading.Lock(), dict[int, Workspace]()
+        self.is_stopped = False
 
-        def sort(columns: Longs, scratch: SearchScratch) -> None:
-            sort_columns(source, columns, sorted_columns, scratch.spare)
+    def grow(self) -> tuple[Router, Array, Array]:
+        """See `join_pages`."""
+        with progress.task(message("trees.growing"), None) as self.bar:
+            run_all(self._grow_subtrees, self._grow_top(), self.n_threads)
+        return join_pages(self.pages)
 
-        frontier = Frontier(root, first_id, 0, open_nodes, sorted_columns, np.empty_like(rows))
-        self._split(frontier, 2 * len(sorted_columns.entries), sort)
-        return [frontier]
+    def workspace(self) -> Workspace:
+        """The calling thread's."""
+        thread = threading.get_ident()
+        if thread not in self.workspaces:
+            self.workspaces[thread] = Workspace(self.training)
+        return self.workspaces[thread]
 
-    def _settle(self, level: TreeLevel, depth: int) -> tuple[int, Ints]:
-        """Record a new level. Returns its first node's id and its open nodes."""
-        open_nodes = np.empty(len(level.nodes), np.int32)
-        n_groups, n_open = tally_nodes(level, self.rule, open_nodes)
-        first_id = self.history.add_level(level.nodes, level.groups[:n_groups])
-        return first_id, open_nodes[: 0 if depth == self.max_depth else n_open]
+    def _grow_top(self) -> list[_Pending]:
+        """Grow until no part of the frontier is more than a thread's share."""
+        pending = self._root()
+        while self.n_threads > 1 and pending.size.n_nodes and pending.work > _THREAD_ENTRIES:
+            is_crowded = pending.size.n_cases > 2 * len(self.training.rows)  # by blended cases
+            parts = pending.parts(_PARTS_A_THREAD * self.n_threads)
+            if is_crowded or parts[0].work * self.n_threads < 1.1 * pending.work:
+                return parts
+            pending = self._below(pending, self.n_threads)
+        return [pending]
 
-    def _descend(self, frontier: Frontier) -> list[Frontier]:
-        """Make the children of nodes whose tests are chosen, and choose the children's."""
-        level, open_nodes, sorted_columns = (
-            frontier.level,
-            frontier.open_nodes,
-            frontier.sorted_columns,
-        )
-        n_children, n_groups, n_cases, n_copies = count_children(
-            level.nodes, open_nodes, self.history.n_nodes
-        )
-        if n_children == 0:
-            return []
-        # Blending multiplies the cases at every level. Half of the nodes can wait their turn.
-        crowded = n_copies and n_cases > max(_CROWDED_CASES, len(self.training.rows) // 4)
-        if crowded and len(open_nodes) > 1 and not self.watch:
-            half = len(open_nodes) // 2
-            return [frontier.part(half, len(open_nodes)), frontier.part(0, half)]
-
-        parents = level.nodes.take(open_nodes)
-        below = TreeLevel.empty(
-            n_children, n_groups, n_cases, bool(n_copies or len(level.case_weight))
-        )
-        moves = Moves(
-            frontier.branches, np.empty_like(level.case_row), np.empty(n_copies, np.int32)
-        )
-        in_two = n_copies == 0 and not (self.rule.multiway and parents["n_branches"].max() > 2)
-        (move_in_two if in_two else move_in_many)(level, parents, moves, below)
-        first_id, open_children = self._settle(below, frontier.depth + 1)
-        if len(open_children) == 0:
-            return []
-
-        divided, n_entries = sorted_columns.for_children(len(open_children), n_copies)
-
-        def divide(columns: Longs, scratch: SearchScratch) -> None:
-            ends = scratch.table.order
-            divide_columns(
-                columns, sorted_columns, parents, moves, below.nodes, divided, scratch.spare, ends
-            )
-
-        branches = np.empty_like(below.case_row)
-        children = Frontier(below, first_id, frontier.depth + 1, open_children, divided, branches)
-        self._split(children, n_entries + _ENTRIES_A_SEGMENT * divided.bounds.size, divide)
-        return [children]
-
-    def _split(self, frontier: Frontier, n_entries: int, fill: Filler) -> None:
-        """Choose the open nodes' tests. Each column is searched while `fill` has it in cache."""
-        level, sorted_columns, rule = frontier.level, frontier.sorted_columns, self.rule
-        search = SplitSearch.start(
-            frontier.open_nodes, self.n_columns, len(level.case_row) * rule.exhaustive
-        )
-
-        def search_columns(columns: Columns) -> None:
-            scratch = self._take_scratch()
-            fill(columns.both, scratch)
-            if len(columns.categorical):
-                search_categories(
-                    columns.categorical,
-                    sorted_columns,
-                    level,
-                    rule,
-                    search,
-                    scratch.table,
-                    scratch.totals,
-                )
-            if len(columns.numeric):
-                search_cuts(columns.numeric, sorted_columns, level, rule, search, scratch.totals)
-            self.scratches.append(scratch)
-
-        run_all(search_columns, self._tasks(n_entries), self.n_threads)
-        self._apply(frontier, search)
-        if self.watch:
-            self.watch(frontier, search)
-
-    def _apply(self, frontier: Frontier, search: SplitSearch) -> None:
-        level, first_id, _, open_nodes, sorted_columns, branches = frontier
-        rule, unfinished = self.rule, np.empty_like(open_nodes)
-        count = choose_tests(
-            sorted_columns,
-            level,
-            rule,
-            search,
-            self.is_numeric,
-            self.averaged,
-            branches,
-            unfinished,
-        )
-        if count:
-            places, scratch = unfinished[:count], self._take_scratch()
-            listed = np.empty(min(count * len(scratch.table.order), len(branches)), LISTED)
-            count = apply_categories(
-                sorted_columns, level, rule, places, scratch.table, scratch.totals, branches, listed
-            )
-            self.history.add_categories(first_id, listed[:count])
-            self.scratches.append(scratch)
-
-    def _take_scratch(self) -> SearchScratch:
+    def _grow_subtrees(self, start: _Pending) -> None:
+        waiting = [start]
         try:
-            return self.scratches.pop()
-        except IndexError:
-            return SearchScratch.empty(self.training)
+            while waiting and not self.is_stopped:
+                pending = waiting.pop()
+                if pending.work > _CACHED_ENTRIES and not self.watch:
+                    halves = pending.parts(2)
+                    if len(halves) == 2:  # the smaller first, so that few levels wait in memory
+                        waiting += halves
+                        continue
+                if pending.size.n_nodes:
+                    waiting.append(self._below(pending, 1))
+        except BaseException:
+            self.is_stopped = True
+            raise
 
-    def _tasks(self, n_entries: int) -> list[Columns]:
-        """Deal the columns out, so that each task gets its share of both kinds."""
-        rounds = 1 + n_entries // (_TASK_ENTRIES * self.n_threads)
-        count = min(rounds * self.n_threads, self.n_columns)
-        if n_entries < _THREAD_ENTRIES:
-            count = 1
-        if count not in self.tasks:
-            is_numeric, order = self.is_numeric, self.is_numeric.argsort(kind="stable")
-            hands = [order[first::count].copy() for first in range(count)]
-            self.tasks[count] = [
-                Columns(hand, hand[is_numeric[hand]], hand[~is_numeric[hand]]) for hand in hands
-            ]
-        return self.tasks[count]
+    def _root(self) -> _Pending:
+        training, rows = self.training, self.training.rows
+        entries, bounds = self.root_columns
+        size = LevelSize(1, 1, max(training.n_classes, 2), len(rows), 0, len(entries))
+        is_small = size.n_entries <= _CACHED_ENTRIES
+        root = self._empty_frontier(size, entries, training.weights is not None, is_small)
+        root.sorted_columns.bounds[:2] = bounds
+        root.level.case_row[:], root.level.case_group[:] = rows, training.labels[rows]
+        if training.weights is not None:
+            root.level.case_weight[:] = training.weights[rows]
+        node = root.level.nodes[0]
+        node["first_case"], node["n_cases"], node["parent"] = 0, len(rows), -1
+        root.status[0] = 1, 0, 0, 0
+        nothing = root._replace(status=np.array([(0, 0, -1, 0)], STATUS))
+        self._descend(nothing, root, size, self.n_threads, 0)
+        return _Pending.of(root)
+
+    def _below(self, pending: _Pending, n_threads: int) -> _Pending:
+        """The next level, or a later one if the work is small."""
+        above, size = pending.frontier, pending.size
+        entries, is_weighted = above.sorted_columns.entries, len(above.level.case_weight) > 0
+        if size.n_copies:
+            entries, is_weighted = np.empty(size.n_entries, np.int64), True
+            moves = above.moves._replace(copies=np.empty(size.n_copies, np.int32))
+            above = above._replace(moves=moves)
+        goes_on = pending.work <= _CACHED_ENTRIES and not (size.n_copies or self.watch)
+        below = self._empty_frontier(size, entries, is_weighted, goes_on)
+        budget = _TASK_ENTRIES if goes_on and n_threads == 1 and not pending.shares_arrays else 0
+        n_levels = self._descend(above, below, size, n_threads, budget)
+        return _Pending.of(below if n_levels % 2 else above)
+
+    def _empty_frontier(
+        self, size: LevelSize, entries: Longs, is_weighted: bool, with_spare_room: bool
+    ) -> Frontier:
+        n_nodes, n_open, n_groups, n_cases, _, _ = size
+        if with_spare_room:
+            n_nodes = n_groups = max(n_cases, n_nodes, n_groups)
+            n_open = min(max(2 * n_open, _SPARE_SEGMENTS // len(self.columns)), n_cases // 2 + 1)
+        case_row, case_group, branch, new_case = np.empty((4, n_cases), np.int32)
+        level = TreeLevel(
+            np.empty(n_nodes, NODE),
+            np.empty(n_groups, GROUP),
+            case_row,
+            case_group,
+            np.empty(n_cases if is_weighted else 0),
+            None if self.training.amounts is None else np.empty(n_cases),
+        )
+        columns = SortedColumns(entries, np.empty((n_open + 1, len(self.columns)), np.int64))
+        moves = Moves(branch, new_case, new_case[:0])
+        return Frontier(level, np.empty(n_open, np.int32), columns, moves, np.empty(1, STATUS))
+
+    def _descend(
+        self, above: Frontier, below: Frontier, size: LevelSize, n_threads: int, budget: int
+    ) -> int:
+        n_columns, page = len(self.columns), self._page_for(size)
+        tried = np.empty((n_columns, 2, size.n_cases if self.rule.exhaustive else 0))
+        tried.fill(NO_SPLIT)
+        search = SplitSearch(np.empty((len(below.open_nodes), n_columns), CANDIDATE), tried)
+
+        def run(stages: int, columns: Longs = self.columns, n_numeric: int = self.n_numeric) -> int:
+            own = self.workspace()
+            given = (self.rule, self.coded, self.training.amounts, search, page)
+            return descend(
+                above, below, stages, budget, columns, n_numeric, *given, own.scratch, own.table
+            )
+
+        def search_columns(first: int) -> None:
+            """Dealt out like cards, so that each task gets its share of both kinds."""
+            self.bar.update(0, detail)
+            columns = self.columns[first::n_tasks].copy()
+            run(SEARCH, columns, len(range(first, self.n_numeric, n_tasks)))
+
+        n_levels, detail = 1, message("trees.depth", depth=above.status.item()[2] + 1)
+        self.bar.update(0, detail)
+        n_tasks = min(n_threads * (1 + size.n_entries // (_TASK_ENTRIES * n_threads)), n_columns)
+        if n_tasks == 1 or size.n_entries < _THREAD_ENTRIES:
+            n_levels = run(ALL_STAGES)
+        else:
+            run(MOVE)
+            run_all(search_columns, range(n_tasks), n_threads)
+            run(CHOOSE)
+        if self.watch:
+            self.watch(self, below, search)
+        return n_levels
+
+    def _page_for(self, size: LevelSize) -> HistoryPage:
+        """The thread's page, or a new one if that is too full. A case may list a category."""
+        own = self.workspace()
+        if page := own.page:
+            _, n_nodes, n_groups, n_listed = page.used.item()
+            if (
+                n_nodes + size.n_nodes <= len(page.steps)
+                and n_groups + size.n_groups <= len(page.groups)
+                and n_listed + size.n_cases <= len(page.listed)
+            ):
+                return page
+        usual = min(2 * len(self.training.rows), _PAGE_NODES)
+        with self.lock:
+            room = (size.n_nodes + usual, size.n_groups + 3 * usual, size.n_cases + usual)
+            own.page = HistoryPage.empty(len(self.pages), *room)
+            self.pages.append(own.page)
+        return own.page

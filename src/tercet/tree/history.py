@@ -1,74 +1,93 @@
-"""What the grower keeps of each level, and the tree that it amounts to."""
+"""What the grower keeps of each level, and the tree that it amounts to.
+
+Each thread writes on pages of its own, so a node's *id* is its page's number and its place there.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats
-from tercet.tree.criteria import GrowthRule
-from tercet.tree.drafts import TreeDraft, offsets_of
-from tercet.tree.levels import GROUP, NODE
-from tercet.tree.routing import BLEND, LEAF, STEP, TIE, Router
-from tercet.tree.splits import LISTED
-from tercet.tree.training_rows import TrainingRows
+from tercet.arrays import Array
+from tercet.numerics.hints import compile_as_written
+from tercet.numerics.jit import inlined
+from tercet.tree.drafts import offsets_of
+from tercet.tree.levels import GROUP, TreeLevel
+from tercet.tree.routing import STEP, Router
+
+_PLACE_BITS = 32  # of an id
+
+LISTED = np.dtype([("code", np.int32), ("branch", np.int32)])  # a category of a test
+_SUMMARY = np.dtype(
+    [
+        ("parent", np.int64),
+        ("n_groups", np.int64),
+        ("weight", np.float64),
+        ("mean", np.float64),
+        ("variance", np.float64),
+    ]
+)
+_USED = np.dtype([(name, np.int64) for name in ("first_id", "nodes", "groups", "listed")])
 
 
-class History:
-    def __init__(self) -> None:
-        self.n_nodes = 0
-        self.nodes: list[Array] = []
-        self.groups: list[Array] = []
-        self.listed: list[Array] = []
+class HistoryPage(NamedTuple):
+    steps: Array  # STEP, without the links to children and categories
+    summaries: Array  # _SUMMARY
+    groups: Array  # GROUP
+    listed: Array  # LISTED
+    used: Array  # one _USED
 
-    def add_level(self, nodes: Array, groups: Array) -> int:
-        """Number the nodes, whose tests may be filled in later, and return the first number."""
-        self.nodes.append(nodes)
-        self.groups.append(groups.copy())
-        self.n_nodes += len(nodes)
-        return self.n_nodes - len(nodes)
-
-    def add_categories(self, first_id: int, listed: Array) -> None:
-        listed["node"] += first_id
-        self.listed.append(listed.copy())
-
-    def draft(self, training: TrainingRows, rule: GrowthRule) -> TreeDraft:
-        nodes, groups = _joined(self.nodes, NODE), _joined(self.groups, GROUP)
-        listed, matrix = _joined(self.listed, LISTED), training.matrix
-        steps = np.zeros(len(nodes), STEP)
-        steps["column"], steps["blank_branch"] = nodes["column"], nodes["blank_branch"]
-        steps["first_child"], steps["n_children"] = nodes["first_child_id"], nodes["n_branches"]
-        steps["n_categories"] = np.bincount(listed["node"], minlength=len(nodes))
-        steps["first_category"] = offsets_of(steps["n_categories"])[:-1]
-        codes = matrix[listed["row"], nodes["column"][listed["node"]]].astype(np.int32)
-
-        is_test = nodes["column"] != LEAF
-        is_cut = is_test & (steps["n_categories"] == 0)
-        cuts = nodes.compress(is_cut)
-        steps["threshold"][is_cut] = midpoints(
-            matrix[cuts["row_below"], cuts["column"]], matrix[cuts["row_above"], cuts["column"]]
-        )
-        if not rule.multiway:  # where no blank came in training, one takes the heavier branch
-            unknown = is_test & (nodes["blank_branch"] == BLEND)
-            first, weights = steps["first_child"][unknown], nodes["weight"]
-            steps["blank_branch"][unknown] = weights[first + 1] > weights[first] * (1 + TIE)
-
-        offsets = offsets_of(nodes["n_groups"])
-        router = Router(steps, codes, listed["branch"].copy())
-        return TreeDraft(router, offsets[:-1], offsets[1:], groups["label"], groups["weight"])
+    @classmethod
+    def empty(cls, number: int, n_nodes: int, n_groups: int, n_listed: int) -> HistoryPage:
+        used = np.array([(number << _PLACE_BITS, 0, 0, 0)], _USED)
+        steps, summaries = np.empty(n_nodes, STEP), np.empty(n_nodes, _SUMMARY)
+        return cls(steps, summaries, np.empty(n_groups, GROUP), np.empty(n_listed, LISTED), used)
 
 
-def midpoints(below: Floats, above: Floats) -> Floats:
-    """The thresholds between neighbouring values; infinity where the one above is blank."""
-    middle = below / 2 + above / 2
-    # To 14 digits, halfway from 0.1 to 0.2 is 0.15, as a reader expects, not 0.15000000000000002.
-    size = np.maximum(np.maximum(abs(below), abs(above)), 1e-30)
-    places = 13 - np.floor(np.log10(size))
-    scale = 10.0 ** places.clip(0, 22)
-    short = np.rint(middle * scale) / scale
-    middle = np.where(abs(short - middle) < (above / 2 - below / 2) / 1000, short, middle)
-    # Between neighbouring floats the midpoint may round to the upper one.
-    middle = np.where((below <= middle) & (middle < above), middle, below)
-    return np.where(np.isnan(above), np.inf, middle + 0.0)
+@inlined
+def record_level(level: TreeLevel, n_nodes: int, page: HistoryPage) -> int:
+    """Write down nodes whose tests are chosen, and return the id of the first."""
+    compile_as_written()
+    used = page.used[0]
+    first_id: int = used["first_id"] + used["nodes"]
+    for place in range(n_nodes):
+        node = level.nodes[place]
+        step, summary = page.steps[used["nodes"] + place], page.summaries[used["nodes"] + place]
+        step["column"], step["threshold"] = node["column"], node["threshold"]
+        step["n_children"], step["n_categories"] = node["n_branches"], node["n_categories"]
+        step["blank_branch"], summary["parent"] = node["blank_branch"], node["parent"]
+        summary["n_groups"], summary["weight"] = node["n_groups"], node["weight"]
+        summary["mean"] = node["mean"]
+        summary["variance"] = node["impurity"] / node["weight"] * node["unit"]
+        for group in range(node["n_groups"]):
+            page.groups[used["groups"] + group] = level.groups[node["first_group"] + group]
+        used["groups"] += node["n_groups"]
+    used["nodes"] += n_nodes
+    return first_id
 
 
-def _joined(parts: list[Array], record: np.dtype[np.void]) -> Array:
-    """`np.concatenate`, which is slow to compare the parts' record types."""
-    return np.frombuffer(b"".join([part.tobytes() for part in parts]), record)
+def join_pages(pages: Sequence[HistoryPage]) -> tuple[Router, Array, Array]:
+    """Every node's test and summary, and all their groups. The pages come in order of number."""
+    _, n_nodes, n_groups, n_listed = zip(*(page.used.item() for page in pages), strict=True)
+    steps, summaries, groups, listed, _ = zip(*pages, strict=True)
+    all_steps, all_summaries = _joined(steps, n_nodes), _joined(summaries, n_nodes)
+    all_listed = _joined(listed, n_listed)
+
+    parents = all_summaries["parent"]
+    first_children = (parents[1:] != parents[:-1]).nonzero()[0] + 1
+    tests = parents[first_children]
+    if len(pages) > 1:
+        page, place = np.divmod(tests, 1 << _PLACE_BITS)
+        tests = offsets_of(np.array(n_nodes))[page] + place
+    all_steps["first_child"][tests] = first_children
+    all_steps["first_category"] = offsets_of(all_steps["n_categories"])[:-1]
+    router = Router(all_steps, all_listed["code"], all_listed["branch"])
+    return router, all_summaries, _joined(groups, n_groups)
+
+
+def _joined(parts: Sequence[Array], lengths: Sequence[int]) -> Array:
+    """As bytes, since `np.concatenate` is slow to compare and to copy records."""
+    if len(parts) == 1:
+        return parts[0][: lengths[0]]
+    used = [part[:length].view(np.uint8) for part, length in zip(parts, lengths, strict=True)]
+    return np.concatenate(used).view(parts[0].dtype)

@@ -3,6 +3,10 @@
 A *case* is a training row at a node, or the fraction of one that a blank sent there. Cases are
 numbered afresh on each level, node by node and within a node class by class, so a node's cases
 lie together in memory. The cases of one class at one node are a *group*.
+
+Amounts are searched as two classes. A node scales its amounts to run from 0 to 1, and each case
+belongs to the second class by that *fraction* of its weight. The Gini gain of any split is then
+exactly twice the squared error that it removes.
 """
 
 from typing import NamedTuple
@@ -11,7 +15,7 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.criteria import GrowthRule, impurity, term
 from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.routing import BLEND, LEAF
@@ -22,6 +26,12 @@ NODE = np.dtype(
     [
         ("weight", np.float64),
         ("impurity", np.float64),  # times the weight
+        ("tolerance", np.float64),  # gains closer than this are equal
+        ("unit", np.float64),  # turns the kernels' impurity into the user's; 1 for classes
+        ("mean", np.float64),  # of the amounts
+        ("average_gain", np.float64),  # for C4.5
+        ("threshold", np.float64),
+        ("parent", np.int64),  # its id in the history
         ("first_case", np.int32),
         ("n_cases", np.int32),
         ("first_group", np.int32),
@@ -29,10 +39,8 @@ NODE = np.dtype(
         ("slot", np.int32),  # place among the level's open nodes
         ("column", np.int32),
         ("n_branches", np.int32),
+        ("n_categories", np.int32),  # that its test lists
         ("first_child", np.int32),  # place in the next level
-        ("first_child_id", np.int32),  # and among all the nodes
-        ("row_below", np.int32),  # rows that hold the values on either side of a cut
-        ("row_above", np.int32),
         ("blank_branch", np.int32),
         ("n_blended", np.int32),  # cases that go down every branch
     ],
@@ -42,29 +50,14 @@ GROUP = np.dtype([("weight", np.float64), ("label", np.int32), ("stop_case", np.
 
 
 class TreeLevel(NamedTuple):
+    """The arrays may be longer than the level, so that a later one can use them again."""
+
     nodes: Array  # NODE
     groups: Array  # GROUP
     case_row: Ints
-    case_group: Ints  # the class itself, until `tally_nodes` has run
+    case_group: Ints  # among its node's; the class itself, until `tally_nodes` has run
     case_weight: Floats  # empty while every case weighs 1
-
-    @classmethod
-    def empty(cls, n_nodes: int, n_groups: int, n_cases: int, weighted: bool) -> TreeLevel:
-        return cls(
-            np.zeros(n_nodes, NODE),
-            np.empty(n_groups, GROUP),
-            np.empty(n_cases, np.int32),
-            np.empty(n_cases, np.int32),
-            np.empty(n_cases if weighted else 0),
-        )
-
-
-class Moves(NamedTuple):
-    """Where the cases of one level go."""
-
-    branch: Ints  # BLEND for a case that goes down every branch
-    new_case: Ints  # for a blended case, where its new cases start in `copies`
-    copies: Ints
+    case_fraction: Floats | None  # None for classes
 
 
 @inlined
@@ -72,125 +65,86 @@ def weight_of(case_weight: Floats, case: int) -> float:
     return float(case_weight[np.uint32(case)]) if len(case_weight) else 1.0
 
 
-@kernel
-def tally_nodes(level: TreeLevel, rule: GrowthRule, open_nodes: Ints) -> tuple[int, int]:
-    """Find each node's groups, and list the nodes that may be split. Returns the two counts."""
+@inlined
+def _tally_classes(level: TreeLevel, node: Record, rule: GrowthRule) -> float:
+    """Returns the weight that is not of the heaviest class."""
+    compile_as_written()
+    case, n_groups = as_int64(node["first_case"]), 0
+    stop, total, heaviest, terms = case + node["n_cases"], 0.0, 0.0, 0.0
+    while case < stop:
+        label, weight = level.case_group[case], 0.0
+        while case < stop and level.case_group[np.uint32(case)] == label:
+            level.case_group[np.uint32(case)] = n_groups
+            weight += weight_of(level.case_weight, case)
+            case += 1
+        group = level.groups[node["first_group"] + n_groups]
+        group["label"], group["weight"], group["stop_case"] = label, weight, case
+        total, terms = total + weight, terms + term(rule, weight)
+        heaviest = max(heaviest, weight)
+        n_groups += 1
+    node["n_groups"], node["weight"], node["unit"] = n_groups, total, 1.0
+    node["impurity"], node["tolerance"] = impurity(rule, total, terms), rule.tolerance * total
+    return total - heaviest
+
+
+@inlined
+def _tally_amounts(
+    level: TreeLevel, node: Record, rule: GrowthRule, amounts: Floats, fractions: Floats
+) -> None:
+    """Each node starts from the amounts themselves, so none is lost beside a far larger one."""
+    first = np.uint32(node["first_case"])
+    stop = np.uint32(first + node["n_cases"])
+    low, high = np.inf, -np.inf
+    for case in range(first, stop):
+        fractions[case] = amount = amounts[np.uint32(level.case_row[case])]
+        low, high = min(low, amount), max(high, amount)
+    span = high - low if high > low else 1.0
+    total = second = squares = 0.0
+    for case in range(first, stop):
+        fractions[case] = (fractions[case] - low) / span
+        total += weight_of(level.case_weight, as_int64(case))
+        second += weight_of(level.case_weight, as_int64(case)) * fractions[case]
+    share = second / total
+    for case in range(first, stop):
+        squares += weight_of(level.case_weight, as_int64(case)) * (fractions[case] - share) ** 2
+    node["weight"], node["mean"], node["unit"] = total, low + span * share, span * span / 2
+    node["impurity"], node["tolerance"] = 2 * squares, 2 * squares * rule.tolerance
+    node["n_groups"] = 2 if high > low else 1
+    for label in range(node["n_groups"]):
+        group = level.groups[node["first_group"] + label]
+        group["label"], group["weight"] = label, second if label else total - second
+
+
+@subroutine
+def tally_nodes(
+    level: TreeLevel,
+    n_nodes: int,
+    rule: GrowthRule,
+    amounts: Floats | None,
+    may_split: bool,
+    open_nodes: Ints,
+) -> int:
+    """Find each node's groups. List the nodes that may be split, and count them."""
     compile_as_written()
     n_groups = n_open = 0
-    for place in range(len(level.nodes)):
+    for place in range(n_nodes):
         node = level.nodes[place]
-        node["first_group"], node["column"], node["blank_branch"] = n_groups, LEAF, BLEND
-        case = as_int64(node["first_case"])
-        stop, total, heaviest, terms = case + node["n_cases"], 0.0, 0.0, 0.0
-        while case < stop:
-            label, weight = level.case_group[case], 0.0
-            while case < stop and level.case_group[np.uint32(case)] == label:
-                level.case_group[np.uint32(case)] = n_groups
-                weight += weight_of(level.case_weight, case)
-                case += 1
-            group = level.groups[n_groups]
-            group["label"], group["weight"], group["stop_case"] = label, weight, case
-            total, terms = total + weight, terms + term(rule, weight)
-            heaviest = max(heaviest, weight)
-            n_groups += 1
-        node["n_groups"] = n_groups - node["first_group"]
-        node["weight"], node["impurity"], node["slot"] = total, impurity(rule, total, terms), CLOSED
+        node["first_group"], node["column"], node["slot"] = n_groups, LEAF, CLOSED
+        node["n_branches"] = node["n_categories"] = node["n_blended"] = 0
+        node["threshold"], node["blank_branch"] = 0.0, BLEND
+        if amounts is None:
+            errors = _tally_classes(level, node, rule)
+        else:
+            errors = np.inf
+            _tally_amounts(level, node, rule, amounts, level.case_fraction)  # type: ignore[arg-type]
+        n_groups += node["n_groups"]
         if (
-            node["n_groups"] > 1
+            may_split
+            and node["n_groups"] > 1
             and node["n_cases"] >= rule.min_split_rows
-            and total >= rule.min_split_weight
-            and total - heaviest >= rule.min_errors
+            and node["weight"] >= rule.min_split_weight
+            and errors >= rule.min_errors
         ):
             node["slot"], open_nodes[n_open] = n_open, place
             n_open += 1
-    return n_groups, n_open
-
-
-@kernel
-def count_children(nodes: Array, open_nodes: Ints, first_id: int) -> tuple[int, int, int, int]:
-    """The next level's nodes, groups (at most) and cases, and how many of those are copies."""
-    n_children = n_groups = n_cases = n_copies = 0
-    for slot in range(len(open_nodes)):
-        node = nodes[open_nodes[slot]]
-        node["first_child"], node["first_child_id"] = n_children, first_id + n_children
-        if node["column"] != LEAF:
-            copies = node["n_blended"] * node["n_branches"]
-            cases = node["n_cases"] - node["n_blended"] + copies
-            n_children += node["n_branches"]
-            n_groups += min(cases, node["n_groups"] * node["n_branches"])
-            n_cases += cases
-            n_copies += copies
-    return n_children, n_groups, n_cases, n_copies
-
-
-@inlined
-def _place_case(level: TreeLevel, case: int, below: TreeLevel, new_case: int, share: float) -> None:
-    old, new = np.uint32(case), np.uint32(new_case)
-    below.case_row[new] = level.case_row[old]
-    below.case_group[new] = level.groups[np.uint32(level.case_group[old])]["label"]
-    if len(below.case_weight):
-        # A fraction of a fraction must not round to nothing.
-        below.case_weight[new] = max(weight_of(level.case_weight, case) * share, 1e-300)
-
-
-@inlined
-def _next_case(child: Record) -> int:
-    child["n_cases"] += 1
-    return as_int64(child["first_case"] + child["n_cases"] - 1)
-
-
-@kernel
-def move_in_two(level: TreeLevel, parents: Array, moves: Moves, below: TreeLevel) -> None:
-    """`move_in_many` for the usual splits, in two with nothing blended. It has nothing to guess."""
-    left = 0
-    for slot in range(len(parents)):
-        node = parents[slot]
-        if node["column"] == LEAF:
-            continue
-        first, n_right = as_int64(node["first_case"]), 0
-        for case in range(first, first + node["n_cases"]):
-            n_right += moves.branch[np.uint32(case)]
-        right = left + node["n_cases"] - n_right
-        low, high = below.nodes[node["first_child"]], below.nodes[node["first_child"] + 1]
-        low["first_case"], low["n_cases"] = left, right - left
-        high["first_case"], high["n_cases"] = right, n_right
-        for case in range(first, first + node["n_cases"]):
-            branch = moves.branch[np.uint32(case)]
-            moves.new_case[np.uint32(case)] = new_case = left + ((right - left) & -branch)
-            _place_case(level, case, below, new_case, 1.0)
-            left, right = left + 1 - branch, right + branch
-        left = right
-
-
-@kernel
-def move_in_many(level: TreeLevel, parents: Array, moves: Moves, below: TreeLevel) -> None:
-    """Give the children their cases, in the parent's order, and note in `moves` where each went."""
-    compile_as_written()
-    n_cases = n_copies = 0
-    for slot in range(len(parents)):
-        node = parents[slot]
-        if node["column"] == LEAF:
-            continue
-        children = below.nodes[node["first_child"] :][: node["n_branches"]]
-        first, known_weight = as_int64(node["first_case"]), 0.0
-        for case in range(first, first + node["n_cases"]):
-            if moves.branch[case] != BLEND:
-                child, weight = children[moves.branch[case]], weight_of(level.case_weight, case)
-                child["n_cases"] += 1
-                child["weight"] += weight
-                known_weight += weight
-        for branch in range(len(children)):
-            child = children[branch]
-            child["first_case"] = n_cases
-            n_cases += child["n_cases"] + node["n_blended"]
-            child["n_cases"] = 0
-        for case in range(first, first + node["n_cases"]):
-            if moves.branch[case] != BLEND:
-                moves.new_case[case] = new_case = _next_case(children[moves.branch[case]])
-                _place_case(level, case, below, new_case, 1.0)
-                continue
-            moves.new_case[case] = n_copies
-            for branch in range(len(children)):
-                moves.copies[n_copies] = new_case = _next_case(children[branch])
-                _place_case(level, case, below, new_case, children[branch]["weight"] / known_weight)
-                n_copies += 1
+    return n_open

@@ -6,6 +6,7 @@ change and its empty branches may fill.
 """
 
 import math
+from dataclasses import replace
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -14,14 +15,15 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.phrases import message
 from tercet.runtime import progress
 from tercet.tree.case_stack import NEW_LEAF, CaseStack, divide, enter, tally
 from tercet.tree.classification import Tree
 from tercet.tree.criteria import J48_TOLERANCE
-from tercet.tree.drafts import Kind, TreeDraft, finish
+from tercet.tree.drafts import breadth_first, class_lists
 from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.routing import BLEND, LEAF, STEP, Router
-from tercet.tree.sorting import shell_sort
+from tercet.tree.shell_sort import shell_sort
 from tercet.tree.training_rows import TrainingRows
 
 SLACK = 0.1  # the smaller tree wins if it is estimated to be no more than this much worse
@@ -262,9 +264,7 @@ def _prune(stack: CaseStack, out: _Output, written: Ints, states: Array, bound: 
     return _DONE
 
 
-def prune_with_decisions(
-    tree: Tree, training: TrainingRows, confidence: float
-) -> tuple[Tree, Array]:
+def prune_pessimistic(tree: Tree, training: TrainingRows, confidence: float) -> tuple[Tree, Array]:
     """The pruned tree, and the DECISION at each step, which names nodes of the given tree."""
     stack = CaseStack.start(tree, training)
     size = len(tree.classes) + 2 * len(stack.sums)
@@ -282,21 +282,17 @@ def prune_with_decisions(
     out = _Output(*(np.empty(size, dtype) for dtype in dtypes))
     written, states = np.empty(len(tree), np.int32), np.array([(1, 1, 0, 0)], _STATE)
     bound = _Bound(float(confidence), -NormalDist().inv_cdf(confidence))
-    with progress.task("Pruning the tree", None) as task:
+    with progress.task(message("trees.pruning"), None) as task:
         while (status := _prune(stack, out, written, states, bound)) != _DONE:
             task.update(0)
             if status == _NO_ROOM:
                 out = _Output(*map(_doubled, out))
                 stack = stack._replace(cases=_doubled(stack.cases))
 
-    router = Router(out.steps, out.categories, out.branches)
-    draft = TreeDraft(router, out.first_class, out.stop_class, out.classes, out.class_weights)
-    return finish(draft, Kind.of(tree)), out.decisions[: states["decisions"][0]]
-
-
-def prune_pessimistic(tree: Tree, training: TrainingRows, confidence: float) -> Tree:
-    """Prune a tree that `grow_c45` grew on these examples. A lower confidence prunes more."""
-    return prune_with_decisions(tree, training, confidence)[0]
+    nodes, tests = breadth_first(Router(out.steps, out.categories, out.branches))
+    starts, stops = out.first_class[nodes], out.stop_class[nodes]
+    classes = class_lists(starts, stops - starts, out.classes, out.class_weights)
+    return replace(tree, **tests, **classes), out.decisions[: states["decisions"][0]]
 
 
 def _doubled(array: Array) -> Array:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Bools, Floats, Ints
+from tercet.arrays import Bools, Floats, Ints
 from tercet.numerics.jit import kernel
 from tercet.tree.classification import Tree
-from tercet.tree.drafts import Kind, TreeDraft, breadth_first, finish
 from tercet.tree.routing import LEAF, TIE
+from tercet.tree.structure import TreeStructure
 from tercet.tree.training_rows import TrainingRows
 
 COLLAPSE_SLACK = 1e-3  # C4.5 keeps a subtree that lowers the training errors by more than this
@@ -23,34 +23,10 @@ class PruningCosts(NamedTuple):
     leaves: Bools
 
 
-def _steps_with_leaves(tree: Tree, leaves: Bools) -> Array:
-    steps = tree.router.steps.copy()
-    steps["column"][leaves] = LEAF
-    return steps
-
-
-def with_leaves(tree: Tree, leaves: Bools) -> Tree:
-    """The tree with the marked nodes as leaves."""
-    if not (leaves & (tree.column != LEAF)).any():
-        return tree
-    router, offsets = (
-        tree.router._replace(steps=_steps_with_leaves(tree, leaves)),
-        tree.class_offsets,
-    )
-    return finish(
-        TreeDraft(router, offsets[:-1], offsets[1:], tree.classes, tree.class_weights),
-        Kind.of(tree),
-    )
-
-
-def kept_nodes(tree: Tree, leaves: Bools) -> Ints:
-    """The nodes that `with_leaves` keeps, in their new order."""
-    return breadth_first(_steps_with_leaves(tree, leaves))
-
-
-def best_first(tree: Tree, max_leaves: int) -> PruningCosts:
+def best_first(tree: TreeStructure, max_leaves: int) -> PruningCosts:
     """What best-first growth keeps of a binary tree: at each turn, the most useful split."""
-    decreases, leaves = tree.decreases.round(12), np.ones(len(tree), np.bool_)
+    decreases = (tree.decreases / (tree.impurities[0] or 1.0)).round(12)
+    leaves = np.ones(len(tree), np.bool_)
     waiting, n_leaves = [(0.0, 0)], 1
     while waiting and n_leaves < max_leaves:
         _, node = heapq.heappop(waiting)
@@ -73,7 +49,9 @@ def _add_up(child_offsets: Ints, as_leaf: Floats, as_subtree: Floats, pruning: b
             )
 
 
-def subtree_costs(tree: Tree, as_leaf: Floats, pruning: bool, own: Floats | None = None) -> Floats:
+def subtree_costs(
+    tree: TreeStructure, as_leaf: Floats, pruning: bool, own: Floats | None = None
+) -> Floats:
     """The cost of each node's leaves, plus the `own` costs of its tests.
 
     With `pruning`, each subtree below the node has become a leaf where that costs less.
@@ -95,22 +73,17 @@ def training_errors(tree: Tree) -> PruningCosts:
     return _leaves_unless_worse(errors, subtree_costs(tree, errors, pruning=False), COLLAPSE_SLACK)
 
 
-def _risks(tree: Tree) -> Floats:
+def _risks(tree: TreeStructure) -> Floats:
     return np.asarray(tree.impurities * tree.weights / tree.weights[0])
 
 
-def cost_complexity(tree: Tree, alpha: float) -> PruningCosts:
+def cost_complexity(tree: TreeStructure, alpha: float) -> PruningCosts:
     """CART's: the leaves' impurities, by their share of the weight, plus `alpha` for each."""
     costs = _risks(tree) + alpha
     return _leaves_unless_worse(costs, subtree_costs(tree, costs, pruning=True), costs * 1e-12)
 
 
-def prune_cost_complexity(tree: Tree, ccp_alpha: float) -> Tree:
-    """As scikit-learn's `ccp_alpha`, where 0 prunes nothing."""
-    return with_leaves(tree, cost_complexity(tree, ccp_alpha).leaves) if ccp_alpha else tree
-
-
-def cost_complexity_path(tree: Tree) -> tuple[Floats, Floats]:
+def cost_complexity_path(tree: TreeStructure) -> tuple[Floats, Floats]:
     """Each alpha at which the weakest link goes, and the leaves' impurity from then on."""
     risks = _risks(tree)
     # For each subtree, its links as (-alpha, risk added, leaves lost): the strongest first.
@@ -134,25 +107,30 @@ def cost_complexity_path(tree: Tree) -> tuple[Floats, Floats]:
     return alphas[last_of_equals], path[:, 1].cumsum()[last_of_equals]
 
 
-def holdout_errors(tree: Tree, holdout: TrainingRows, when: str) -> PruningCosts:
-    """Reduced-error pruning: a test stays only if it gets fewer held-out rows wrong.
+def holdout_errors(
+    tree: TreeStructure, holdout: TrainingRows, when: str, keep_ties: bool = False
+) -> PruningCosts:
+    """Reduced-error pruning: a test stays only if it does better on the held-out rows.
 
-    "pre" judges a test with its branches as leaves, as if before growing them; "post" judges it
-    with what is left of its subtree. A blended row counts in fractions.
+    "pre" judges a test with its branches as leaves, as if before growing them. "post" judges it
+    with what is left of its subtree, which `keep_ties` keeps even if it only does as well.
     """
-    offsets, visits = tree.visits(holdout.matrix)
-    rows = np.arange(len(holdout.matrix)).repeat(np.diff(offsets))
-    wrong = visits.shares * (tree.labels[visits.nodes] != holdout.labels[rows])
-    if holdout.weights is not None:
-        wrong *= holdout.weights[rows]
-    errors = np.bincount(visits.nodes, wrong, len(tree)).astype(np.float64)
-    staying = np.bincount(visits.nodes, wrong * visits.stays, len(tree)).astype(np.float64)
+    errors, staying = _holdout_losses(tree, holdout)
     if when == "pre":
         with_test = staying + np.bincount(tree.parents[1:], errors[1:], len(tree))
     else:
         with_test = subtree_costs(tree, errors, pruning=True, own=staying)
+    if keep_ties and when == "post":
+        return PruningCosts(errors, with_test, errors < with_test * (1 - TIE))
     return _leaves_unless_worse(errors, with_test, errors * TIE)
 
 
-def prune_reduced_error(tree: Tree, holdout: TrainingRows, when: str) -> Tree:
-    return with_leaves(tree, holdout_errors(tree, holdout, when).leaves)
+def _holdout_losses(tree: TreeStructure, holdout: TrainingRows) -> tuple[Floats, Floats]:
+    """Each node's loss as a leaf, and on just the rows that stay there. Blended rows are split."""
+    offsets, visits = tree.visits(holdout.matrix)
+    rows = np.arange(len(holdout.matrix)).repeat(np.diff(offsets))
+    losses = visits.shares * tree.losses(visits.nodes, holdout.truths[rows])
+    if holdout.weights is not None:
+        losses *= holdout.weights[rows]
+    errors = np.bincount(visits.nodes, losses, len(tree)).astype(np.float64)
+    return errors, np.bincount(visits.nodes, losses * visits.stays, len(tree)).astype(np.float64)

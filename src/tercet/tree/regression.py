@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints, require, require_array
+from tercet.arrays import Array, Floats, Ints, require, require_array
+from tercet.tree.drafts import Fields
 from tercet.tree.routing import BLEND, LEAF
 from tercet.tree.structure import TreeStructure
 
@@ -42,6 +43,16 @@ class RegressionTree(TreeStructure):
     @property
     def cost(self) -> float:
         return self.depth + 1
+
+    def losses(self, nodes: Ints, truths: Array) -> Array:
+        return np.square(self.means[nodes] - truths)
+
+    def _node_fields(self, nodes: Ints) -> Fields:
+        return {
+            "node_weights": self.node_weights[nodes],
+            "means": self.means[nodes],
+            "variances": self.variances[nodes],
+        }
 
     def outputs(self, matrix: Floats, n_threads: int = 1) -> Floats:
         return self.node_outputs.take(self._stops(matrix, n_threads)[0], axis=0)

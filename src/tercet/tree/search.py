@@ -1,18 +1,18 @@
-"""What the search of one level finds, and the room that it needs."""
+"""What the search of one level finds, and the scratch arrays that it needs."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array, Floats, Ints, Longs
+from tercet.arrays import Array, Floats, Longs
 from tercet.numerics.jit import inlined
 from tercet.tree.criteria import GrowthRule
 from tercet.tree.kernel_types import Record
 
 NO_SPLIT = -math.inf  # in place of a gain
 
-# A column's best test at a node.
+# A column's best test at a node. Without a gain, the other fields mean nothing.
 CANDIDATE = np.dtype(
     [
         ("gain", np.float64),  # times the node's weight, as are the charge and split information
@@ -27,48 +27,43 @@ CANDIDATE = np.dtype(
 
 
 class SplitSearch(NamedTuple):
-    """Arrays by slot. `to_beat` and `perfect` only save work, so threads may race to set them."""
-
-    open_nodes: Ints
-    candidates: Array  # CANDIDATE, by column and slot
-    to_beat: Floats  # the best gain so far
-    perfect: Ints  # a column that leaves no impurity, and so beats every later one
-    average_gain: Floats  # for C4.5
+    candidates: Array  # CANDIDATE, by slot and column
     # Under an exhaustive rule, each cut's gain: by column, side of the blanks and last case below.
     tried: Floats
 
-    @classmethod
-    def start(cls, open_nodes: Ints, n_columns: int, n_tried: int) -> SplitSearch:
-        to_beat, perfect = np.zeros(len(open_nodes)), np.empty_like(open_nodes)
-        perfect.fill(n_columns)
-        candidates = np.empty((n_columns, len(open_nodes)), CANDIDATE)
-        tried = np.full((n_columns, 2, n_tried), NO_SPLIT)
-        return cls(open_nodes, candidates, to_beat, perfect, np.empty(len(open_nodes)), tried)
 
+class SearchScratch(NamedTuple):
+    """One thread's working arrays. The first five hold a weight for each of a node's classes."""
 
-class ClassTotals(NamedTuple):
-    """Room for a weight for each of a node's classes."""
-
-    left: Floats
+    near: Floats  # on the side that a sweep moves cases to
     blank: Floats
+    known: Floats
     total: Floats
+    reached: Floats  # see `many_classes`; zero between uses
+    varying: Longs  # a place for each column
+    spare: Longs  # for each row
+    ends: Longs  # for each branch
+
+    @classmethod
+    def empty(cls, n_rows: int, n_columns: int, n_classes: int, n_branches: int) -> SearchScratch:
+        near, blank, known, total, reached = np.zeros((5, n_classes + 16))  # a cache line apart
+        places = np.empty(n_columns + n_rows + n_branches, np.int64)
+        varying, spare, ends = places[:n_columns], places[n_columns:], places[-n_branches:]
+        return cls(near, blank, known, total, reached, varying, spare, ends)
 
 
 @inlined
-def begin(search: SplitSearch, bounds: Longs, column: int, slot: int) -> bool:
-    """Clear a candidate, and say whether the column varies at the node and could still win."""
-    candidate = search.candidates[column, slot]
-    candidate["gain"], candidate["charge"] = NO_SPLIT, 0.0
-    candidate["n_below"] = candidate["standing"] = 0
-    return bool(bounds[column, slot] < bounds[column, slot + 1] and column < search.perfect[slot])
+def clear_gains(candidates: Array, columns: Longs) -> None:
+    for place in range(len(columns)):
+        candidates[np.uint32(columns[place])]["gain"] = NO_SPLIT
 
 
 @inlined
-def announce(search: SplitSearch, column: int, node: Record, rule: GrowthRule) -> None:
-    """Let the node's other columns know what they have to beat."""
-    slot = node["slot"]
-    gain = search.candidates[column, slot]["gain"]
-    if gain > search.to_beat[slot] and not (rule.gain_ratio or rule.exhaustive):
-        search.to_beat[slot] = gain
-        if gain >= node["impurity"] - 0.01 * rule.tolerance * node["weight"]:
-            search.perfect[slot] = column
+def gain_to_beat(so_far: float, gain: float, node: Record, rule: GrowthRule) -> float:
+    """The gain that a later column needs to matter, since it loses a tie.
+
+    Once that is more than the node's impurity, no further column need be searched.
+    """
+    if rule.gain_ratio or rule.exhaustive:
+        return NO_SPLIT
+    return float(max(so_far, gain + node["tolerance"] / 2))

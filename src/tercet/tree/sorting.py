@@ -1,4 +1,4 @@
-"""The root's lists: the only time that the grower sorts a column, or reads the matrix.
+"""The root's sorted columns: the only time that the grower sorts.
 
 A *key* is a whole number that sorts as its float64 value does. With its lowest bits given over to
 the case, NumPy's vectorised sort orders values and cases together; those bits are looked up again
@@ -11,20 +11,28 @@ import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs, flat_view
 from tercet.numerics.hints import compile_as_written, prefetch
-from tercet.numerics.jit import inlined, kernel, subroutine
+from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.views import matrix
-from tercet.runtime.threads import run_blocks
-from tercet.tree.sorted_columns import BLANK_RANK, CASE, SortedColumns
+from tercet.runtime.threads import run_all
+from tercet.tree.entries import BLANK_RANK, case_of, entry_of, rank_of
+from tercet.tree.shell_sort import shell_sort
+from tercet.tree.sorted_columns import SortedColumns
 
 _MAGNITUDE = 2**63 - 1
 _INFINITY = 0x7FF << 52
 _BLANK_KEY = 0xFFF << 51
 _SAMPLE = 40  # cases that vote for a column's commonest value
 _TILE = 128  # cases read together, so that a C-ordered matrix passes through the cache once
-_FEW_ENTRIES = 200  # NumPy sorts these as quickly as they can be counted
 _SLICE_CELLS = 10_000_000  # Ctrl-C is heard between slices
 
-_COLUMN = np.dtype([("common_key", np.int64), ("lost_bits", np.int64)])
+_COLUMN = np.dtype(
+    [
+        ("common_key", np.int64),
+        ("common_value", np.float64),
+        ("lost_bits", np.int64),
+        ("is_counted", np.int64),
+    ]
+)
 
 
 class KeySource(NamedTuple):
@@ -35,60 +43,34 @@ class KeySource(NamedTuple):
     case_bits: int
     columns: Array  # _COLUMN
 
-    @classmethod
-    def of(cls, table: Floats, case_row: Ints) -> KeySource:
-        cells, row_step, column_step = flat_view(table)
-        case_bits, columns = len(case_row).bit_length(), np.zeros(table.shape[1], _COLUMN)
-        return cls(cells.view(np.int64), row_step, column_step, case_row, case_bits, columns)
 
+def sort_columns(table: Floats, case_row: Ints, n_threads: int) -> tuple[SortedColumns, Floats]:
+    """The sorted entries of a root with these rows, and each column's commonest value."""
+    n_cases, n_columns = len(case_row), table.shape[1]
+    cells, row_step, column_step = flat_view(table)
+    bits, columns = cells.view(np.int64), np.zeros(n_columns, _COLUMN)
+    source = KeySource(bits, row_step, column_step, case_row, n_cases.bit_length(), columns)
+    pitch = (n_cases + 7) & ~7 | 8  # an odd number of cache lines, so that columns do not collide
+    bounds = np.empty((2, n_columns), np.int64)
+    bounds[:] = np.arange(0, n_columns * pitch, pitch)
+    root = SortedColumns(np.empty(n_columns * pitch, np.int64), bounds)
 
-def gather_keys(source: KeySource, n_threads: int) -> SortedColumns:
-    """Lists of the keys of all but each column's commonest value, not yet sorted."""
-    n_cases, n_columns = len(source.case_row), len(source.columns)
-    bounds = (np.arange(n_columns) * n_cases).repeat(2).reshape(-1, 2)
-    sorted_columns = SortedColumns(
-        np.empty(n_columns * n_cases, np.int64), bounds, np.zeros(n_columns, np.int32)
-    )
-
-    def gather(start: int, stop: int) -> None:
-        tile, step = np.empty(_TILE, np.int64), _SLICE_CELLS // (stop - start) + 1
-        for first in range(0, n_cases, step):
-            _gather_keys(
-                source, start, stop, first, min(first + step, n_cases), sorted_columns, tile
-            )
-
-    run_blocks(gather, n_columns, -(-n_columns // n_threads), n_threads)
-    return sorted_columns
-
-
-def sort_columns(
-    source: KeySource, columns: Longs, sorted_columns: SortedColumns, spare: Longs
-) -> None:
-    """Turn these columns' keys into sorted entries."""
-    counts = np.empty(len(source.case_row) + 1, np.int32)
-    for column in columns.tolist():
-        entries = sorted_columns.entries[
-            sorted_columns.bounds[column, 0] : sorted_columns.bounds[column, 1]
-        ]
-        if len(entries) < _FEW_ENTRIES or not _rank_whole_numbers(
-            source, column, entries, spare, counts
+    def sort(first: int) -> None:
+        stop = min(first + width, n_columns)
+        spare, counts = np.empty(n_cases + _TILE, np.int64), np.empty(n_cases + 1, np.int32)
+        _gather_keys(source, first, stop, root, spare, counts)
+        for start, end, is_counted in zip(
+            *bounds[:, first:stop].tolist(), columns["is_counted"][first:stop].tolist(), strict=True
         ):
-            entries.sort()
-            _rank_sorted_keys(source, column, entries)
+            if not is_counted:
+                root.entries[start:end].sort()
+        _rank_sorted_columns(source, first, stop, root)
 
-
-@subroutine
-def shell_sort(values: Longs) -> None:
-    compile_as_written()
-    gap = len(values)
-    while gap > 1:
-        gap = max(gap * 4 // 9, 1) | 1
-        for start in range(gap, len(values)):
-            place, value = start, values[start]
-            while place >= gap and values[place - gap] > value:
-                values[place] = values[place - gap]
-                place -= gap
-            values[place] = value
+    # A task reads whole cache lines of a C-ordered matrix, if there are columns enough.
+    n_tasks = n_threads * -(-n_columns // (n_threads * max(_SLICE_CELLS // n_cases, 8)))
+    width = -(-n_columns // n_tasks)
+    run_all(sort, range(0, n_columns, width), n_threads)
+    return root, columns["common_value"].copy()
 
 
 @inlined
@@ -112,7 +94,7 @@ def _value_of(key: int) -> float:
 
 
 @inlined
-def _elect_commonest(source: KeySource, column: int, common_row: Ints, sample: Longs) -> None:
+def _elect_commonest(source: KeySource, column: int, sample: Longs) -> None:
     """Any value would do: the choice changes the speed, and not the tree."""
     compile_as_written()
     n_cases, most = len(source.case_row), 0
@@ -126,7 +108,7 @@ def _elect_commonest(source: KeySource, column: int, common_row: Ints, sample: L
             votes += sample[earlier] == key
         if votes > most and key != _BLANK_KEY:
             most, source.columns[column]["common_key"] = votes, key
-            common_row[column] = source.case_row[case]
+            source.columns[column]["common_value"] = _value_of(key)
 
 
 @kernel
@@ -134,20 +116,20 @@ def _gather_keys(
     source: KeySource,
     first_column: int,
     stop_column: int,
-    first_case: int,
-    stop_case: int,
-    sorted_columns: SortedColumns,
-    tile: Longs,
+    root: SortedColumns,
+    spare: Longs,
+    counts: Ints,
 ) -> None:
-    low_bits = (1 << source.case_bits) - 1
-    rows = matrix(source.bits, 0, len(source.case_row), source.row_step, source.row_step)
-    for first in range(first_case, stop_case, _TILE):
-        size = min(_TILE, stop_case - first)
+    """List the keys, but for each column's commonest. Sort by counting where that works."""
+    n_cases, low_bits, tile = len(source.case_row), (1 << source.case_bits) - 1, spare
+    rows = matrix(source.bits, 0, n_cases, source.row_step, source.row_step)
+    for first in range(0, n_cases, _TILE):
+        size = min(_TILE, n_cases - first)
         for column in range(first_column, stop_column):
             if first == 0:
-                _elect_commonest(source, column, sorted_columns.common_row, tile)
+                _elect_commonest(source, column, tile)
             if source.column_step == 1 and (column - first_column) % 8 == 0:  # a new cache line
-                for case in range(first + size, min(first + size + _TILE, stop_case)):
+                for case in range(first + size, min(first + size + _TILE, n_cases)):
                     prefetch(rows, source.case_row[np.uint32(case)], column + 7)
             for place in range(size):  # in a loop of their own, the reads overlap
                 tile[place] = _bits_at(source, column, first + place)
@@ -155,16 +137,21 @@ def _gather_keys(
             for place in range(size):
                 tile[place] = _key_of(tile[place])
                 seen |= tile[place]
-            end, common = sorted_columns.bounds[column, 1], source.columns[column]["common_key"]
+            end, common = root.bounds[1, column], source.columns[column]["common_key"]
             for place in range(size):
                 key = tile[place]
-                sorted_columns.entries[np.uint64(end)] = key & ~low_bits | first + place
+                root.entries[np.uint64(end)] = key & ~low_bits | first + place
                 end += key != common
-            sorted_columns.bounds[column, 1] = end
+            root.bounds[1, column] = end
             source.columns[column]["lost_bits"] |= seen & low_bits
+    for column in range(first_column, stop_column):
+        keys = root.entries[root.bounds[0, column] : root.bounds[1, column]]
+        source.columns[column]["is_counted"] = _rank_whole_numbers(
+            source, column, keys, spare, counts
+        )
 
 
-@kernel
+@inlined
 def _rank_whole_numbers(
     source: KeySource, column: int, keys: Longs, spare: Longs, counts: Ints
 ) -> bool:
@@ -182,25 +169,25 @@ def _rank_whole_numbers(
                 return False
             rank = int(value) - int(common)
             lowest, highest = min(lowest, rank), max(highest, rank)
-        spare[place] = rank << 32 | keys[place] & low_bits
+        spare[place] = entry_of(rank, keys[place] & low_bits)
     blanks = highest - lowest + 1  # their place in `counts`
     if blanks >= len(counts):
         return False
     for bucket in range(blanks + 1):
         counts[bucket] = 0
     for place in range(len(keys)):
-        counts[np.uint32(min((spare[place] >> 32) - lowest, blanks))] += 1
+        counts[np.uint32(min(rank_of(spare[place]) - lowest, blanks))] += 1
     start = 0
     for bucket in range(blanks + 1):
         counts[bucket], start = start, start + counts[bucket]
     for place in range(len(keys)):
-        own = np.uint32(min((spare[place] >> 32) - lowest, blanks))
+        own = np.uint32(min(rank_of(spare[place]) - lowest, blanks))
         keys[np.uint32(counts[own])] = spare[place]
         counts[own] += 1
     return True
 
 
-@kernel
+@inlined
 def _rank_sorted_keys(source: KeySource, column: int, keys: Longs) -> None:
     """Turn keys, sorted but for their lost bits, into sorted entries."""
     compile_as_written()
@@ -217,20 +204,31 @@ def _rank_sorted_keys(source: KeySource, column: int, keys: Longs) -> None:
         for place in range(len(run)):
             run[place] = case = run[place] & low_bits
             if in_doubt:
-                run[place] |= (_key_of(_bits_at(source, column, case)) & low_bits) << 32
-                in_order &= run[place] >> 32 == run[0] >> 32
+                run[place] = entry_of(_key_of(_bits_at(source, column, case)) & low_bits, case)
+                in_order &= rank_of(run[place]) == rank_of(run[0])
         if not in_order:
             shell_sort(run)
         previous = -1
         for place in range(len(run)):
-            low = run[place] >> 32
+            low = rank_of(run[place])
             rank += low != previous
             previous = low
             if top | low < common:
                 n_lower_ranks = rank
-            run[place] = (BLANK_RANK if top == _BLANK_KEY else rank) << 32 | run[place] & CASE
+            run[place] = entry_of(BLANK_RANK if top == _BLANK_KEY else rank, case_of(run[place]))
         start = stop
     for place in range(len(keys)):  # leave rank 0 to the commonest value
-        rank = keys[place] >> 32
+        rank = rank_of(keys[place])
         if rank != BLANK_RANK:
-            keys[place] -= (n_lower_ranks + (rank <= n_lower_ranks)) << 32
+            rank -= n_lower_ranks + (rank <= n_lower_ranks)
+            keys[place] = entry_of(rank, case_of(keys[place]))
+
+
+@kernel
+def _rank_sorted_columns(
+    source: KeySource, first_column: int, stop_column: int, root: SortedColumns
+) -> None:
+    for column in range(first_column, stop_column):
+        if not source.columns[column]["is_counted"]:
+            keys = root.entries[root.bounds[0, column] : root.bounds[1, column]]
+            _rank_sorted_keys(source, column, keys)

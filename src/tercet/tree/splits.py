@@ -1,58 +1,71 @@
 """Choosing each node's test among its columns' candidates, and giving each case its branch."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from tercet.arrays import Array, Bools, Ints, Longs
+from tercet.arrays import Array, Bools, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.categories import COMMON, ContingencyTable, split_categories
 from tercet.tree.criteria import J48_TOLERANCE, GrowthRule
+from tercet.tree.entries import BLANK_RANK, case_of, rank_of
+from tercet.tree.history import HistoryPage
 from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.levels import TreeLevel
-from tercet.tree.routing import BLEND, LEAF
-from tercet.tree.search import NO_SPLIT, ClassTotals, SplitSearch
-from tercet.tree.sorted_columns import BLANK_RANK, CASE, Segment, SortedColumns, row_at, segment_at
+from tercet.tree.routing import BLEND, LEAF, TIE
+from tercet.tree.search import NO_SPLIT, SearchScratch
+from tercet.tree.sorted_columns import Segment, SortedColumns, segment_at
+from tercet.tree.thresholds import midpoint
 
 AVERAGE_SLACK = 1e-3  # C4.5 takes a gain this far below the average
-DROPPED, ELIGIBLE = -1, 1  # a candidate's standing; it is 0 if the gain is below the average
-
-# A category of a test: its node, a row that holds it, and its branch.
-LISTED = np.dtype([("node", np.int32), ("row", np.int32), ("branch", np.int32)])
+DROPPED, BELOW_AVERAGE, ELIGIBLE = range(3)  # a candidate's standing
 
 
-@inlined
-def _by_gain(candidates: Array, slot: int, weight: float, rule: GrowthRule) -> int:
-    tolerance = rule.tolerance * weight
-    chosen, best = LEAF, NO_SPLIT
-    for column in range(len(candidates)):
-        if candidates[column, slot]["gain"] > best + tolerance:
-            chosen, best = column, candidates[column, slot]["gain"]
-    least = max(rule.min_gain * weight, rule.min_weighted_gain)
-    return chosen if max(best, 0.0) + tolerance >= least else LEAF
+class CodedColumns(NamedTuple):
+    cells: Floats  # see `flat_view`
+    row_step: int
+    column_step: int
+    common_values: Floats
+    tie_order: Longs  # the columns; of equal gains, the first wins
+    is_numeric: Bools
+    averaged: Bools  # whether a column counts in C4.5's average gain
 
 
 @inlined
-def _average_gain(candidates: Array, slot: int, weight: float, averaged: Bools) -> float:
+def _by_gain(candidates: Array, node: Record, rule: GrowthRule, tie_order: Longs) -> int:
+    chosen, best, tolerance = LEAF, NO_SPLIT, node["tolerance"]
+    for column in tie_order:
+        if candidates[np.uint32(column)]["gain"] > best + tolerance:
+            chosen, best = column, candidates[np.uint32(column)]["gain"]
+    least = max(rule.min_gain * node["weight"], rule.min_weighted_gain)
+    return chosen if (max(best, 0.0) + tolerance) * node["unit"] >= least else LEAF
+
+
+@inlined
+def _average_gain(candidates: Array, weight: float, averaged: Bools) -> float:
     """C4.5's average, after dropping the numeric columns that do not earn their charge."""
     total, count = 0.0, 0
     for column in range(len(candidates)):
-        candidate = candidates[column, slot]
+        candidate = candidates[column]
+        candidate["standing"] = DROPPED
+        if candidate["gain"] == NO_SPLIT:
+            continue
         gain = candidate["gain"] - candidate["charge"]
-        if candidate["n_below"] and gain < J48_TOLERANCE * weight:
-            candidate["standing"] = DROPPED
-        elif gain != NO_SPLIT and averaged[column]:
-            total += gain
-            count += 1
+        if candidate["n_below"] == 0 or gain >= J48_TOLERANCE * weight:
+            candidate["standing"] = BELOW_AVERAGE
+            total += gain * averaged[column]
+            count += averaged[column]
     return total / count if count else np.inf
 
 
 @inlined
-def _by_gain_ratio(candidates: Array, slot: int, least_gain: float) -> int:
+def _by_gain_ratio(candidates: Array, least_gain: float, tie_order: Longs) -> int:
     chosen, best = LEAF, 0.0
-    for column in range(len(candidates)):
-        candidate = candidates[column, slot]
+    for column in tie_order:
+        candidate = candidates[np.uint32(column)]
         gain, information = candidate["gain"] - candidate["charge"], candidate["split_information"]
-        if gain >= least_gain and candidate["standing"] != DROPPED:
+        if candidate["standing"] != DROPPED and gain >= least_gain:
             candidate["standing"] = ELIGIBLE
             if gain > (best + J48_TOLERANCE) * information:
                 chosen, best = column, gain / information
@@ -70,7 +83,30 @@ def _send_all(node: Record, branch: int, branches: Ints) -> None:
 def _send(entries: Longs, branch: int, branches: Ints) -> None:
     compile_as_written()
     for place in range(len(entries)):
-        branches[entries[place] & CASE] = branch
+        branches[case_of(entries[place])] = branch
+
+
+@inlined
+def _value_of(entry: int, level: TreeLevel, column: int, coded: CodedColumns) -> float:
+    row = level.case_row[case_of(entry)]
+    return float(coded.cells[np.uint64(row * coded.row_step + column * coded.column_step)])
+
+
+@inlined
+def _value_at(
+    segment: Segment, place: int, level: TreeLevel, column: int, coded: CodedColumns
+) -> float:
+    """The value at `place` in the order of all the node's cases."""
+    if segment.n_lower <= place < segment.n_lower + segment.n_common:
+        return float(coded.common_values[column])
+    entry = segment.entries[place - segment.n_common * (place >= segment.n_lower)]
+    return _value_of(entry, level, column, coded)
+
+
+@inlined
+def _heavier_branch(node: Record, left_weight: float) -> int:
+    """Where CART sends a blank if none came in training."""
+    return as_int64(node["weight"] - left_weight > left_weight * (1 + TIE))
 
 
 @inlined
@@ -87,87 +123,83 @@ def _apply_cut(segment: Segment, cut: Record, node: Record, multiway: bool, bran
         node["n_blended"] = segment.n_blank
     elif segment.n_blank:
         node["blank_branch"] = 1 - cut["blanks_left"]
+    else:
+        node["blank_branch"] = _heavier_branch(node, cut["left_weight"])
     _send(segment.entries[n_listed:], as_int64(node["blank_branch"]), branches)
 
 
-@kernel
+@subroutine
+def apply_categories(
+    segment: Segment,
+    level: TreeLevel,
+    node: Record,
+    rule: GrowthRule,
+    coded: CodedColumns,
+    table: ContingencyTable,
+    scratch: SearchScratch,
+    branches: Ints,
+    listed: Array,
+) -> None:
+    """Complete a node whose column is categorical, and list its categories."""
+    compile_as_written()
+    column, entries, left_weight = as_int64(node["column"]), segment.entries, 0.0
+    _, _, count = split_categories(segment, level, node, rule, table, scratch)
+    for place in range(count):
+        category = table.categories[place]
+        left_weight += category["weight"] * (category["branch"] == 0)
+        if category["first_entry"] == COMMON:
+            _send_all(node, as_int64(category["branch"]), branches)
+    if not rule.multiway:
+        node["blank_branch"] = _heavier_branch(node, left_weight)
+    for place in range(count):
+        category, code = table.categories[place], coded.common_values[column]
+        branch, first = as_int64(category["branch"]), category["first_entry"]
+        node["n_branches"] = max(node["n_branches"], branch + 1)
+        if first != COMMON:
+            _send(entries[first : first + category["n_cases"]], branch, branches)
+            if rank_of(entries[first]) == BLANK_RANK:
+                node["blank_branch"] = branch
+                node["n_blended"] = category["n_cases"] if branch == BLEND else 0
+                continue
+            code = _value_of(entries[first], level, column, coded)
+        item = listed[node["n_categories"]]
+        item["code"], item["branch"] = code, branch
+        node["n_categories"] += 1
+
+
+@subroutine
 def choose_tests(
     sorted_columns: SortedColumns,
     level: TreeLevel,
+    open_nodes: Ints,
     rule: GrowthRule,
-    search: SplitSearch,
-    is_numeric: Bools,
-    averaged: Bools,
+    all_candidates: Array,
+    coded: CodedColumns,
+    scratch: SearchScratch,
+    table: ContingencyTable | None,
     branches: Ints,
-    unfinished: Ints,
-) -> int:
-    """Set each open node's column, and complete the nodes whose column is numeric.
-
-    The places of the others are listed in `unfinished`, and counted.
-    """
+    page: HistoryPage,
+) -> None:
+    """Give each open node its test, if any is good enough, and each of its cases a branch."""
     compile_as_written()
-    n_unfinished = 0
-    for slot in range(len(search.open_nodes)):
-        node = level.nodes[search.open_nodes[slot]]
+    for slot in range(len(open_nodes)):
+        node, candidates = level.nodes[open_nodes[slot]], all_candidates[slot]
         if rule.gain_ratio:
-            average = _average_gain(search.candidates, slot, node["weight"], averaged)
-            column = _by_gain_ratio(
-                search.candidates, slot, average - AVERAGE_SLACK * node["weight"]
-            )
-            search.average_gain[slot] = average
+            node["average_gain"] = _average_gain(candidates, node["weight"], coded.averaged)
+            least = node["average_gain"] - AVERAGE_SLACK * node["weight"]
+            column = _by_gain_ratio(candidates, least, coded.tie_order)
         else:
-            column = _by_gain(search.candidates, slot, node["weight"], rule)
+            column = _by_gain(candidates, node, rule, coded.tie_order)
         node["column"] = column
         if column == LEAF:
             continue
-        if not is_numeric[column]:
-            unfinished[n_unfinished] = search.open_nodes[slot]
-            n_unfinished += 1
-            continue
-        segment = segment_at(sorted_columns, column, slot, as_int64(node["n_cases"]))
-        cut, common_row = search.candidates[column, slot], sorted_columns.common_row[column]
-        node["row_below"] = row_at(segment, level.case_row, common_row, cut["n_below"] - 1)
-        node["row_above"] = row_at(segment, level.case_row, common_row, as_int64(cut["n_below"]))
-        _apply_cut(segment, cut, node, rule.multiway, branches)
-    return n_unfinished
-
-
-@kernel
-def apply_categories(
-    sorted_columns: SortedColumns,
-    level: TreeLevel,
-    rule: GrowthRule,
-    places: Ints,
-    table: ContingencyTable,
-    totals: ClassTotals,
-    branches: Ints,
-    listed: Array,
-) -> int:
-    """Complete the nodes at these places, list their categories, and count those."""
-    compile_as_written()
-    n_listed = 0
-    for own_place in places:
-        node = level.nodes[own_place]
-        column, slot = as_int64(node["column"]), as_int64(node["slot"])
-        _, _, count = split_categories(
-            sorted_columns, column, slot, level, node, rule, table, totals
-        )
-        entries = sorted_columns.entries[sorted_columns.bounds[column, slot] :]
-        for place in range(count):
-            if table.categories[place]["first_entry"] == COMMON:
-                _send_all(node, as_int64(table.categories[place]["branch"]), branches)
-        for place in range(count):
-            category, row = table.categories[place], sorted_columns.common_row[column]
-            branch, first = as_int64(category["branch"]), category["first_entry"]
-            node["n_branches"] = max(node["n_branches"], branch + 1)
-            if first != COMMON:
-                _send(entries[first : first + category["n_cases"]], branch, branches)
-                row = level.case_row[entries[first] & CASE]
-                if entries[first] >> 32 == BLANK_RANK:
-                    node["blank_branch"] = branch
-                    node["n_blended"] = category["n_cases"] if branch == BLEND else 0
-                    continue
-            item = listed[n_listed]
-            item["node"], item["row"], item["branch"] = own_place, row, branch
-            n_listed += 1
-    return n_listed
+        segment = segment_at(sorted_columns, slot, column, as_int64(node["n_cases"]))
+        if coded.is_numeric[column]:
+            n_below = as_int64(candidates[column]["n_below"])
+            below = _value_at(segment, n_below - 1, level, column, coded)
+            node["threshold"] = midpoint(below, _value_at(segment, n_below, level, column, coded))
+            _apply_cut(segment, candidates[column], node, rule.multiway, branches)
+        elif table is not None:
+            listed = page.listed[page.used[0]["listed"] :]
+            apply_categories(segment, level, node, rule, coded, table, scratch, branches, listed)
+            page.used[0]["listed"] += node["n_categories"]

@@ -2,17 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from tercet.arrays import Bools, Floats, Ints, Longs, flat_view, require, require_array
+from tercet.arrays import Array, Bools, Floats, Ints, Longs, flat_view, require, require_array
 from tercet.runtime.threads import run_blocks
 from tercet.tree import routing
 from tercet.tree.checks import all_within, checked_codes, checked_counts
+from tercet.tree.drafts import Fields, breadth_first
 from tercet.tree.routing import BLEND, LEAF, MOVING, SHORTCUTS, STEP, NodeVisits, Router
 
 BLOCK_ROWS = 4096  # a thread's task
@@ -89,6 +90,14 @@ class TreeStructure(ABC):
     def labels(self) -> Ints:
         """The place of each node's highest output."""
 
+    @abstractmethod
+    def losses(self, nodes: Ints, truths: Array) -> Array:
+        """The error or squared error of each of these nodes, unsmoothed, on one row each."""
+
+    @abstractmethod
+    def _node_fields(self, nodes: Ints) -> Fields:
+        """The subclass's own fields, for a tree of just these nodes."""
+
     @property
     def used_columns(self) -> Bools:
         return np.bincount(self.column + 1, minlength=len(self.n_categories) + 1)[1:] > 0
@@ -146,6 +155,24 @@ class TreeStructure(ABC):
     @property
     def depth(self) -> int:
         return int(self.depths[-1])
+
+    # Pruning.
+
+    def with_leaves(self, leaves: Bools) -> Self:
+        """The tree with the marked nodes as leaves."""
+        if not (leaves & (self.column != LEAF)).any():
+            return self
+        nodes, tests = self._cut_back(leaves)
+        return replace(self, **tests, **self._node_fields(nodes))
+
+    def kept_nodes(self, leaves: Bools) -> Ints:
+        """The nodes that `with_leaves` keeps, in their new order."""
+        return self._cut_back(leaves)[0]
+
+    def _cut_back(self, leaves: Bools) -> tuple[Ints, Fields]:
+        steps = self.router.steps.view(np.uint8).copy().view(STEP)  # records are slow to copy
+        steps["column"][leaves] = LEAF
+        return breadth_first(self.router._replace(steps=steps))
 
     # One value a node.
 

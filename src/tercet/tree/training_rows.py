@@ -1,11 +1,11 @@
-"""The rows that a tree learns from."""
+"""The rows that a tree learns from, or is pruned on."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tercet.arrays import Floats, Ints
+from tercet.arrays import Array, Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,14 @@ class TrainingRows:
     labels: Ints
     n_classes: int
     weights: Floats | None = None  # a row of weight 0 is as good as absent
+    amounts: Floats | None = None  # for a regression tree, whose rows are all of one class
+
+    @classmethod
+    def of_amounts(
+        cls, matrix: Floats, n_categories: Ints, amounts: Floats, weights: Floats | None = None
+    ) -> TrainingRows:
+        labels = np.zeros(len(amounts), np.int32)
+        return cls(matrix, n_categories, labels, 1, weights, np.array(amounts, np.float64))
 
     @cached_property
     def rows(self) -> Ints:
@@ -25,6 +33,16 @@ class TrainingRows:
     @cached_property
     def total_weight(self) -> float:
         return float(len(self.labels) if self.weights is None else self.weights.sum())
+
+    @property
+    def truths(self) -> Array:
+        """Each row's class or amount."""
+        return self.labels if self.amounts is None else self.amounts
+
+    def take(self, rows: Array | slice) -> TrainingRows:
+        weights, amounts = (None if a is None else a[rows] for a in (self.weights, self.amounts))
+        matrix, labels = self.matrix[rows], self.labels[rows]
+        return replace(self, matrix=matrix, labels=labels, weights=weights, amounts=amounts)
 
     def split(self, shuffled: Ints, fraction: float) -> tuple[TrainingRows, TrainingRows | None]:
         """The rest, and the first `fraction` of each class in `shuffled`, but never all of it."""
@@ -37,7 +55,4 @@ class TrainingRows:
         if not held.any():
             return self, None
         weights = np.ones(len(held)) if self.weights is None else self.weights
-        holdout = TrainingRows(
-            self.matrix[held], self.n_categories, self.labels[held], self.n_classes, weights[held]
-        )
-        return replace(self, weights=weights * ~held), holdout
+        return replace(self, weights=weights * ~held), self.take(held)

@@ -1,8 +1,8 @@
-"""Passing over hopeless cuts at a node with two classes.
+"""The sweep at a node with two classes, or with amounts (see `levels`).
 
 Such a node's cases are of the second class from some number `second` on, so an entry's class needs
-no look-up. Let `excess` be the left side's weight of that class beyond its due. Chi-square is then
-a multiple of `excess^2 / (left weight * right weight)`; it is proportional to the Gini gain and
+no look-up. Let `excess` be the near side's weight of that class beyond its due. Chi-square is then
+a multiple of `excess^2 / (near weight * far weight)`; it is proportional to the Gini gain and
 bounds the information gain, so a cut where it is below a *bar* need not be scored.
 """
 
@@ -12,72 +12,105 @@ import numpy as np
 
 from tercet.arrays import Floats, Longs
 from tercet.numerics.jit import inlined
-from tercet.tree.kernel_types import as_int64
-from tercet.tree.levels import weight_of
-from tercet.tree.search import ClassTotals
-from tercet.tree.sorted_columns import CASE
+from tercet.tree.criteria import GrowthRule, impurity, term
+from tercet.tree.entries import case_of, rank_of
+from tercet.tree.kernel_types import Record, as_int64
+from tercet.tree.levels import TreeLevel, weight_of
+from tercet.tree.sweeps import CutCases, Sweep, entry_at, offer_cut
 
 _BLOCK = 16  # entries whose cuts are ruled out together
 
 
 @inlined
-def _is_second(entry: int, second: int) -> int:
-    """1 or 0, by arithmetic: a comparison would become a branch that cannot be guessed."""
-    return (second - 1 - (entry & CASE)) >> 63 & 1
+def _second_part(entry: int, second: int, fractions: Floats | None) -> float:
+    """How much of a case is of the second class."""
+    if fractions is None:  # by arithmetic: a comparison would be a branch that cannot be guessed
+        return (second - 1 - case_of(entry)) >> 63 & 1
+    return float(fractions[case_of(entry)])
 
 
 @inlined
-def weigh(entries: Longs, count: int, case_weight: Floats, second: int) -> tuple[float, float]:
-    """The weight of the first `count` entries, and of those among them of the second class."""
-    if len(case_weight) == 0:
+def weigh(
+    entries: Longs, start: int, count: int, level: TreeLevel, second: int
+) -> tuple[float, float]:
+    """The weight of `count` entries from `start` on, and the part that is of the second class."""
+    if len(level.case_weight) == 0:
         n_second = 0
         for place in range(count):
-            n_second += _is_second(entries[place], second)
+            entry = entries[np.uint64(start + place)]
+            n_second += _second_part(entry, second, level.case_fraction)  # type: ignore[assignment]
         return np.float64(count), np.float64(n_second)
     both = part = 0.0
     for place in range(count):
-        both += case_weight[entries[place] & CASE]
-        part += case_weight[entries[place] & CASE] * _is_second(entries[place], second)
+        entry = entries[np.uint64(start + place)]
+        both += level.case_weight[case_of(entry)]
+        part += level.case_weight[case_of(entry)] * _second_part(entry, second, level.case_fraction)
     return both, part
 
 
 @inlined
-def skip_cuts(
-    entries: Longs,
-    place: int,
-    case_weight: Floats,
+def _weigh_next(
+    sweep: Sweep, n_moved: int, count: int, level: TreeLevel, second: int
+) -> tuple[float, float]:
+    start = n_moved if sweep.step == 1 else len(sweep.entries) - n_moved - count
+    return weigh(sweep.entries, start, count, level, second)
+
+
+@inlined
+def _gain(
+    near: float, near_second: float, excess: float, cases: CutCases, rule: GrowthRule
+) -> float:
+    far, far_second = cases.weight - near, cases.class_weights[1] - near_second
+    if not rule.entropy:  # rounding can swamp a side that weighs next to nothing
+        return 2 * excess / near * excess * (cases.weight / far) if far > 0 else 0.0
+    near_terms = term(rule, near - near_second) + term(rule, near_second)
+    far_terms = term(rule, far - far_second) + term(rule, far_second)
+    return cases.impurity - impurity(rule, near, near_terms) - impurity(rule, far, far_terms)
+
+
+@inlined
+def sweep_two_classes(
+    sweep: Sweep,
+    cases: CutCases,
+    blank: Floats,
+    level: TreeLevel,
     second: int,
-    totals: ClassTotals,
-    gain: float,
-    entropy: bool,
-) -> int:
-    """Move entries to the left up to the next cut that could reach `gain`; return its place."""
-    total = totals.total[0] + totals.total[1]
-    share = totals.total[1] / total
-    bar = max(gain, 0.0) / total * (math.log(2) * share * (1 - share) if entropy else 0.5)
-    left, left_second = totals.left[0] + totals.left[1], totals.left[1]
-    next_block = place
-    while True:
-        if place == next_block and place + _BLOCK < len(entries):
+    rule: GrowthRule,
+    useful: float,
+    best: Record,
+) -> float:
+    """Offer each cut that gains at least `useful`, and return what is useful after them."""
+    total, share = cases.weight, cases.class_weights[1] / cases.weight
+    bar_per_gain = (math.log(2) * share * (1 - share) if rule.entropy else 0.5) / total
+    bar = max(useful, 0.0) * bar_per_gain
+    near, near_second = (blank[0] + blank[1], blank[1]) if sweep.n_blanks_near else (0.0, 0.0)
+    n_moved, last_rank = as_int64(0), rank_of(entry_at(sweep, len(sweep.entries) - 1))
+    while n_moved < sweep.n_moves:
+        rank, n_left = rank_of(entry_at(sweep, n_moved)), sweep.n_moves - n_moved
+        if rank == last_rank:  # no cut lies before the last entry
+            both, part = _weigh_next(sweep, n_moved, n_left - 1, level, second)
+            n_moved, near, near_second = sweep.n_moves - 1, near + both, near_second + part
+        elif n_left > _BLOCK:
             # The excess is greatest if all of the block's entries of one class come first.
-            block, next_block = entries[np.uint32(place) :], place + _BLOCK
-            both, part = weigh(block, as_int64(_BLOCK), case_weight, second)
-            excess = left_second - share * left
+            both, part = _weigh_next(sweep, n_moved, as_int64(_BLOCK), level, second)
+            excess = near_second - share * near
             most = max(excess + (1 - share) * part, share * (both - part) - excess)
-            least = min(left * (total - left), (left + both) * (total - left - both))
-            if most * most < bar * least or block[0] >> 32 == block[_BLOCK] >> 32:
-                place, left, left_second = next_block, left + both, left_second + part
+            least = min(near * (total - near), (near + both) * (total - near - both))
+            if most * most < bar * least or rank == rank_of(entry_at(sweep, n_moved + _BLOCK)):
+                n_moved, near, near_second = n_moved + _BLOCK, near + both, near_second + part
                 continue
-        entry = entries[np.uint32(place)]
-        weight = weight_of(case_weight, entry & CASE)
-        left += weight
-        left_second += weight * _is_second(entry, second)
-        place += 1
-        if place == len(entries):
-            break
-        excess = left_second - share * left
-        passes = excess * excess >= bar * left * (total - left)
-        if passes and entries[np.uint32(place)] >> 32 != entry >> 32:
-            break
-    totals.left[0], totals.left[1] = left - left_second, left_second
-    return place
+        stop = min(n_moved + _BLOCK, sweep.n_moves)
+        while n_moved < stop:
+            entry = entry_at(sweep, n_moved)
+            weight = weight_of(level.case_weight, case_of(entry))
+            near += weight
+            near_second += weight * _second_part(entry, second, level.case_fraction)
+            n_moved += 1
+            excess = near_second - share * near
+            if (excess * excess >= bar * near * (total - near) or bar == 0) and (
+                n_moved == len(sweep.entries) or rank_of(entry_at(sweep, n_moved)) != rank_of(entry)
+            ):
+                gain = _gain(near, near_second, excess, cases, rule)
+                useful = max(useful, offer_cut(sweep, n_moved, near, gain, cases, rule, best))
+                bar = max(useful, 0.0) * bar_per_gain
+    return useful

@@ -12,7 +12,8 @@ from tercet.explain.text import tree_text
 from tercet.explain.wording import amount
 from tercet.model import Model
 from tercet.trainers.trees import TreeTrainer
-from tercet.tree.trace import Candidate, NodeStep, PruningStep, Trace
+from tercet.tree.candidates import Candidate
+from tercet.tree.trace import NodeStep, PruningStep, Trace
 
 SMALL_TABLE = 1_000  # rows; a larger table's nodes each take pages
 NODES_OF_SMALL_TABLE, NODES_OF_LARGE_TABLE = 40, 7

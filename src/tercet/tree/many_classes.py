@@ -1,0 +1,95 @@
+"""The sweep at a node with more than two classes.
+
+It keeps the sums of the classes' terms (see `criteria.impurity`) on both sides of the cut. A value
+with few entries updates them entry by entry. A value with many is moved whole, and the sums are
+taken afresh: its entries come class by class, so noting the weight *reached* at each class's last
+entry gives every class's weight, with no branch to guess.
+"""
+
+import numpy as np
+
+from tercet.numerics.hints import compile_as_written
+from tercet.numerics.jit import inlined
+from tercet.tree.criteria import GrowthRule, impurity, term
+from tercet.tree.entries import case_of, rank_of
+from tercet.tree.kernel_types import Record, as_int64
+from tercet.tree.levels import TreeLevel, weight_of
+from tercet.tree.search import SearchScratch
+from tercet.tree.sweeps import CutCases, Sweep, entry_at, offer_cut
+
+
+@inlined
+def _note_reached(sweep: Sweep, n_moved: int, level: TreeLevel, scratch: SearchScratch) -> int:
+    """Pass over the entries of the next value. Returns how many have then been moved."""
+    rank, weight = rank_of(entry_at(sweep, n_moved)), 0.0
+    while n_moved < len(sweep.entries) and rank_of(entry_at(sweep, n_moved)) == rank:
+        case = case_of(entry_at(sweep, n_moved))
+        weight += weight_of(level.case_weight, case)
+        scratch.reached[np.uint32(level.case_group[case])] = weight
+        n_moved += 1
+    return n_moved
+
+
+@inlined
+def _move_reached(
+    step: int, cases: CutCases, rule: GrowthRule, scratch: SearchScratch
+) -> tuple[float, float, float]:
+    """Returns the weight moved, and the sums of the terms on the near and the far side."""
+    compile_as_written()
+    n_classes, moved, near_terms, far_terms = len(cases.class_weights), 0.0, 0.0, 0.0
+    first = 0 if step == 1 else n_classes - 1
+    for place in range(n_classes):
+        label = np.uint32(first + step * place)
+        reached, scratch.reached[label] = max(scratch.reached[label], moved), 0.0
+        scratch.near[label] = near = scratch.near[label] + (reached - moved)
+        near_terms += term(rule, near)
+        far_terms += term(rule, cases.class_weights[label] - near)
+        moved = reached
+    return moved, near_terms, far_terms
+
+
+@inlined
+def sweep_many_classes(
+    sweep: Sweep,
+    cases: CutCases,
+    level: TreeLevel,
+    rule: GrowthRule,
+    scratch: SearchScratch,
+    useful: float,
+    best: Record,
+) -> float:
+    """Offer each cut that gains at least `useful`, and return what is useful after them."""
+    n_classes, n_entries = len(cases.class_weights), len(sweep.entries)
+    near_weight, near_terms, far_terms = 0.0, 0.0, cases.terms
+    for label in range(n_classes):
+        scratch.near[label] = 0.0
+    if sweep.n_blanks_near:
+        for label in range(n_classes):
+            near_weight += scratch.blank[label]
+            scratch.reached[label] = near_weight
+        _, near_terms, far_terms = _move_reached(as_int64(1), cases, rule, scratch)
+
+    n_moved, many = as_int64(0), n_classes // 2 + 2
+    while n_moved < sweep.n_moves:
+        entry = entry_at(sweep, n_moved)
+        if n_moved + many < n_entries and rank_of(entry_at(sweep, n_moved + many)) == rank_of(
+            entry
+        ):
+            n_moved = _note_reached(sweep, n_moved, level, scratch)
+            moved, near_terms, far_terms = _move_reached(sweep.step, cases, rule, scratch)
+            near_weight += moved
+        else:
+            moved = weight_of(level.case_weight, case_of(entry))
+            group = np.uint32(level.case_group[case_of(entry)])
+            near, far = scratch.near[group], cases.class_weights[group] - scratch.near[group]
+            near_terms += term(rule, near + moved) - term(rule, near)
+            far_terms += term(rule, far - moved) - term(rule, far)
+            scratch.near[group], near_weight = near + moved, near_weight + moved
+            n_moved += 1
+        gain = cases.impurity - impurity(rule, near_weight, near_terms)
+        gain -= impurity(rule, cases.weight - near_weight, far_terms)
+        if gain >= useful and (
+            n_moved == n_entries or rank_of(entry_at(sweep, n_moved)) != rank_of(entry)
+        ):
+            useful = max(useful, offer_cut(sweep, n_moved, near_weight, gain, cases, rule, best))
+    return useful

@@ -1,0 +1,73 @@
+"""What the sweeps over a numeric column share.
+
+A sweep starts at one end of a node's sorted entries and moves them, a value at a time, from the
+*far* side of the cut to the *near* side. It ends at the column's commonest value, which has no
+entries, so a column takes one sweep from the top and perhaps one from the bottom.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tercet.arrays import Floats, Longs
+from tercet.numerics.jit import inlined
+from tercet.tree.criteria import GrowthRule
+from tercet.tree.kernel_types import Record
+
+
+class CutCases(NamedTuple):
+    """What a cut divides: all of a node's cases in CART, and otherwise those with a value."""
+
+    class_weights: Floats
+    n_cases: int
+    weight: float
+    terms: float  # see `criteria.impurity`
+    impurity: float
+    min_weight: float  # of a side
+    tolerance: float
+
+
+class Sweep(NamedTuple):
+    entries: Longs
+    step: int  # 1 from the bottom, -1 from the top
+    n_moves: int  # the last entry stays if no cases lie beyond it
+    n_below: int  # cases with a value below the cut, at the start
+    n_blanks_near: int  # cases on the near side, at the start
+    blanks_left: bool
+    tried: Floats  # see `SplitSearch`
+
+
+@inlined
+def entry_at(sweep: Sweep, n_moved: int) -> int:
+    """The next entry to move."""
+    first = 0 if sweep.step == 1 else len(sweep.entries) - 1
+    return int(sweep.entries[np.uint32(first + sweep.step * n_moved)])
+
+
+@inlined
+def offer_cut(
+    sweep: Sweep,
+    n_moved: int,
+    near_weight: float,
+    gain: float,
+    cases: CutCases,
+    rule: GrowthRule,
+    best: Record,
+) -> float:
+    """Keep the cut if it is allowed and the best so far; of equals, the lowest.
+
+    Returns the least gain that is still worth offering.
+    """
+    n_near, far_weight = sweep.n_blanks_near + n_moved, cases.weight - near_weight
+    n_below, lead = sweep.n_below + sweep.step * n_moved, gain - best["gain"]
+    if (
+        n_moved <= sweep.n_moves
+        and min(n_near, cases.n_cases - n_near) >= rule.min_branch_rows
+        and min(near_weight, far_weight) >= cases.min_weight
+    ):
+        if lead > cases.tolerance or (lead >= -cases.tolerance and n_below < best["n_below"]):
+            best["gain"], best["n_below"], best["blanks_left"] = gain, n_below, sweep.blanks_left
+            best["left_weight"] = near_weight if sweep.step == 1 else far_weight
+        if rule.exhaustive:
+            sweep.tried[n_below - 1] = gain
+    return -np.inf if rule.exhaustive else float(best["gain"] - cases.tolerance)
