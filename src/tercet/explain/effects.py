@@ -18,6 +18,7 @@ MOST_VALUES, MOST_CATEGORIES = 12, 20  # that are each listed
 FEWEST_ROWS, MOST_ROWS = 50, 1_000  # that the answer is averaged over
 FLAT = 0.05  # a move of less than this, in standard deviations of the answers, is none
 WOBBLE = 0.3  # a move against the trend counts once it is this share of the whole move
+CLEAR_TREND = 0.8  # a line that wobbles still rises or falls if it has this correlation
 RARE = 0.01  # a sentence names no value with a smaller share of the rows than this
 
 type Direction = Literal["rises", "falls", "peaks", "dips", "varies", "flat"]
@@ -175,6 +176,9 @@ def _direction(
         return "falls", first, last
     peaks = line.max() - max(line[0], line[-1]) >= wobble
     dips = min(line[0], line[-1]) - line.min() >= wobble
-    if peaks == dips:
-        return "varies", top, bottom
-    return ("peaks", top, bottom) if peaks else ("dips", bottom, top)
+    if peaks != dips:
+        return ("peaks", top, bottom) if peaks else ("dips", bottom, top)
+    trend = np.corrcoef(ordered, line)[0, 1]
+    if abs(trend) > CLEAR_TREND:
+        return "rises" if trend > 0 else "falls", first, last
+    return "varies", top, bottom

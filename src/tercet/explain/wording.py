@@ -98,7 +98,7 @@ class Wording:
     def subject(self, output: int) -> str:
         """`the probability of yes`, `the predicted price`."""
         if self.labels:
-            return self.say("subject.class", label=quoted(self.labels[output]))
+            return self.say("subject.class", label=self.labels[output])
         return self.say("subject.amount", target=self.target)
 
     def decision(self) -> str:

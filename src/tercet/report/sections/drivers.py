@@ -6,6 +6,7 @@ import numpy as np
 
 from tercet.arrays import Floats
 from tercet.explain import Effect, column_effects
+from tercet.explain.wording import decimals_for, figure
 from tercet.features import Surprises, encode
 from tercet.report.importance import clearly_important
 from tercet.report.plots import round_ticks
@@ -29,9 +30,10 @@ def importances(subject: Subject, say: Words) -> Section | None:
             "importances", [say("importances.none", learner=learner)], say.html("bars", bars=[])
         )
     in_points = metric.style.endswith("%")
-    written = "{:.1f}".format if in_points else metric.written
+    times = 100 if in_points else 1
+    decimals = 1 if in_points else decimals_for(shown[0].mean)
     bars = [
-        (clipped(column), mean / shown[0].mean, None, written(mean * (100 if in_points else 1)))
+        (clipped(column), mean / shown[0].mean, None, figure(mean * times, decimals))
         for column, mean, _ in shown
     ]
     leading = [say.quoted(column) for column in subject.leading_columns[:3]]

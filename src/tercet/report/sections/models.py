@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 PAGE_WIDTH, PHONE_WIDTH = 940, 400  # pixels; a little over the room, since a drawing can shrink
 LEAVES_TO_TRY = (16, 12, 9, 6, 4, 3)
+MOST_CARD_ENTRIES = 2_000  # points and categories
 MOST_RULES, MOST_RULES_OPEN, MOST_CHARACTERS_OPEN = 50, 10, 1000
 
 
@@ -65,6 +66,9 @@ def scorecard(subject: Subject, say: Words) -> Section | None:
     model, source = _best_of_kind(Scorecard, subject, say)
     if model is None or not model.fitted.tables:
         return None
+    tables = model.fitted.tables
+    if sum(table.points.size + len(table.category_lines) for table in tables) > MOST_CARD_ENTRIES:
+        return Section("scorecard", [*source, say("source.too_long")], Markup())
     body = say.html("sections/view", view=Markup(explain.to_html(model, say.lang)))
     return Section("scorecard", source, body)
 
@@ -89,10 +93,9 @@ def _best_of_kind(kind: type, subject: Subject, say: Words) -> tuple[Model | Non
 
 def kept_model(subject: Subject, say: Words) -> Section:
     model = subject.model
-    if isinstance(model.fitted, TreeStructure | Scorecard):  # these are shown in full above
-        body = say.html("sections/facts", facts=worded_facts(model, say.lang))
-    else:
-        body = say.html("sections/view", view=Markup(explain.to_html(model, say.lang)))
+    body = say.html("sections/facts", facts=worded_facts(model, say.lang))
+    if not isinstance(model.fitted, TreeStructure | Scorecard):  # these are shown in full above
+        body += say.html("sections/view", view=Markup(explain.to_html(model, say.lang)))
     return Section("model", [], body)
 
 

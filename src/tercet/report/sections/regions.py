@@ -93,7 +93,7 @@ def regions(subject: Subject, say: Words) -> Section | None:
     held = _held_values(subject.model, plane, subject.ranked_columns, say)
     caption = [say("regions.slice", held=held) if held else ""]
     caption.append(say("regions.dots", count=len(plane.dots)))
-    panels, size = [], (280, 260) if len(shown) > 2 else (380, 280)
+    panels, size = [], (280, 260) if len(shown) == 3 else (380, 280)
     for model, grid in shown:
         vectors = support_vectors(model, plane.columns)
         rings = vectors[sample(len(vectors), MOST_RINGS)]
@@ -112,15 +112,15 @@ def regions(subject: Subject, say: Words) -> Section | None:
 
 
 def _one_of_each_kind(subject: Subject) -> list[Model]:
-    """A comparison lends the best tree, network and SVM of its first split: refitting is slow."""
+    """The leader, and the best of other kinds, from the first split: refitting is slow."""
     if subject.comparison is None:
         return [subject.model]
     firsts = [evaluation.parts[0][0] for evaluation in subject.evaluations if evaluation.parts]
     by_kind: dict[type, Model] = {}
     for model in firsts:
-        if isinstance(model.fitted, Tree | Network | KernelMachine):
+        if not by_kind or isinstance(model.fitted, Tree | Network | KernelMachine):
             by_kind.setdefault(type(model.fitted), model)
-    return list(by_kind.values()) or firsts[:1]
+    return list(by_kind.values())
 
 
 def _has_regions(grid: Ints) -> bool:
