@@ -62,7 +62,7 @@ class Model:
     ) -> Self:
         """The same model, with another rule for choosing a class from its probabilities."""
         model = replace(self, target_type=self.target_type.deciding(positive, cost, threshold))
-        if not (self.has_probabilities or model.target_type.picks_likeliest):
+        if not (self.predictor.has_probabilities or model.target_type.picks_likeliest):
             raise ParameterError(message("model.no_probabilities"))
         return model
 

@@ -62,9 +62,7 @@ class Drift:
             return say("too_few", count=self.rows, least=FEWEST_ROWS)
         heading = say("some" if shifted else "none", rows=self.rows, count=len(shifted))
         lines = [
-            (c.name, "", worded(c.change, lang))
-            if c.psi is None
-            else (c.name, f"{c.psi:.2f}", worded(c.change, lang) if c.shifted else "")
+            (c.name, "" if c.psi is None else f"{c.psi:.2f}", worded(c.change or "", lang))
             for c in sorted(self.columns, key=ColumnShift.rank)
         ]
         table = text_table([say("header.column"), "PSI", say("header.shift")], lines, "<><")

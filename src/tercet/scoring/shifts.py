@@ -23,7 +23,7 @@ class ColumnShift:
     # The population stability index: 0 for the same spread. None for the categories of a column
     # that the model does not use, since it has not kept them.
     psi: float | None
-    change: Message  # the largest difference, in words
+    change: Message | None  # the largest difference in words, if it has shifted
 
     def rank(self) -> tuple[bool, float]:
         """Sorts the largest shifts first."""
@@ -48,7 +48,7 @@ def column_shifts(profile: Profile, schema: Schema, counts: Longs) -> list[Colum
             column.name,
             bool(shifted[n]),
             float(psi[n]),
-            _change(column, profile.marks[n], before[n], after[n]),
+            _change(column, profile.marks[n], before[n], after[n]) if shifted[n] else None,
         )
         if column.kind != "categorical" or column.categories
         else ColumnShift(column.name, False, None, message("drift.unused"))
