@@ -21,7 +21,6 @@ from tercet.runtime.threads import run_blocks
 
 SAMPLE_ROWS = 100_000  # that the quantiles are taken from
 SORTED_CELLS = 2**17  # at a time
-ROW_BYTES = 4  # a row's bins are padded to a multiple of this
 
 MOST_OWN_BINS = NARROW_BINS - 1  # a column with more categories gives them only to its commonest
 OWN_BIN_ROWS = 100  # and only to those with so many rows
@@ -50,9 +49,10 @@ class BinnedRows:
 
     @cached_property
     def by_row(self) -> Array:
-        """The same bins, with each row's side by side."""
+        """The same bins, with each row's side by side. They may be read up to seven past the end."""
         n_features, n_rows = self.by_feature.shape
-        bins = aligned_zeros(n_rows, n_features + -n_features % ROW_BYTES, dtype=np.uint8)
+        width = n_features + -n_features % 4
+        bins = aligned_zeros(n_rows + 2, width, dtype=np.uint8)[:n_rows]
         for start in range(0, n_rows, 2048):  # a tile stays in the cache
             bins[start : start + 2048, :n_features] = self.by_feature[:, start : start + 2048].T
         return bins

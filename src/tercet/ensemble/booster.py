@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tercet.arrays import Array
+from tercet.arrays import Array, Longs
 from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.drafts import Draft, new_notebook, tear_out
 from tercet.ensemble.gradients import BLOCK_ROWS, LINKS, Residuals
 from tercet.ensemble.grower import BRANCH, GRADIENTS, GROWTH, Features, Sapling, Sorting
-from tercet.ensemble.histogram import TALLY_PITCH, cell_starts
+from tercet.ensemble.histogram import CHUNK_SHAPE, FEATURE_GROUP, TALLY_PITCH, cell_starts
 from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.nodes import SET_BYTES
 from tercet.ensemble.rounds import COUNTER_GAP, Shards, grow_trees
@@ -22,7 +22,8 @@ from tercet.runtime.threads import run_all
 
 UNLIMITED = 2**31
 HISTOGRAM_BYTES = 2**24  # kept for later subtraction, unless the table is far larger
-SEAT_CELLS = 40_000  # of the table, to repay a further thread
+SEAT_CELLS = 15_000  # of the table, to repay a further thread
+FEATURE_CELLS = 150  # what the rest of the work on a feature comes to, in bins
 SHARD_ROWS = 1024
 MOST_SEATS = 8
 # The seconds that a helper rests when it finds no work. On a busy machine it soon gives up.
@@ -56,13 +57,16 @@ class Booster:
         self.rows, self.growth = rows, _growth(lesson, rules, rows, seed)
         starts = cell_starts(table.n_bins)
         directions = lesson.directions[table.binning.columns]
-        self.features = Features(table.n_bins, table.is_unordered, directions, starts)
         self.n_seats = max(1, min(n_threads, MOST_SEATS, n_rows * (n_features + 8) // SEAT_CELLS))
         n_shards = max(1, min(self.n_seats, n_rows // SHARD_ROWS))
-        self.shards = _shards(lesson, n_shards)
+        shares = _shares(table, self.n_seats)
+        self.features = Features(table.n_bins, table.is_unordered, directions, starts, shares)
+        self.shards = _shards(lesson, n_shards, self.n_seats)
+        # Shards balance better than features do, but their tallies have to be added up.
+        self.growth["sharded_rows"] = (12 * starts[-1] + 10_000) // (n_features + 8)
         most_leaves = min(rules.max_leaf_nodes or n_rows, n_rows // rules.min_samples_leaf)
         self.most_leaves = max(1, min(most_leaves, 2 ** min(rules.max_depth or 31, 31)))
-        self.tree = _sapling(self.most_leaves, n_shards, table, starts[-1])
+        self.tree = _sapling(self.most_leaves, n_shards, self.n_seats, table, starts[-1])
         sorting = (np.empty((self.n_seats, 258 + OVERREAD), kind) for kind in "dqq")
         self.sorting = Sorting(*sorting)
         self.book = new_notebook(0, 0)
@@ -97,10 +101,10 @@ def _growth(lesson: Lesson, rules: TreeRules, rows: Residuals, seed: int) -> Arr
         "least_rows": min(rules.min_samples_leaf, UNLIMITED),
         "link": LINKS.index(lesson.loss.link),
         "seed": seed,
-        "row_chances": rules.subsample * CHANCES,
-        "feature_chances": rules.max_features * CHANCES,
+        "row_chances": max(1, rules.subsample * CHANCES),
+        "feature_chances": max(1, rules.max_features * CHANCES),
         "random_cuts": rules.splitter == "random",
-        "rate": rules.learning_rate,
+        "rate": rules.learning_rate * lesson.loss.step_share,
         "largest_step": lesson.loss.largest_step,
         "l2": rules.l2_regularization / lesson.unit_weight,
         "category_l2": rules.category_l2,
@@ -113,7 +117,14 @@ def _growth(lesson: Lesson, rules: TreeRules, rows: Residuals, seed: int) -> Arr
     return growth
 
 
-def _shards(lesson: Lesson, n_shards: int) -> Shards:
+def _shares(table: BinnedRows, n_seats: int) -> Longs:
+    """Runs of features that take about equally long to search."""
+    work = np.cumsum(FEATURE_CELLS + table.n_bins * np.where(table.is_unordered, 8, 1))
+    middles = work - np.diff(work, prepend=0) / 2
+    return middles.searchsorted(np.linspace(0, work[-1], n_seats + 1))
+
+
+def _shards(lesson: Lesson, n_shards: int, n_seats: int) -> Shards:
     table = lesson.table
     n_rows, width = table.by_row.shape
     bounds = np.arange(n_shards + 1) * n_rows // n_shards // BLOCK_ROWS * BLOCK_ROWS
@@ -122,14 +133,19 @@ def _shards(lesson: Lesson, n_shards: int) -> Shards:
         bounds=bounds,
         by_feature=table.by_feature,
         by_row=table.by_row,
+        lots=lesson.lots,
         packed=np.empty(n_rows, np.int64),
-        order=np.empty((2, n_rows), np.uint32),
+        order=np.empty(2 * n_rows, np.uint32),
         tallies=aligned_zeros(2, n_shards, width * TALLY_PITCH, dtype=np.int64),
+        own_tallies=aligned_zeros(n_seats, FEATURE_GROUP * TALLY_PITCH, dtype=np.int64),
+        chunks=aligned_zeros(n_seats, *CHUNK_SHAPE, dtype=np.int64),
         node_weights=lesson.node_weights,
     )
 
 
-def _sapling(most_leaves: int, n_shards: int, table: BinnedRows, n_cells: int) -> Sapling:
+def _sapling(
+    most_leaves: int, n_shards: int, n_seats: int, table: BinnedRows, n_cells: int
+) -> Sapling:
     n_nodes, room = 2 * most_leaves - 1, max(HISTOGRAM_BYTES, 2 * table.by_feature.size)
     n_slots = max(2, min(most_leaves + 1, room // (8 * n_cells)))
     return Sapling(
@@ -138,6 +154,7 @@ def _sapling(most_leaves: int, n_shards: int, table: BinnedRows, n_cells: int) -
         leaf_weights=np.zeros((n_shards, n_nodes)),
         histograms=aligned_zeros(n_slots, n_cells + OVERREAD, dtype=np.int64),
         free_slots=np.zeros(n_slots, np.int64),
-        found=np.zeros(2 * len(table.n_bins), SPLIT),
+        found=aligned_zeros(n_seats, 2, dtype=SPLIT),
+        root_sums=np.zeros(n_shards, np.int64),
         members=np.zeros((n_nodes, SET_BYTES), np.uint8),
     )

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats32, Longs
-from tercet.ensemble.chance import chance
 from tercet.ensemble.sums import Packing, packed_row
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import subroutine
@@ -74,23 +73,27 @@ def draw_rows(
     seed: int,
     drawn_chances: int,
     first_row: int,
+    lots: Array,
     packed: Longs,
     order: Array,
-) -> int:
-    """Pack a shard's rows, list the drawn ones first in `order`, and return their number.
+) -> tuple[int, int]:
+    """Pack a shard's rows and list the drawn ones first in `order`. Give their number and sums.
 
     Rounding to whole units is random, so that many small values do not all round down to 0.
     """
     per_gradient, per_hessian = np.float32(units[0]), np.float32(units[1])
+    last_chance, n_drawn, sums = np.uint32(drawn_chances - 1), 0, 0
     for place in range(len(packed)):
-        luck = chance(seed, first_row + place)
+        luck = np.uint32(lots[place] * np.uint32(seed | 1))
         dither = np.float32(np.int32(luck & (DITHER_STEPS - 1))) / np.float32(DITHER_STEPS)
         gradient = np.int32(np.floor(gradients[place] * per_gradient + dither))
         hessian = np.int32(hessians[place] * per_hessian + dither)
-        is_drawn = (luck < drawn_chances) & (hessians[place] > 0)
+        is_drawn = (luck <= last_chance) & (hessians[place] > 0)
         packed[place] = packed_row(np.int64(gradient), np.int64(hessian), packing) * is_drawn
-    n_drawn, last = 0, len(packed) - 1
-    for place in range(len(packed)):
-        order[np.uint64(n_drawn)] = order[np.uint64(last - place + n_drawn)] = first_row + place
-        n_drawn += packed[place] != 0
-    return n_drawn
+        n_drawn, sums, order[place] = n_drawn + is_drawn, sums + packed[place], first_row + place
+    if n_drawn < len(packed):
+        left, last = 0, len(packed) - 1
+        for place in range(len(packed)):
+            order[np.uint64(left)] = order[np.uint64(last - place + left)] = first_row + place
+            left += packed[place] != 0
+    return n_drawn, sums

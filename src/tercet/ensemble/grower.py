@@ -4,8 +4,10 @@ The work on a tree is a sequence of steps, each of which threads can share:
 
     GRADIENTS, DRAW, then (TALLY, SEARCH, PARTITION) for each split, then UPDATE
 
-SEARCH is shared out by features, and the others by shards of rows. Between two steps one thread
-decides what comes next, which is what this file does. `rounds` runs the steps.
+SEARCH is shared out by features, and the others by shards of rows. A small node has no TALLY:
+each thread tallies its own features as it searches, so that no sums pass between the cores.
+Between two steps one thread decides what comes next, which is what this file does. `rounds` runs
+the steps.
 """
 
 from typing import Any, NamedTuple
@@ -41,6 +43,7 @@ GROWTH = np.dtype(
     [
         *((name, np.int64) for name in ("max_leaves", "max_depth", "least_rows", "link", "seed")),
         *((name, np.int64) for name in ("row_chances", "feature_chances", "random_cuts")),
+        ("sharded_rows", np.int64),  # a node with more is tallied by shards
         *((name, np.int64) for name in Packing._fields),
         *((name, np.float64) for name in ("rate", "largest_step", "l2", "category_l2")),
         *((name, np.float64) for name in ("least_hessian", "largest_hessian")),
@@ -57,6 +60,7 @@ class Features(NamedTuple):
     is_unordered: Array
     directions: Ints  # 1 or -1 where the scores must rise or fall with the feature
     starts: Longs  # of each one's cells in a histogram
+    shares: Longs  # (seats + 1,): where each thread's features begin
 
 
 class Sapling(NamedTuple):
@@ -67,7 +71,8 @@ class Sapling(NamedTuple):
     leaf_weights: Floats  # (shards, nodes)
     histograms: Longs  # (slots, cells)
     free_slots: Longs
-    found: Array  # (2 * features,): the best split of each, for the smaller and the larger child
+    found: Array  # (seats, 2): each thread's best split of the smaller and the larger child
+    root_sums: Longs  # (shards,)
     members: Array  # (nodes, SET_BYTES): the left side of a node's best split, if that is a set
 
 
@@ -158,15 +163,14 @@ def prepare_search(growth: Array, branches: Array, spans: Longs, free_slots: Lon
 def choose_splits(growth: Array, features: Features, tree: Sapling, sorting: Sorting) -> None:
     """Keep each new node's best split. Its histogram is kept too, while there is room."""
     compile_as_written()
-    state, n_features = growth[0], len(features.n_bins)
+    state = growth[0]
     for side in range(min(2, state.n_nodes)):
         node = state.large if side else state.small
-        branch, found = tree.branches[node], tree.found[side * n_features :]
-        feature = 0
-        for other in range(1, n_features):
-            if found[other].worth > found[feature].worth:
-                feature = other
-        best, terms = found[feature], terms_of(growth, tree.branches, node)
+        branch, best = tree.branches[node], tree.found[0, side]
+        for seat in range(1, len(tree.found)):
+            if tree.found[seat, side].worth > best.worth:
+                best = tree.found[seat, side]
+        feature, terms = best.feature, terms_of(growth, tree.branches, node)
         own_worth = worth_of(branch.sums, step_of(branch.sums, terms), terms)
         if best.worth > own_worth + LEAST_GAIN * abs(own_worth):
             branch.gain, branch.feature, branch.left = best.worth - own_worth, feature, best.left

@@ -1,22 +1,25 @@
 """A node's packed gradients, summed by feature and bin.
 
-Each shard of rows fills a *tally* of its own. The tallies are then added up into a *histogram*,
-whose cells are cumulative: a cell holds all that goes left if the cut comes after its bin. Only
-the smaller of two siblings is tallied; the other is their parent's histogram less that one.
+Rows are added into a *tally*, which is then turned into a *histogram*, whose cells are cumulative:
+a cell holds all that goes left if the cut comes after its bin. Only the smaller of two siblings is
+tallied; the other is their parent's histogram less that one.
 """
 
 import numpy as np
 
 from tercet.arrays import Array, Ints, Longs
-from tercet.ensemble.binning import ROW_BYTES
-from tercet.ensemble.lanes import minus, plus, running_sums
+from tercet.ensemble.lanes import minus, plus, word_at
+from tercet.numerics.aligned import LINE_BYTES
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import lanes, load, splat, store
 
 CELL_GROUP = 8  # a feature's cells are padded to a multiple of this: whole vectors
 TALLY_PITCH = 256 + CELL_GROUP  # not a power of two, at which features would clash in the cache
-CHUNK_ROWS = 2048  # their bins stay in the cache while each group of features is tallied
+FEATURE_GROUP = 8  # tallied together: their cells fit the first-level cache
+CHUNK_ROWS = 1024
+SUMS = LINE_BYTES // FEATURE_GROUP  # a chunk has the bins of so many groups, and then the sums
+CHUNK_SHAPE = (SUMS + 1, CHUNK_ROWS + CELL_GROUP)
 
 
 def cell_starts(n_bins: Ints) -> Longs:
@@ -24,59 +27,76 @@ def cell_starts(n_bins: Ints) -> Longs:
     return np.cumulative_sum(n_bins + -n_bins % CELL_GROUP, dtype=np.int64, include_initial=True)
 
 
-@subroutine
-def tally_rows(by_row: Array, packed: Longs, rows: Array, starts: Longs, tally: Longs) -> None:
-    """`tally[feature * TALLY_PITCH + bin]` becomes the sum over those of `rows` in that bin."""
-    compile_as_written()
-    for feature in range(len(starts) - 1):
+@inlined
+def clear(tally: Longs, starts: Longs, first: int, stop: int) -> None:
+    for feature in range(first, stop):
         for cell in range(0, starts[feature + 1] - starts[feature], lanes(tally)):
-            store(tally, feature * TALLY_PITCH + cell, splat(tally, 0))
-    width = by_row.shape[1]
+            store(tally, (feature - first) * TALLY_PITCH + cell, splat(tally, 0))
+
+
+@subroutine
+def tally_rows(
+    by_row: Array, packed: Longs, rows: Array, first: int, stop: int, tally: Longs, chunk: Longs
+) -> None:
+    """Add each of `rows` to `tally[(feature - first) * TALLY_PITCH + bin]`.
+
+    The rows are first copied side by side, in a loop whose many fetches from memory can overlap.
+    Features are taken in fours, so up to three past `stop` are tallied too, to no purpose.
+    """
+    compile_as_written()
     for start in range(0, len(rows), CHUNK_ROWS):
-        chunk = rows[start : start + CHUNK_ROWS]
-        for first in range(0, width - ROW_BYTES, 2 * ROW_BYTES):
-            cells = tally[first * TALLY_PITCH :]
-            for row in chunk:
-                sums, bins = packed[row], by_row[row, first:]
-                _add_to_four(cells, bins, 0, sums)
-                _add_to_four(cells, bins, ROW_BYTES, sums)
-        if width % (2 * ROW_BYTES):
-            cells = tally[(width - ROW_BYTES) * TALLY_PITCH :]
-            for row in chunk:
-                _add_to_four(cells, by_row[row, width - ROW_BYTES :], 0, packed[row])
+        some = rows[start : start + CHUNK_ROWS]
+        for place in range(len(some)):
+            chunk[SUMS, place] = packed[some[place]]
+        for line in range(first, stop, LINE_BYTES):
+            n_groups = min(stop - line + FEATURE_GROUP - 1, LINE_BYTES) // FEATURE_GROUP
+            for place in range(len(some)):
+                for group in range(n_groups):
+                    feature = np.uint64(line + group * FEATURE_GROUP)
+                    chunk[group, place] = word_at(by_row, some[place], feature)
+            for group in range(n_groups):
+                feature = line + group * FEATURE_GROUP
+                cells = tally[(feature - first) * TALLY_PITCH :]
+                if stop - feature > 4:
+                    for place in range(len(some)):
+                        bins, sums = chunk[group, place], chunk[SUMS, place]
+                        _add_to_four(cells, bins, 0, sums)
+                        _add_to_four(cells, bins, 4, sums)
+                else:
+                    for place in range(len(some)):
+                        _add_to_four(cells, chunk[group, place], 0, chunk[SUMS, place])
 
 
 @inlined
-def _add_to_four(cells: Longs, bins: Array, first: int, sums: int) -> None:
-    cells[first * TALLY_PITCH + bins[first]] += sums
-    cells[(first + 1) * TALLY_PITCH + bins[first + 1]] += sums
-    cells[(first + 2) * TALLY_PITCH + bins[first + 2]] += sums
-    cells[(first + 3) * TALLY_PITCH + bins[first + 3]] += sums
+def _add_to_four(cells: Longs, bins: int, first: int, sums: int) -> None:
+    """`bins` has a byte for each feature of the group."""
+    cells[first * TALLY_PITCH + (bins >> 8 * first & 255)] += sums
+    cells[(first + 1) * TALLY_PITCH + (bins >> 8 * (first + 1) & 255)] += sums
+    cells[(first + 2) * TALLY_PITCH + (bins >> 8 * (first + 2) & 255)] += sums
+    cells[(first + 3) * TALLY_PITCH + (bins >> 8 * (first + 3) & 255)] += sums
 
 
 @inlined
-def accumulate(tallies: Longs, feature: int, cells: Longs) -> None:
-    """One feature's cumulative cells, from every shard's tally."""
-    running = splat(cells, 0)
+def gather(tallies: Longs, start: int, cells: Longs) -> None:
+    """One feature's sums over every shard's tally."""
     for cell in range(0, len(cells), lanes(cells)):
-        sums = load(tallies, (0, feature * TALLY_PITCH + cell))
+        sums = load(tallies, (0, start + cell))
         for shard in range(1, len(tallies)):
-            sums = plus(sums, load(tallies, (shard, feature * TALLY_PITCH + cell)))
-        running = running_sums(sums, running)
-        store(cells, cell, running)
+            sums = plus(sums, load(tallies, (shard, start + cell)))
+        store(cells, cell, sums)
+
+
+@inlined
+def accumulate(sums: Longs, cells: Longs) -> None:
+    running = 0
+    for group in range(len(cells) // CELL_GROUP):
+        for place in range(CELL_GROUP):
+            cell = np.uint64(group * CELL_GROUP + place)
+            running += sums[cell]
+            cells[cell] = running
 
 
 @inlined
 def subtract(cells: Longs, sibling: Longs) -> None:
     for cell in range(0, len(cells), lanes(cells)):
         store(cells, cell, minus(load(cells, cell), load(sibling, cell)))
-
-
-@inlined
-def total_of(tallies: Longs, n_bins: int) -> int:
-    """The sum over a node's rows, from the bins of the first feature."""
-    sums = 0
-    for shard in range(len(tallies)):
-        for bin in range(n_bins):
-            sums += tallies[shard, bin]
-    return sums

@@ -29,7 +29,14 @@ def nonzero_flags(counts: Array, start: int) -> Any:
 
 
 def bit_fields(words: Longs, start: int, shift: int, mask: int) -> Vector:
-    """`(word >> shift) & mask`, as float32, for the words from `start`. Each must fit 32 bits."""
+    """`(word >> shift) & mask` as int32, turned to float32, for the words from `start`.
+
+    The lanes are not in the words' order, but in the one that a single shuffle gives.
+    """
+
+
+def word_at(table: Array, row: int, start: int) -> Any:
+    """The eight bytes from `table[row, start]` onwards, as an int64 with the first one lowest."""
 
 
 def plus(a: Vector, b: Vector) -> Vector:
@@ -38,10 +45,6 @@ def plus(a: Vector, b: Vector) -> Vector:
 
 def minus(a: Vector, b: Vector) -> Vector:
     """The differences of whole numbers."""
-
-
-def running_sums(vector: Vector, before: Vector) -> Vector:
-    """The cumulative sums of whole numbers, going on from the last lane of `before`."""
 
 
 def largest(vector: Vector) -> Vector:
@@ -73,6 +76,7 @@ def _repeated(builder: Any, value: Any, n: int) -> Any:
 
 
 type_callable(count_below)(lambda _: lambda table, row, start, value: types.int64)
+type_callable(word_at)(lambda _: lambda table, row, start: types.int64)
 type_callable(nonzero_flags)(lambda _: lambda counts, start: types.int64)
 type_callable(bit_fields)(lambda _: lambda words, start, shift, mask: VectorType(types.float32))
 
@@ -82,6 +86,11 @@ def _count_below(context: Any, builder: Any, signature: Any, args: Sequence[Any]
     numbers = _load(context, builder, signature.args[:3], args[:3], FAN)
     below = builder.fcmp_ordered("<", numbers, _repeated(builder, args[3], FAN))
     return builder.ctpop(builder.zext(builder.bitcast(below, ir.IntType(FAN)), ir.IntType(64)))
+
+
+@lower_builtin(word_at, types.Array, types.Integer, types.Integer)
+def _word_at(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    return builder.bitcast(_load(context, builder, signature.args, args, 8), ir.IntType(64))
 
 
 @lower_builtin(nonzero_flags, types.Array, types.Integer)
@@ -96,20 +105,12 @@ def _nonzero_flags(context: Any, builder: Any, signature: Any, args: Sequence[An
 def _bit_fields(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     n = signature.return_type.lanes
     words = _load(context, builder, signature.args[:2], args[:2], n)
-    shifted = builder.ashr(words, _repeated(builder, args[2], n))
+    shifted = builder.lshr(words, _repeated(builder, args[2], n))
+    halves = builder.bitcast(shifted, ir.VectorType(ir.IntType(32), 2 * n))
+    lows = [2 * (lane // 4 * 2 + lane % 2 + lane // 2 % 2 * (n // 2)) for lane in range(n)]
     mask = _repeated(builder, builder.trunc(args[3], ir.IntType(32)), n)
-    fields = builder.and_(builder.trunc(shifted, mask.type), mask)
+    fields = builder.and_(_shuffled(builder, halves, halves, lows), mask)
     return builder.sitofp(fields, ir.VectorType(ir.FloatType(), n))
-
-
-def _emit_running_sums(builder: Any, sums: Any, before: Any) -> Any:
-    """Each round adds the sums so far to the lanes twice as far along as the round before."""
-    n, zeros = sums.type.count, sums.type(None)
-    for power in range(n.bit_length() - 1):
-        sums = builder.add(
-            sums, _shuffled(builder, zeros, sums, range(n - 2**power, 2 * n - 2**power))
-        )
-    return builder.add(sums, _shuffled(builder, before, before, [n - 1] * n))
 
 
 def _emit_largest(builder: Any, values: Any) -> Any:
@@ -122,5 +123,4 @@ def _emit_largest(builder: Any, values: Any) -> Any:
 
 lanewise(plus, ir.IRBuilder.add, 2)
 lanewise(minus, ir.IRBuilder.sub, 2)
-lanewise(running_sums, _emit_running_sums, 2)
 lanewise(largest, _emit_largest, 1)

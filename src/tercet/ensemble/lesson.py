@@ -43,6 +43,11 @@ class Lesson:
         return self.loss.targets(self.labels).astype(np.float32)
 
     @cached_property
+    def lots(self) -> Array:
+        """A random number for each row. Each tree scrambles them anew, by one multiplication."""
+        return np.random.default_rng(0).integers(2**32, size=len(self.labels), dtype=np.uint32)
+
+    @cached_property
     def unit_weight(self) -> float:
         """The kernels count in rows of the mean weight, so that float32 holds any weights."""
         return 1.0 if self.weights is None else float(self.weights[: self.n_training].mean())

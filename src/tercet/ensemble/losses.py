@@ -25,6 +25,7 @@ class SquaredError:
     n_scores: ClassVar[int] = 1
     largest_step: ClassVar[float] = np.inf
     largest_curvature: ClassVar[float] = 1.0
+    step_share: ClassVar[float] = 1.0
 
     def targets(self, labels: Array) -> Array:
         return np.asarray((labels - self.center) / self.spread)
@@ -52,6 +53,11 @@ class LogLoss:
     @property
     def n_scores(self) -> int:
         return score_count(self.n_classes)
+
+    @property
+    def step_share(self) -> float:
+        """Friedman's (K - 1) / K: the K scores move at once, so whole steps would overshoot."""
+        return 1.0 if self.n_classes == 2 else 1 - 1 / self.n_classes
 
     def targets(self, labels: Array) -> Array:
         return labels

@@ -26,7 +26,15 @@ from tercet.ensemble.grower import (
     Sapling,
     Sorting,
 )
-from tercet.ensemble.histogram import accumulate, subtract, tally_rows, total_of
+from tercet.ensemble.histogram import (
+    FEATURE_GROUP,
+    TALLY_PITCH,
+    accumulate,
+    clear,
+    gather,
+    subtract,
+    tally_rows,
+)
 from tercet.ensemble.nodes import LEAF, partition
 from tercet.ensemble.splitting import BEST_CUT, find_cut, sort_categories
 from tercet.numerics import atomics
@@ -36,6 +44,7 @@ from tercet.numerics.jit import kernel, subroutine
 # Counters are a cache line apart: the step that is posted, then what each seat's part has reached.
 COUNTER_GAP = 16
 POSTED, CLAIMED, DONE = 0, 0, 1
+SHARED_PARTITION_ROWS = 512  # fewer are parted sooner than a helper can be told
 OVER = 2**62  # posted once the trees are finished
 
 
@@ -45,9 +54,12 @@ class Shards(NamedTuple):
     bounds: Longs  # (shards + 1,), at whole blocks but for the last
     by_feature: Array
     by_row: Array
+    lots: Array  # a random uint32 for each row
     packed: Longs
-    order: Array  # (2, rows) of uint32: a node's rows are in the half that its depth picks
+    order: Array  # (2 * rows,) of uint32: a node's rows are in the half that its depth picks
     tallies: Longs  # (2, shards, cells)
+    own_tallies: Longs  # (seats, cells of a group of features)
+    chunks: Longs  # (seats, *CHUNK_SHAPE)
     node_weights: Floats  # what each row adds to its nodes' weights; empty if that is 1
 
 
@@ -69,26 +81,32 @@ def grow_trees(
     state, n_seats, n_shards = growth[0], len(sorting.keys), len(shards.bounds) - 1
     number = 0
     while True:
+        is_shared = True
         if seat == 0:
-            number += 1
-            atomics.raise_to(counters, POSTED, OVER if state.step == FINISHED else number)
+            if state.step == PARTITION:
+                is_shared = tree.branches[state.parent].n_rows >= SHARED_PARTITION_ROWS
+            is_shared &= n_seats > 1 and (n_shards > 1 or state.step == SEARCH)
+            if is_shared or state.step == FINISHED:
+                number = OVER if state.step == FINISHED else number + 1
+                atomics.raise_to(counters, POSTED, number)
         else:
             last, waited = number, 0
             while number == last:
                 number, waited = atomics.read(counters, POSTED), waited + 1
                 if waited > patience:
                     return False
-        if atomics.read(counters, POSTED) == OVER:
+        if number == OVER:
             return True
 
         for part in range(seat, seat + 1 if seat else n_seats):
             line = (part + 1) * COUNTER_GAP
-            if part == 0 or atomics.raise_to(counters, line + CLAIMED, number) < number:
+            is_offered = is_shared and part > 0
+            if not is_offered or atomics.raise_to(counters, line + CLAIMED, number) < number:
                 if state.step == SEARCH:
-                    _search(growth, features, tree, shards.tallies, sorting, part)
+                    _search(growth, shards, features, tree, sorting, part)
                 elif part < n_shards:
                     _work_on_shard(growth, rows, shards, features.starts, tree, book, part)
-                if part:
+                if is_offered:
                     atomics.raise_to(counters, line + DONE, number)
         if seat:
             continue
@@ -97,12 +115,14 @@ def grow_trees(
                 pass
 
         step = state.step
+        if step == DRAW:
+            tree.branches[0].sums = 0
+            for sums in tree.root_sums:
+                tree.branches[0].sums += sums
         if step == GRADIENTS:
             grower.start_tree(growth, rows.block_sums, len(tree.histograms), tree.free_slots)
             state.step = DRAW
         elif step == TALLY:
-            if state.n_nodes == 1:
-                tree.branches[0].sums = total_of(shards.tallies[0], features.n_bins[0])
             state.step = SEARCH
         elif step == UPDATE:
             grower.finish_tree(growth, tree.branches, tree.leaf_weights, book)
@@ -112,7 +132,8 @@ def grow_trees(
         elif step != SEARCH and grower.prepare_search(
             growth, tree.branches, tree.spans, tree.free_slots
         ):
-            state.step = TALLY
+            is_large = tree.branches[state.small].n_rows > state.sharded_rows
+            state.step = TALLY if is_large else SEARCH
         else:
             if step == SEARCH:
                 grower.choose_splits(growth, features, tree, sorting)
@@ -137,7 +158,7 @@ def _work_on_shard(
     if state.step == GRADIENTS:
         find_gradients(rows, state.link, state.score, start, stop)
     elif state.step == DRAW:
-        n_drawn = draw_rows(
+        n_drawn, tree.root_sums[shard] = draw_rows(
             rows.gradients[start:stop],
             rows.hessians[start:stop],
             (state.per_gradient, state.per_hessian),
@@ -145,21 +166,29 @@ def _work_on_shard(
             state.tree_seed,
             state.row_chances,
             start,
+            shards.lots[start:stop],
             shards.packed[start:stop],
-            shards.order[0, start:stop],
+            shards.order[start:stop],
         )
         spans[0, 0, 0], spans[0, 1, 1] = start, stop
         spans[0, 0, 1] = spans[0, 1, 0] = start + n_drawn
     elif state.step == TALLY:
         for side in range(state.n_tallied):
             node = state.large if side else state.small
-            drawn = shards.order[branches[node].depth & 1, spans[node, 0, 0] : spans[node, 0, 1]]
-            tally_rows(shards.by_row, shards.packed, drawn, starts, shards.tallies[side, shard])
+            drawn = shards.order[spans[node, 0, 0] : spans[node, 0, 1]]
+            tally = shards.tallies[side, shard]
+            first, stop = np.int64(0), len(starts) - 1
+            clear(tally, starts, first, stop)
+            tally_rows(
+                shards.by_row, shards.packed, drawn, first, stop, tally, shards.chunks[shard]
+            )
     elif state.step == PARTITION:
-        parent, left, half = state.parent, state.n_nodes - 2, branches[state.parent].depth & 1
+        parent, left = state.parent, state.n_nodes - 2
+        move = len(shards.packed) * (-1 if branches[parent].depth & 1 else 1)
         for kind in range(2):
             start, stop = spans[parent, kind, 0], spans[parent, kind, 1]
-            given, parted = shards.order[half, start:stop], shards.order[1 - half, start:stop]
+            given, start, stop = shards.order[start:stop], start + move, stop + move
+            parted = shards.order[start:stop]
             n_left = partition(
                 book.nodes, state.root + parent, book.sets, shards.by_feature, given, parted
             )
@@ -171,9 +200,7 @@ def _work_on_shard(
             if book.nodes[state.root + node].feature == LEAF:
                 value, weight = np.float32(branches[node].value), 0.0
                 for kind in range(2):
-                    inside = shards.order[
-                        branches[node].depth & 1, spans[node, kind, 0] : spans[node, kind, 1]
-                    ]
+                    inside = shards.order[spans[node, kind, 0] : spans[node, kind, 1]]
                     for row in inside:
                         scores[row] += value
                     if len(shards.node_weights) == 0:
@@ -186,38 +213,51 @@ def _work_on_shard(
 
 @subroutine
 def _search(
-    growth: Array, features: Features, tree: Sapling, tallies: Longs, sorting: Sorting, part: int
+    growth: Array, shards: Shards, features: Features, tree: Sapling, sorting: Sorting, seat: int
 ) -> None:
     """For a share of the features, finish the new nodes' histograms and find the best splits."""
     compile_as_written()
-    state, n_features, n_parts = growth[0], len(features.n_bins), len(sorting.keys)
-    starts, small = features.starts, tree.histograms[tree.branches[state.small].slot]
-    for side in range(min(2, state.n_nodes)):
-        node = state.large if side else state.small
-        histogram = tree.histograms[tree.branches[node].slot]
-        terms = grower.terms_of(growth, tree.branches, node)
-        seed, may_split = (
-            chance(state.tree_seed, -1 - node),
-            grower.may_split(state, tree.branches[node]),
-        )
-        sure_feature = chance_below(seed, -1, n_features)
-        for feature in range(n_features * part // n_parts, n_features * (part + 1) // n_parts):
-            cells = histogram[starts[feature] : starts[feature + 1]]
-            if side < state.n_tallied:
-                accumulate(tallies[side], feature, cells)
-            else:
-                subtract(cells, small[starts[feature] :])
-            cells, at = cells[: features.n_bins[feature]], side * n_features + feature
-            luck = chance(seed, feature)
-            if may_split and (luck < state.feature_chances or feature == sure_feature):
-                if features.is_unordered[feature]:
-                    ordered = sorting.cells[part]
-                    cells = ordered[
-                        : sort_categories(
-                            cells, terms, sorting.keys[part], sorting.bins[part], ordered
+    state, starts, branches = growth[0], features.starts, tree.branches
+    first, stop = features.shares[seat], features.shares[seat + 1]
+    small, own = tree.histograms[branches[state.small].slot], shards.own_tallies[seat]
+    chunk = shards.chunks[seat]
+    is_sharded = branches[state.small].n_rows > state.sharded_rows
+    tree.found[seat, 0].worth = tree.found[seat, 1].worth = -np.inf
+    for group in range(first, stop, FEATURE_GROUP):
+        group_stop = min(group + FEATURE_GROUP, stop)
+        for side in range(min(2, state.n_nodes)):
+            node = state.large if side else state.small
+            if side < state.n_tallied and not is_sharded:
+                clear(own, starts, group, group_stop)
+                for spans in tree.spans:
+                    drawn = shards.order[spans[node, 0, 0] : spans[node, 0, 1]]
+                    tally_rows(shards.by_row, shards.packed, drawn, group, group_stop, own, chunk)
+            histogram = tree.histograms[branches[node].slot]
+            terms, seed = (
+                grower.terms_of(growth, branches, node),
+                chance(state.tree_seed, -1 - node),
+            )
+            chances = state.feature_chances * grower.may_split(state, branches[node])
+            sure_feature = chance_below(seed, -1, len(features.n_bins))
+            for feature in range(group, group_stop):
+                cells = histogram[starts[feature] : starts[feature + 1]]
+                if side >= state.n_tallied:
+                    subtract(cells, small[starts[feature] :])
+                else:
+                    if is_sharded:
+                        gather(shards.tallies[side], feature * TALLY_PITCH, cells)
+                    accumulate(
+                        cells if is_sharded else own[(feature - group) * TALLY_PITCH :], cells
+                    )
+                luck, cells = chance(seed, feature), cells[: features.n_bins[feature]]
+                if luck < chances or (chances and feature == sure_feature):
+                    if features.is_unordered[feature]:
+                        keys, bins, ordered = (
+                            sorting.keys[seat],
+                            sorting.bins[seat],
+                            sorting.cells[seat],
                         )
-                    ]
-                cut_seed = luck if state.random_cuts else BEST_CUT
-                find_cut(cells, terms, features.directions[feature], cut_seed, tree.found, at)
-            else:
-                tree.found[at].worth = -np.inf
+                        cells = ordered[: sort_categories(cells, terms, keys, bins, ordered)]
+                    direction, best = features.directions[feature], tree.found[seat, side]
+                    cut_seed = luck if state.random_cuts else BEST_CUT
+                    find_cut(cells, terms, feature, direction, cut_seed, best)

@@ -17,14 +17,18 @@ from tercet.ensemble.nodes import SET_BYTES, put_in_set
 from tercet.ensemble.sums import Packing, count_of, gradient_of, hessian_of
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
-from tercet.numerics.simd import lanes, load, splat, total, where_above
+from tercet.numerics.simd import lanes, maximum, multiply_add, total, where_above
 
 BEST_CUT = -1  # in place of a seed for a random one
 OVERREAD = 16  # cells past the end of a histogram that a vector may load
-_BIN_NUMBERS = np.arange(256 + OVERREAD, dtype=np.float32)
+_BIN_NUMBERS = np.arange(OVERREAD, dtype=np.int64)
 
 SPLIT = np.dtype(
-    [("worth", np.float64), ("left", np.int64), ("cut", np.int32), ("blank_left", np.int32)]
+    [
+        ("worth", np.float64),
+        *((name, np.int64) for name in ("feature", "left")),
+        *((name, np.int32) for name in ("cut", "blank_left")),
+    ]
 )
 
 
@@ -62,12 +66,15 @@ def _is_enough(sums: int, terms: Terms) -> Any:
     return (has_rows & (hessian >= terms.least_hessian)) | (hessian >= terms.ample_hessian)
 
 
-@subroutine
-def find_cut(cells: Longs, terms: Terms, direction: int, seed: int, found: Array, at: int) -> None:
-    """Put the best cut in `found[at]`. With a `direction`, the steps must rise (1) or fall (-1)."""
-    compile_as_written()
-    best, blanks = found[at], cells[BLANK]
-    best.worth = -np.inf
+@inlined
+def find_cut(
+    cells: Longs, terms: Terms, feature: int, direction: int, seed: int, best: Any
+) -> None:
+    """Put the feature's best cut in the record `best`, if it is better than the one there.
+
+    With a `direction`, the steps must rise (1) or fall (-1).
+    """
+    blanks = cells[BLANK]
     is_bounded = direction != 0 or terms.low > -np.inf or terms.high < np.inf
     for blank_left in range(1, -1 if blanks else 0, -1):
         moved = 0 if blank_left else blanks
@@ -85,7 +92,8 @@ def find_cut(cells: Longs, terms: Terms, direction: int, seed: int, found: Array
                 terms.sums - left, right_step, terms
             )
             if worth > best.worth and direction * (right_step - left_step) >= 0:
-                best.worth, best.left, best.cut, best.blank_left = worth, left, cut, blank_left
+                best.worth, best.feature, best.left = worth, feature, left
+                best.cut, best.blank_left = cut, blank_left
 
 
 @inlined
@@ -103,33 +111,25 @@ def _allowed_cuts(cells: Longs, moved: int, terms: Terms) -> tuple[int, int]:
 
 @inlined
 def _scan(cells: Longs, moved: int, first: int, stop: int, terms: Terms) -> int:
-    """The first of the cuts with the highest gain. Each lane keeps the best that it has met."""
-    packing, numbers = terms.packing, _BIN_NUMBERS
-    gradient_shift, hessian_mask = (
-        packing.count_bits + packing.hessian_bits,
-        2**packing.hessian_bits - 1,
-    )
-    moved_gradient, gradient = gradient_of(moved, packing), gradient_of(terms.sums, packing)
+    """The first of the cuts with the highest gain. Each lane keeps the best that it has met.
+
+    With curvatures a and b on the two sides, the gain goes as d² / (a b), where d is how far the
+    left side's gradient is from its share, a / (a + b), of the node's. The upper half of a cell
+    stands for its gradient: the few bits of the hessian there come to less than one unit.
+    """
+    packing, cuts = terms.packing, bit_fields(_BIN_NUMBERS, 0, 0, -1) + first
     left_rest = terms.l2 - hessian_of(moved, packing)
-    right_most = terms.l2 + hessian_of(moved, packing) + hessian_of(terms.sums, packing)
-    best, best_cuts = splat(numbers, -1), splat(numbers, first)
-    for cut in range(first, stop, lanes(numbers)):
-        left = bit_fields(cells, cut, gradient_shift, -1) - moved_gradient
-        hessians = bit_fields(cells, cut, packing.count_bits, hessian_mask)
-        right, left_curve, right_curve = (
-            gradient - left,
-            hessians + left_rest,
-            right_most - hessians,
-        )
-        worth = (left * left * right_curve + right * right * left_curve) / (
-            left_curve * right_curve
-        )
-        cuts = load(numbers, cut)
-        worth = where_above(stop, cuts, worth, -1)
-        best_cuts = where_above(worth, best, cuts, best_cuts)
-        best = where_above(worth, best, worth, best)
+    both = hessian_of(terms.sums, packing) + 2 * terms.l2
+    slope, hessian_mask = -(terms.sums >> 32) / both, (1 << packing.hessian_bits) - 1
+    best, best_cuts = cuts * 0 - 1, cuts
+    for cut in range(first, stop, 2 * lanes(cells)):
+        left = bit_fields(cells, cut, packing.count_bits, hessian_mask) + left_rest
+        excess = multiply_add(left, slope, bit_fields(cells, cut, 32, -1) - (moved >> 32))
+        gain = where_above(stop, cuts, excess * excess / (left * (both - left)), 0)
+        best_cuts = maximum(where_above(gain, best, cuts, 0), best_cuts)
+        best, cuts = maximum(gain, best), cuts + 2 * lanes(cells)
     lowest = largest(where_above(largest(best), best, -np.inf, 0 - best_cuts))
-    return int(total(0 - lowest)) // lanes(numbers)
+    return int(total(0 - lowest)) // (2 * lanes(cells))
 
 
 @subroutine
