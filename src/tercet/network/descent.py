@@ -34,6 +34,7 @@ from tercet.runtime.threads import run_all
 SHARED_STEP_WORK = 200_000  # a step that repays a second thread
 CALL_WORK = 1_000_000_000  # one compiled call, which Ctrl-C must wait for: about 0.1 s
 STEP_OVERHEAD = 20_000
+UNIT_WORK = 8  # of a unit for one row, apart from its weights
 FIRST_PAUSE = 0.0002  # seconds
 
 ADAM_MOMENTUM = 0.9
@@ -145,7 +146,7 @@ class Descent:
         layers, data = self.stack.layers, self.examples.data
         rows_read = layers["inputs"].copy()
         rows_read[0] = data.numbers.shape[1] + 2 * data.slots.shape[1]
-        return self.batch * int(rows_read @ layers["units"]) + 4 * len(self.stack.parameters)
+        return self.batch * int((rows_read + UNIT_WORK) @ layers["units"]) + 4 * len(self.stack.parameters)
 
     def _optimiser(self) -> Optimiser:
         size, adam = len(self.stack.parameters), self.settings.solver == "adam"

@@ -21,8 +21,8 @@ def add_product(base: Floats32, a: Floats32, b: Floats32, out: Floats32) -> None
     """`out = base + a @ b`. `a` may have any strides; the rows of the others are whole vectors."""
     compile_as_written()
     last = len(a) - 1
-    for r in range(0, len(a), 6):
-        # A short final tile does its last row several times over.
+    in_sixes = (len(a) + 1) // 6 * 6  # a tile that is one row short does its last row twice
+    for r in range(0, in_sixes, 6):
         rows = (
             _row(r, last),
             _row(r + 1, last),
@@ -35,6 +35,12 @@ def add_product(base: Floats32, a: Floats32, b: Floats32, out: Floats32) -> None
             _add_tile(base, a, b, out, rows, column, simd.splat_pair(b, 0))
         if b.shape[1] % PAIR:
             _add_tile(base, a, b, out, rows, b.shape[1] - LANES, simd.splat(b, 0))
+    for r in range(in_sixes, len(a), 2):
+        two = _row(r, last), _row(r + 1, last)
+        for column in range(0, b.shape[1] - LANES, PAIR):
+            _add_low_tile(base, a, b, out, two, column, simd.splat_pair(b, 0))
+        if b.shape[1] % PAIR:
+            _add_low_tile(base, a, b, out, two, b.shape[1] - LANES, simd.splat(b, 0))
 
 
 @inlined
@@ -76,6 +82,27 @@ def _add_tile(
     simd.store(out, (r3, column), sum3)
     simd.store(out, (r4, column), sum4)
     simd.store(out, (r5, column), sum5)
+
+
+@inlined
+def _add_low_tile(
+    base: Floats32,
+    a: Floats32,
+    b: Floats32,
+    out: Floats32,
+    rows: tuple[int, int],
+    column: int,
+    strip: Vector,
+) -> None:
+    """The same for two rows: those left over, or all that an output layer has."""
+    compile_as_written()
+    r0, r1 = rows
+    sum0, sum1 = load_like(strip, base, (r0, column)), load_like(strip, base, (r1, column))
+    for k in range(a.shape[1]):
+        factors = load_like(strip, b, (k, column))
+        sum0, sum1 = multiply_add(a[r0, k], factors, sum0), multiply_add(a[r1, k], factors, sum1)
+    simd.store(out, (r0, column), sum0)
+    simd.store(out, (r1, column), sum1)
 
 
 @subroutine

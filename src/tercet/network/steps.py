@@ -18,6 +18,7 @@ from tercet.network.products import clear
 from tercet.numerics import atomics, simd
 from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import kernel, merged, subroutine
+from tercet.numerics.simd import multiply_add
 
 # A batch is `order[(first + n * stride) % len(order)]` for n in `range(count)`. A new stride
 # through one shuffled order gives new batches each epoch, without the cost of shuffling again.
@@ -148,7 +149,7 @@ def _add_group_lasso(
         squares = simd.splat(parameters, 0)
         for index in range(start, start + layer.width, LANES):
             weights = simd.load(parameters, index)
-            squares = simd.multiply_add(weights, weights, squares)
+            squares = multiply_add(weights, weights, squares)
         length = math.sqrt(simd.total(squares) + LASSO_ROUNDING**2)
         penalty += strength * (length - LASSO_ROUNDING)
         for index in range(start, start + layer.width, LANES):
@@ -187,24 +188,27 @@ def _update(stack: LayerStack, optimiser: Optimiser, step: Step, part: int, n_pa
     n_lines, first_bias = len(parameters) // LINE, stack.layers[0].biases
     start, stop = n_lines * part // n_parts * LINE, n_lines * (part + 1) // n_parts * LINE
     epsilon = ADAM_EPSILON / math.sqrt(1 - optimiser.memory)  # `squares` is a sum, not a mean
+    decay, shrink, rate = step.decay, step.shrink, step.rate  # read once, not in every turn
     squared_weights = simd.splat(parameters, 0)
     for index in range(start, stop, LANES):
         parameter, slope = simd.load(parameters, index), simd.load(gradients, (0, index))
         for other in range(1, n_parts):
             slope += simd.load(gradients, (other, index))
         if index < first_bias:
-            slope += step.decay * parameter
-            squared_weights += parameter * parameter
-            parameter *= step.shrink
+            slope = multiply_add(decay, parameter, slope)
+            squared_weights = multiply_add(parameter, parameter, squared_weights)
+            parameter *= shrink
         slope = flushed(slope)
         if n_parts == 1:  # where a trace reads it
             simd.store(gradients, (0, index), slope)
 
-        velocity = flushed(optimiser.momentum * simd.load(optimiser.velocity, index)) + slope
+        velocity = simd.load(optimiser.velocity, index)
+        velocity = flushed(multiply_add(optimiser.momentum, velocity, slope))
         simd.store(optimiser.velocity, index, velocity)
         if len(optimiser.squares):
-            squares = optimiser.memory * simd.load(optimiser.squares, index) + slope * slope
-            simd.store(optimiser.squares, index, squares + 1e-30)
+            square = multiply_add(slope, slope, 1e-30)  # never a denormal
+            squares = multiply_add(optimiser.memory, simd.load(optimiser.squares, index), square)
+            simd.store(optimiser.squares, index, squares)
             velocity /= simd.sqrt(squares) + epsilon
-        simd.store(parameters, index, flushed(parameter - step.rate * velocity))
-    return float(step.decay / 2 * simd.total(squared_weights))
+        simd.store(parameters, index, flushed(multiply_add(-rate, velocity, parameter)))
+    return float(decay / 2 * simd.total(squared_weights))
