@@ -89,9 +89,10 @@ def test_random_labels_are_not_called_a_finding(page_of):
     assert "no better than a guess" in header and "did best" not in header
 
 
-@pytest.mark.parametrize(("lang", "warning"), [("en", "target away"), ("zh", "泄露了目标")])
+@pytest.mark.parametrize(("lang", "warning"), [("en", "almost perfectly"), ("zh", "几乎能完全预测")])
 def test_a_giveaway_column_is_in_the_headline(lang, warning, page_of):
-    table = noisy_table().select(pl.col("label").str.to_uppercase().alias("copy"), pl.all())
+    hint = pl.col("label").rank("dense") + np.sin(np.arange(len(noisy_table()))) / 3
+    table = noisy_table().select(hint.alias("hint"), pl.all())
     assert warning in page_of(tercet.train(table, "cart"), lang).sections["header"]
 
 

@@ -38,6 +38,7 @@ def test_every_learner_names_the_right_columns_and_directions(learner, task, pag
     effects = page.sections["effects"]
     assert "rises with income" in effects and "falls as debt rises" in effects
     assert re.search("highest where plan is gold .* lowest where it is basic", effects)
+    assert "Target" in page.sections["model"]
     assert ("scorecard" in page.sections) == (learner == "scorecard")
 
 

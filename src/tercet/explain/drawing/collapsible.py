@@ -4,12 +4,13 @@ from html import escape
 
 from tercet.explain.drawing.folding import Card, fold
 from tercet.explain.drawing.scene import RULE, bar_segments
-from tercet.explain.wording import Wording
+from tercet.explain.wording import Wording, shortened
 from tercet.model import Model
 from tercet.tree import TreeStructure
 
 MAX_LEAVES = 300  # which bounds the nesting too: browsers stop at 512 levels
 OPEN_LEVELS = 3
+LONGEST_BRANCH = 200  # characters; one may list thousands of categories
 INDENT = f"margin-left:.3em;padding-left:1em;border-left:1px solid {RULE}"
 
 
@@ -43,6 +44,6 @@ def _line(card: Card, label: str) -> str:
     bar = f'<span style="display:inline-flex;width:4em;height:.55em">{segments}</span>'
     outcome = f" → <b>{escape(label)}</b>" if label else ""
     return (
-        f"{escape(card.branch)}{outcome}&ensp;{segments and bar}&ensp;"
+        f"{escape(shortened(card.branch, LONGEST_BRANCH))}{outcome}&ensp;{segments and bar}&ensp;"
         f'<small style="opacity:.75">{escape(" · ".join(card.notes))}</small>'
     )
