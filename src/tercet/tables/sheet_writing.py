@@ -20,7 +20,7 @@ MOST_DIGITS = 15
 FIRST_DAY = datetime.date(1900, 3, 1)  # before it, spreadsheets disagree on the calendar
 _NUMERAL = r"^-?[0-9]+(?:\.[0-9]+)?$"
 _PADDED = r"^-?0[0-9]|^-0$|\.[0-9]*0$"  # a sheet would drop these zeros
-_SETTINGS = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
+_SETTINGS = {"constant_memory": True, "use_zip64": True}
 
 
 def _counted_first(batches: Iterable[pl.DataFrame], folder: Path) -> Iterator[pl.DataFrame]:
@@ -90,6 +90,8 @@ def _fits(column: pl.Series) -> bool:
         n_digits = numerals.str.replace_all(r"^[-0.]+|\.", "").str.len_bytes()
         is_padded = dtype == pl.String and numerals.str.contains(_PADDED).any()
         return not (is_padded or (n_digits > MOST_DIGITS).any())
+    if dtype.is_float():
+        return not column.is_infinite().any()
     if dtype in (pl.Datetime, pl.Time) and (column.dt.nanosecond() > 0).any():
         return False
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
@@ -105,7 +107,9 @@ def _text(column: pl.Series) -> pl.Series:
 def _values(column: pl.Series) -> list[Any]:
     """Text that is a plain number becomes one, so that the sheet can sort and sum it."""
     if column.dtype == pl.Float32:  # 1.1, and not 1.100000023841858
-        return column.cast(pl.String).cast(pl.Float64).to_list()
+        column = column.cast(pl.String).cast(pl.Float64)
+    if column.dtype.is_float():
+        return column.fill_nan(None).to_list()
     if column.dtype != pl.String:
         return column.to_list()
     numbers = column.str.extract(_NUMERAL, 0).cast(pl.Float64)
