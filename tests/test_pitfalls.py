@@ -6,7 +6,7 @@ import pytest
 
 import tercet
 
-CLASSIFIERS = ["ID3", "C45", "CART", "BPNN", "SVM", "Forest", "Boost"]
+CLASSIFIERS = ["ID3", "C45", "CART", "BPNN", "SVM", "Forest", "Boost", "Scorecard"]
 
 
 @pytest.fixture(params=CLASSIFIERS)

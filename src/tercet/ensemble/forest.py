@@ -112,6 +112,6 @@ def out_of_bag(forest: Forest, examples: Examples, seeds: Longs, n_threads: int)
     for tree, seed in enumerate(seeds.tolist()):
         count_draws(seed, n_rows, odds, draws)
         rows: Array = np.flatnonzero(draws == 0)
-        add_leaves(trees, trees.roots[tree : tree + 1], bins, rows, sums)
+        add_leaves(trees, trees.roots[tree : tree + 2], bins, rows, sums)
         votes[rows] += 1
     return sums / np.where(votes > 0, votes, np.nan)

@@ -12,7 +12,8 @@ from tercet.numerics.jit import inlined, subroutine
 LEAF = -1  # as a feature
 NO_SET = -1
 SET_BYTES = 32  # a set of bins has a bit for each, in the order of `packbits(bitorder="little")`
-NARROW_BINS = 32  # the sets of a feature with no more bins fit one word
+NARROW_BYTES = 4
+NARROW_BINS = 8 * NARROW_BYTES  # a feature has no more bins if it is split into sets
 
 NODE = np.dtype(
     [

@@ -113,7 +113,8 @@ def _team(lesson: Lesson, stages: Sequence[Stage], folds: list[Array], rounds: i
     for rules, max_rounds, patience, least_gain in stages:
         rules = replace(
             rules,
-            learning_rate=min(rules.learning_rate / share**0.5, HIGHEST_RATE) / lesson.loss.step_share,
+            learning_rate=min(rules.learning_rate / share**0.5, HIGHEST_RATE)
+            / lesson.loss.step_share,
             min_samples_leaf=min(rules.min_samples_leaf, 1 + lesson.n_training // 30),
         )
         max_rounds = max(1, int(max_rounds * share))

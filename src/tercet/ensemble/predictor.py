@@ -5,10 +5,12 @@ all the rows at once, as comparisons of bytes. Deep trees, and a handful of rows
 Either way a row's leaves are added in the order of the trees, so the sums are the same.
 """
 
+import math
+
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs
-from tercet.ensemble.nodes import LEAF, NARROW_BINS, NO_SET, goes_right
+from tercet.ensemble.nodes import LEAF, NARROW_BYTES, NO_SET, goes_right
 from tercet.ensemble.trees import FlatTrees
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import kernel
@@ -17,39 +19,44 @@ from tercet.runtime.threads import run_blocks
 FEWEST_REPLAYED = 32  # rows
 REPLAYED_ROWS = 2048  # in a block, whose bins and places stay in the cache
 WALKED_ROWS = 8192  # in a block: so many, since each block brings every tree into the cache
-THREAD_STEPS = 200_000  # rows times trees, to repay a further thread
+THREAD_STEPS = 50_000  # rows times trees, to repay a further thread
 WALKS = 512  # that take their steps in turn, so that none waits for its next node
+_FEW_ROWS = np.arange(FEWEST_REPLAYED)
 
 
 def sum_trees(trees: FlatTrees, matrix: Floats, n_threads: int) -> Floats:
     """(rows, scores): the sum of the leaves that each row reaches."""
     n_rows = len(matrix)
     scores = np.zeros((n_rows, trees.n_scores))
-    replays = n_rows >= FEWEST_REPLAYED and trees.are_small
+    if n_rows < FEWEST_REPLAYED:
+        add_leaves(trees, trees.roots, trees.binning.apply(matrix), _FEW_ROWS[:n_rows], scores)
+        return scores
 
     def add_block(start: int, stop: int) -> None:
-        bins = trees.binning.apply(matrix[start:stop])
-        if replays:
-            sums, places = (
-                np.zeros((trees.n_scores, stop - start)),
-                np.empty(stop - start, np.uint8),
-            )
-            _replay(bins, trees.roots, trees.nodes, trees.sets, *trees.leaf_values, places, sums)
+        bins, size = trees.binning.apply(matrix[start:stop]), stop - start
+        if trees.are_small:
+            sums = np.zeros((trees.n_scores, size))
+            scratch = np.empty(size, np.uint8), np.empty((len(bins), NARROW_BYTES, size), np.uint8)
+            tests = (trees.roots, trees.nodes, trees.sets, trees.features_with_sets)
+            _replay(bins, *tests, *trees.leaf_values, *scratch, sums)
             scores[start:stop] = sums.T
         else:
-            add_leaves(trees, trees.roots[:-1], bins, np.arange(stop - start), scores[start:stop])
+            add_leaves(trees, trees.roots, bins, np.arange(size), scores[start:stop])
 
-    share = max(-(-n_rows // n_threads), THREAD_STEPS // (len(trees) + 1), FEWEST_REPLAYED)
-    run_blocks(add_block, n_rows, min(share, REPLAYED_ROWS if replays else WALKED_ROWS), n_threads)
+    most = REPLAYED_ROWS if trees.are_small else WALKED_ROWS
+    n_threads = max(1, min(n_threads, n_rows * len(trees) // THREAD_STEPS))
+    n_blocks = n_threads * math.ceil(n_rows / (n_threads * most))
+    run_blocks(add_block, n_rows, 64 * math.ceil(n_rows / (64 * n_blocks)), n_threads)
     return scores
 
 
 def add_leaves(trees: FlatTrees, roots: Ints, bins: Array, rows: Longs, scores: Floats) -> None:
-    """Add the leaves of the trees at `roots` to the scores of some of the binned rows."""
-    leaves = (trees.value_starts, trees.value_scores, trees.values)
-    _walk(
-        bins, rows, roots, trees.nodes, trees.sets, *leaves, np.empty((3, WALKS), np.uint32), scores
+    """Add the leaves of some trees to some of the binned rows. `roots` ends with one too many."""
+    leaves, walks = (
+        (trees.value_starts, trees.value_scores, trees.values),
+        np.empty((3, WALKS), np.uint32),
     )
+    _walk(bins, rows, roots, trees.nodes, trees.sets, *leaves, walks, scores)
 
 
 @kernel
@@ -58,12 +65,22 @@ def _replay(
     roots: Ints,
     nodes: Array,
     sets: Array,
+    features_with_sets: Longs,
     tree_scores: Ints,
     node_values: Floats,
     places: Array,
+    singletons: Array,
     sums: Floats,
 ) -> None:
-    """`places` holds the node that each row has reached, counted from the root."""
+    """`places` holds the node that each row has reached, counted from the root.
+
+    For a feature that is split into sets, `singletons` holds each row's bin as a set of its own.
+    """
+    for feature in features_with_sets:
+        for byte in range(NARROW_BYTES):
+            column, bits = bins[feature], singletons[feature, byte]
+            for row in range(len(places)):
+                bits[row] = (column[row] >> 3 == byte) << (column[row] & 7)
     for tree in range(len(tree_scores)):
         root = roots[tree]
         for row in range(len(places)):
@@ -72,20 +89,21 @@ def _replay(
             node = nodes[at]
             if node.feature == LEAF:
                 continue
-            column, here, left = bins[node.feature], np.uint8(at - root), np.uint8(node.left - root)
+            here, right = np.uint8(at - root), np.uint8(node.left + 1 - root)
             if node.set == NO_SET:
-                first_left, last_left = np.uint8(1 - node.blank_left), node.cut
+                column, first_left = bins[node.feature], np.uint8(1 - node.blank_left)
+                last_left = np.uint8(node.cut - first_left)  # as in `partition`
                 for row in range(len(places)):
-                    is_right = (column[row] < first_left) | (column[row] > last_left)
-                    child = np.uint8(left + is_right)
+                    child = np.uint8(right - (np.uint8(column[row] - first_left) <= last_left))
                     places[row] = max(places[row], np.uint8(child * (places[row] == here)))
             else:
-                others = np.uint32(0)
-                for byte in range(NARROW_BINS // 8):
-                    others = np.uint32(others | (255 - sets[node.set, byte]) << (8 * byte))
+                bits, members = singletons[node.feature], sets[node.set]
+                a, b, c, d = members[0], members[1], members[2], members[3]
                 for row in range(len(places)):
-                    is_right = (others & np.uint32(1 << (column[row] % NARROW_BINS))) != 0
-                    child = np.uint8(left + is_right)
+                    shared = (
+                        bits[0, row] & a | bits[1, row] & b | bits[2, row] & c | bits[3, row] & d
+                    )
+                    child = np.uint8(right - (np.uint8(shared) != 0))
                     places[row] = max(places[row], np.uint8(child * (places[row] == here)))
         own, values = sums[tree_scores[tree]], node_values[root:]
         for row in range(len(places)):
@@ -109,9 +127,9 @@ def _walk(
     compile_as_written()
     reached, row_of, going = walks[0], walks[1], walks[2]
     tree = place = 0
-    while tree < len(roots) and len(rows):
+    while tree < len(roots) - 1 and len(rows):
         n_walks = n_going = 0
-        while n_walks < WALKS and tree < len(roots):
+        while n_walks < WALKS and tree < len(roots) - 1:
             reached[n_walks], row_of[n_walks], going[n_going] = roots[tree], rows[place], n_walks
             n_going += nodes[roots[tree]].feature != LEAF
             n_walks, place = n_walks + 1, place + 1

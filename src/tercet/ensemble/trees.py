@@ -92,13 +92,17 @@ class FlatTrees:
         return nodes
 
     @cached_property
+    def features_with_sets(self) -> Array:
+        return np.flatnonzero(np.bincount(self.feature[self.set != NO_SET]))
+
+    @cached_property
     def are_small(self) -> bool:
-        """Whether a byte numbers each tree's nodes, a word holds each set, and a tree has one score."""
+        """Whether each tree has one score, narrow sets, and nodes that a byte can number."""
         if len(self.values) != np.count_nonzero(self.feature == LEAF):
             return False
         of_trees = np.repeat(self.leaf_values[0], np.diff(self.value_starts[self.roots]))
         with_sets = np.zeros(len(self.binning.columns), np.bool_)
-        with_sets[self.feature[self.set != NO_SET]] = True
+        with_sets[self.features_with_sets] = True
         bins = self.binning.category_bins[with_sets.repeat(np.diff(self.binning.category_starts))]
         is_narrow = (np.diff(self.roots) <= 256).all() and (bins < NARROW_BINS).all()
         return bool(is_narrow and (of_trees == self.value_scores).all())
@@ -155,6 +159,8 @@ class FlatTrees:
         holds_blank = self.sets[self.set[has_set], 0] % 2
         require((holds_blank == self.blank_left[has_set]).all(), "FlatTrees.sets")
         numeric = ~categorical & (self.feature != LEAF)
+        has_left = has_set | (self.cut > BLANK) | self.blank_left
+        require(has_left[self.feature != LEAF].all(), "FlatTrees.cut")
         require((self.cut[numeric] < self.binning.edges.shape[1]).all(), "FlatTrees.cut")
 
     def _check_values(self) -> None:
