@@ -1,9 +1,12 @@
 """Growth limits and pruning, against scikit-learn, a textbook and the definitions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_classification
+from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
 
 from tercet import C45Classifier, CARTClassifier, ID3Classifier
@@ -160,3 +163,31 @@ def test_decision_paths_equal_a_plain_walk_down_the_tree(Tree):
                 branches = node.branches if taken is None else [node.branches[taken]]
                 waiting += [nodes[branch.child] for branch in branches]
     np.testing.assert_array_equal(tree.decision_path(X).toarray(), expected)
+
+
+def test_a_shared_grown_tree_is_not_reused_for_other_sample_weights(table):
+    X, y, weights = table
+    data = TrainingSet.learn(X, y)
+    CARTClassifier().fit_encoded(data)
+    reweighted = replace(data, sample_weight=weights)  # which shares the work done so far
+    shared, alone = CARTClassifier().fit_encoded(reweighted), CARTClassifier().fit(X, y, weights)
+    assert_same_tree(shared.tree_, alone.tree_)
+
+
+@pytest.mark.parametrize("Tree", [ID3Classifier, C45Classifier, CARTClassifier])
+def test_smoothing_changes_no_answer_and_claims_no_certainty(table, Tree):
+    X, y, _ = table
+    plain, smooth = (Tree(smoothing=m).fit(X[:300], y[:300]) for m in (0, 10))
+    np.testing.assert_array_equal(smooth.predict(X), plain.predict(X))
+    assert log_loss(y[300:], smooth.predict_proba(X[300:])) < 1
+    assert plain.predict_proba(X).max() == 1 > smooth.predict_proba(X).max()
+    assert smooth.prune_on(X[300:], y[300:]).tree_.smoothing == 10
+
+
+@pytest.mark.parametrize("Tree", [ID3Classifier, C45Classifier, CARTClassifier])
+def test_preferred_columns_win_only_ties(table, Tree):
+    X, y, _ = table
+    plain = Tree().fit(X, y).tree_
+    copies = Tree(prefer=range(6, 12)).fit(np.hstack([X, X]), y).tree_
+    np.testing.assert_array_equal(copies.column, np.where(plain.column < 0, -1, plain.column + 6))
+    assert Tree(prefer=[5, 4, 3, 2, 1]).fit(X, y).tree_.column[0] == plain.column[0]

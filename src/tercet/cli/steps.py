@@ -16,13 +16,17 @@ def steps(
     reading: options.Reading,
     model: options.Learner,
     settings: options.Set = None,
+    validation: options.Validation = None,
+    prefer: options.Prefer = None,
+    task: options.Task = None,
     form: Annotated[
         Literal["text", "markdown", "html"] | None,
         Option("--format", "-f", help="Default: as the output's name ends, or text."),
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Write to this file.")] = None,
     most: Annotated[
-        int | None, Option(min=1, help="How many nodes, weight updates or SMO pairs to show.")
+        int | None,
+        Option(min=1, help="How many nodes, rounds, weight updates or SMO pairs to show."),
     ] = None,
     lang: options.Lang = "en",
     seed: options.Seed = 0,
@@ -32,7 +36,7 @@ def steps(
 
     Example: tercet steps lenses --model id3
     """
-    check_outputs([output], [data])
+    check_outputs([output], [data, validation])
     from tercet.explain.steps import steps as work_through
     from tercet.runtime.files import write_whole
 
@@ -42,6 +46,10 @@ def steps(
         reading.target,
         settings=options.parse_settings(settings),
         ignore=reading.ignored,
+        keep=reading.kept,
+        task=task,
+        validation=validation,
+        prefer=options.column_list(prefer),
         most=most,
         lang=lang,
         seed=seed,
@@ -49,9 +57,8 @@ def steps(
         **reading.file_options,
     )
     chosen = form or FORMAT_OF_ENDING.get(output.suffix.lower() if output else "", "text")
-    text = {"text": worked.to_text, "markdown": worked.to_markdown, "html": worked.to_html}[
-        chosen
-    ]()
+    writers = {"text": worked.to_text, "markdown": worked.to_markdown, "html": worked.to_html}
+    text = writers[chosen]()
     if output:
         write_whole(output, text + "\n")
     else:

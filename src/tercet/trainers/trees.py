@@ -113,8 +113,8 @@ class ClassificationTreeTrainer(TreeTrainer, ClassifierTrainer):
     def _shared_settings(self, data: TrainingSet) -> dict[str, Any]:
         if self.prefer_class is None:
             return super()._shared_settings(data)
-        (label,) = data.target_type.code([self.prefer_class]).tolist()
-        if label < 0:
+        (label,) = data.target_type.code(np.array([self.prefer_class], object)).tolist()
+        if not 0 <= label < data.n_classes:
             known = data.classes.tolist()
             raise ParameterError(message("trees.no_class", given=self.prefer_class, known=known))
         return super()._shared_settings(data) | {"preferred_class": label}

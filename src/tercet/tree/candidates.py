@@ -35,7 +35,11 @@ class Side(NamedTuple):
     categories: tuple[int, ...]
     class_weights: Floats  # for amounts, just the weight
     impurity: float
-    mean: float | None = None  # of the amounts
+    mean: float = 0.0  # of the amounts
+
+    @property
+    def weight(self) -> float:
+        return float(self.class_weights.sum())
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,8 @@ class Candidate:
     cuts: tuple[Cut, ...]  # every one allowed, ascending; none for a categorical column
     # C4.5 alone:
     charge: float = 0.0  # log2(len(cuts)) over the node's weight
-    split_information: float | None = None
-    gain_ratio: float | None = None
+    split_information: float = 0.0
+    gain_ratio: float = 0.0
     eligible: bool = True  # whether its gain reaches the average
 
 
@@ -92,7 +96,7 @@ def _candidate(
         for branch, listed in enumerate(categories)
     ]
     whole = _side(grower, (), rows[branches != BLEND], weights[branches != BLEND])
-    before, known = whole.impurity, float(whole.class_weights.sum())
+    before, known = whole.impurity, whole.weight
 
     tried = search.tried[column, :, cases]
     places, lefts = (tried.T != NO_SPLIT).nonzero()

@@ -115,7 +115,7 @@ def holdout_errors(
     "pre" judges a test with its branches as leaves, as if before growing them. "post" judges it
     with what is left of its subtree, which `keep_ties` keeps even if it only does as well.
     """
-    errors, staying = _holdout_losses(tree, holdout)
+    errors, staying = holdout_losses(tree, holdout)
     if when == "pre":
         with_test = staying + np.bincount(tree.parents[1:], errors[1:], len(tree))
     else:
@@ -125,7 +125,7 @@ def holdout_errors(
     return _leaves_unless_worse(errors, with_test, errors * TIE)
 
 
-def _holdout_losses(tree: TreeStructure, holdout: TrainingRows) -> tuple[Floats, Floats]:
+def holdout_losses(tree: TreeStructure, holdout: TrainingRows) -> tuple[Floats, Floats]:
     """Each node's loss as a leaf, and on just the rows that stay there. Blended rows are split."""
     offsets, visits = tree.visits(holdout.matrix)
     rows = np.arange(len(holdout.matrix)).repeat(np.diff(offsets))

@@ -18,7 +18,7 @@ from tercet.tree.frontier import Frontier
 from tercet.tree.grower import Grower
 from tercet.tree.kernel_types import Record
 from tercet.tree.levels import CLOSED
-from tercet.tree.pruning import PruningCosts
+from tercet.tree.pruning import PruningCosts, holdout_losses
 from tercet.tree.routing import LEAF
 from tercet.tree.search import SplitSearch
 from tercet.tree.structure import TreeStructure
@@ -57,13 +57,22 @@ class PruningStep(NamedTuple):
     heaviest: int | None = None  # the node whose test heads that branch, if it is not a leaf
 
 
+class ValidationLosses(NamedTuple):
+    """Of the rows that reduced-error pruning uses: their errors, or squared errors."""
+
+    weight: float
+    before: float
+    after: float
+
+
 @dataclass
 class Trace:
     grown: TreeStructure  # before any pruning
     tree: TreeStructure  # what `fit` gives
     nodes: list[NodeStep]  # of the first `max_nodes` nodes, so `nodes[i].node == i`
-    holdout: TrainingRows | None  # the rows of reduced-error pruning
+    preferred: tuple[int, ...]  # the columns that were asked to win ties
     prunings: list[PruningStep] = field(default_factory=list)
+    validation: ValidationLosses | None = None
 
 
 def trace(
@@ -76,11 +85,17 @@ def trace(
     recorder = _Recorder(algorithm, training, max_nodes)
     grown = grow_whole(algorithm, training, 1, recorder.watch)
     result, ids = (
-        Trace(grown, grown, recorder.steps, holdout),
+        Trace(grown, grown, recorder.steps, algorithm.preferred),
         np.arange(len(grown), dtype=np.int32),
     )
-    for method, judge in (algorithm.trimming() | algorithm.pruning() | by_holdout).items():
+    for method, judge in (algorithm.trimming() | algorithm.pruning()).items():
         ids = _prune(result, ids, method, judge(result.tree))
+    if holdout:
+        unpruned = result.tree
+        for method, judge in by_holdout.items():
+            _prune(result, ids, method, judge(unpruned))
+        before, after = (holdout_losses(tree, holdout)[1].sum() for tree in (unpruned, result.tree))
+        result.validation = ValidationLosses(holdout.total_weight, before, after)
     if isinstance(algorithm, C45) and algorithm.confidence:
         _prune_pessimistic(result, ids, training, algorithm)
     return result

@@ -11,6 +11,7 @@ from tercet.explain.fonts import CSS_FONTS
 from tercet.runtime.terminal import text_table
 
 TEXT_WIDTH = 100
+CODE_WIDTH = 80  # a Markdown viewer hides the rest of a longer line of code
 PAGE_STYLE = f"""
 body {{ font: 16px/1.6 {CSS_FONTS}; color: #1f2933; max-width: 60em; margin: auto; padding: 1em }}
 h2 {{ font-size: 1.25em; margin-top: 2em; border-bottom: 1px solid #cbd2d9 }}
@@ -19,15 +20,30 @@ table {{ display: block; overflow-x: auto; border-collapse: collapse; margin: .8
 th, td {{ padding: .15em .7em; border-bottom: 1px solid #e4e7eb; white-space: nowrap }}
 th, td {{ text-align: right; font-variant-numeric: tabular-nums }}
 .words {{ text-align: left }}
-pre {{ background: #f5f7fa; padding: .7em 1em; border-radius: 5px; overflow-x: auto }}
+pre {{ background: #f5f7fa; padding: .7em 1em; border-radius: 5px; font-size: .9em }}
+pre {{ white-space: pre-wrap; overflow-wrap: anywhere; text-indent: 2em hanging each-line }}
 """
 
 # An underscore inside a word, and a lone < or >, mean nothing to Markdown.
-_MARKUP = re.compile(r"[\\`*\[\]|~$&#]|<(?=[^\s=])|(?<![^\W_])_|_(?![^\W_])|^[->+]|(?<=^\d)[.)]")
+_MARKUP = re.compile(
+    r"[\\`*\[\]|~$&#]|<(?=[^\s=])|(?<![^\W_])_|_(?![^\W_])|^[->+]|(?<=^\d)[.)](?!\d)"
+)
 
 
 def _literal(text: str) -> str:
     return _MARKUP.sub(lambda found: "\\" + found[0], text)
+
+
+def _wrapped(line: str) -> list[str]:
+    """Broken before an operator, or before the remark that follows a formula."""
+    first, *terms = re.split(r"(?<=[^\s|])(?= [=+−] |  +[^\s|])", line)
+    pieces = [first]
+    for term in terms:
+        if cell_len(pieces[-1] + term) > CODE_WIDTH:
+            pieces.append("    " + term.lstrip())
+        else:
+            pieces[-1] += term
+    return pieces
 
 
 class Heading(NamedTuple):
@@ -59,7 +75,7 @@ class Paragraph(NamedTuple):
 
 
 class Working(NamedTuple):
-    """Lines of calculation, kept as they are."""
+    """Lines of calculation. A terminal and a browser wrap a long one themselves."""
 
     lines: list[str]
 
@@ -67,7 +83,8 @@ class Working(NamedTuple):
         return "\n".join(f"    {line}" for line in self.lines)
 
     def markdown(self) -> str:
-        return self.text()  # an indented code block, which nothing inside it can end
+        """An indented code block, which nothing inside it can end."""
+        return Working([piece for line in self.lines for piece in _wrapped(line)]).text()
 
     def html(self) -> str:
         return "<pre>" + escape("\n".join(self.lines)) + "</pre>"

@@ -11,6 +11,7 @@ from tercet.phrases import Phrases
 from tercet.trainers.training_set import TrainingSet
 
 MOST_TERMS = 8  # written out in one sum
+MOST_LINES = 40  # of any table
 
 
 def figure(value: float) -> str:
@@ -36,7 +37,7 @@ class Sheet:
     def __init__(self, data: TrainingSet, rows: Sequence[int], lang: str) -> None:
         self.data = data
         self.row_numbers = [str(row) for row in rows]  # as the user's table counts them
-        self.words = Wording(data.schema, data.target_type, lang)
+        self.words = Wording(data.schema, data.target_type, lang, data.target)
         self.say = Phrases(lang, "steps")
         self.blocks: list[Block] = []
 
