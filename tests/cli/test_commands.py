@@ -41,7 +41,7 @@ def result_of(*words):
 
 def test_compare_saves_the_best_for_evaluate_and_predict():
     compared = result_of("compare", "iris", "-o", "best.tercet")
-    assert [row["model"] for row in compared["models"]][::5] == [compared["best"], "baseline"]
+    assert [row["model"] for row in compared["models"]][::9] == [compared["best"], "baseline"]
     assert all({"accuracy", "balanced_accuracy"} <= row.keys() for row in compared["models"])
 
     scored = result_of("evaluate", "best.tercet", "iris")
@@ -77,7 +77,10 @@ def test_settings_are_read_as_people_type_them():
         ("compare iris --target petals", "petals"),
         ("compare iris -o no/folder.tercet", "no folder"),
         ("compare rows.csv --report rows.csv", "already in use"),
-        ("train iris --model forest", "no model 'forest'"),
+        ("train iris --model jungle", "no model 'jungle'"),
+        ("train iris --model cart --cost rose=3", "rose"),
+        ("train iris --model cart --threshold 0.3", "--positive"),
+        ("train iris --model c45 --target 1", "classes only"),
         ("train iris --model svm --set C=-1", "C must be"),
         ("train iris --model svm --set C", "NAME=VALUE"),
         ("train iris --model cart --set class_weight={'setosa':'a'}", "finite weights"),

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
 import tercet
 from tercet.selection import learners
-from tercet.selection.metrics import METRICS
+from tercet.selection.tasks import CLASSIFICATION
 from tercet.trainers.base import Trainer
 from tercet.trainers.svm import SVMTrainer
 
-LEARNERS = {"id3", "c45", "cart", "svm", "bpnn"}
+LEARNERS = {"id3", "c45", "cart", "scorecard", "forest", "boost", "svm", "bpnn", "blend"}
+METRICS = CLASSIFICATION.metrics
 
 
 def noise(rows, seed=0, **columns):
@@ -26,17 +29,32 @@ def iris():
     return tercet.compare("iris")
 
 
-def test_the_leaderboard_ranks_five_learners_and_the_baseline(iris):
+def singles(result):
+    """The blend may stand behind a single model that it leads by luck."""
+    return result.leaderboard.filter(pl.col("model") != "blend")
+
+
+def test_the_leaderboard_ranks_every_learner_and_the_baseline(iris):
     board = iris.leaderboard
     assert set(board["model"]) == LEARNERS | {"baseline"}
-    assert board["accuracy"].is_sorted(descending=True)
+    assert board.columns[:2] == ["model", "accuracy"]
+    assert singles(iris)["log_loss"].is_sorted()
     assert scores(iris)["baseline"] == pytest.approx(1 / 3)
-    assert board["accuracy"][:5].min() > 0.9
-    assert ((board["low"] < board["accuracy"]) & (board["accuracy"] < board["high"])).all()
+    assert scores(iris, "log_loss")["baseline"] == pytest.approx(np.log(3))
+    assert board["accuracy"][:-1].min() > 0.9
+    assert ((board["low"] < board["log_loss"]) & (board["log_loss"] < board["high"]))[:-1].all()
     assert iris.best.learner == board["model"][0]
 
 
-def test_a_tie_is_said_and_names_the_smallest_tree(iris):
+def test_the_verdict_names_the_best_readable_model_and_its_cost(iris):
+    losses = scores(iris, "log_loss")
+    readable = min(["id3", "c45", "cart", "scorecard"], key=losses.get)
+    assert f"Best readable model: {readable}" in iris.to_text()
+    assert f"log loss {losses[readable]:.3f} in place of {iris.leader.score:.3f}" in iris.to_text()
+
+
+def test_a_tie_is_said_and_names_the_smallest_tree():
+    iris = tercet.compare("iris", metric="accuracy")
     assert iris.most_readable.leaves == min(s.leaves for s in iris.tied if s.leaves)
     assert f"most readable of them is {iris.most_readable.name}" in iris.notes[-1]
 
@@ -56,6 +74,7 @@ def test_on_random_labels_every_learner_averages_chance():
     results = [tercet.compare(noise(60, seed), effort="quick", seed=seed) for seed in range(30)]
     for name in LEARNERS:
         assert np.mean([scores(r)[name] for r in results]) == pytest.approx(0.5, abs=0.04)
+        assert np.mean([scores(r, "log_loss")[name] for r in results]) > np.log(2) - 0.015
     assert sum("not beat the baseline" in " ".join(r.notes) for r in results) >= 28
 
 
@@ -108,20 +127,20 @@ def test_a_test_table_is_scored_and_never_learned_from():
 @pytest.mark.parametrize("metric", METRICS)
 def test_every_metric_ranks_its_best_first(metric):
     result = tercet.compare("iris", metric=metric, effort="quick")
-    assert result.clearly_beats(result.leader, result.baseline)
-    assert result.leaderboard[metric].is_sorted(descending=metric != "log_loss")
+    assert result.leader.clearly_beats(result.baseline)
+    assert singles(result)[metric].is_sorted(descending=metric != "log_loss")
 
 
-def test_a_balanced_metric_tunes_class_weights_and_a_missed_class_is_said():
+def test_a_balanced_metric_moves_the_rule_and_a_missed_class_is_said():
     random = np.random.default_rng(0)
     rare = random.random(1500) < 0.04
     table = pl.DataFrame(
         {"x": random.normal(size=1500) + 1.2 * rare, "y": np.where(rare, "r", "c")}
     )
-    plain = tercet.compare(table, models="c45")
+    plain = tercet.compare(table, models="c45", metric="accuracy")
     assert "c45 never predicts 'r'." in plain.notes
     balanced = tercet.compare(table, models="c45", metric="balanced_accuracy")
-    assert balanced.leader.settings["class_weight"] is not None
+    assert balanced.best.predict_proba(table)[:, 1].mean() == pytest.approx(rare.mean(), abs=0.01)
     assert balanced.leader.score > plain.leader.evaluation.balanced_accuracy + 0.1
 
 
@@ -139,8 +158,8 @@ def test_one_learners_failure_is_shown_and_stops_no_other(monkeypatch):
 
 
 def test_a_sample_is_stated(monkeypatch):
-    capped = learners.Learner(tercet.CARTClassifier, (), 100, lambda data: 90)
-    monkeypatch.setitem(learners.LEARNERS, "cart", capped)
+    capped = replace(learners.CLASSIFIERS["cart"], most_rows=lambda data: 90)
+    monkeypatch.setitem(learners.CLASSIFIERS, "cart", capped)
     result = tercet.compare("iris", models="cart")
     assert result.best.fitted.weights[0] == 90
     assert any("sample of about 90 rows" in note for note in result.notes)
@@ -156,7 +175,8 @@ def test_tiny_classes_are_compared_without_a_failure(labels):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"models": "forest"}, "no model 'forest'"),
+        ({"models": "jungle"}, "no model 'jungle'"),
+        ({"metric": "rmse"}, "no metric 'rmse' for classification"),
         ({"metric": "speed"}, "no metric 'speed'"),
         ({"effort": "max"}, "no effort 'max'"),
         ({"seed": -1}, "seed"),
@@ -175,12 +195,12 @@ def test_every_public_table_is_compared_and_beats_its_baseline(shared):
         table = tercet.read_table(path)
         result = tercet.compare(table.sample(min(len(table), 600), seed=0), effort="quick")
         assert not result.failures, path.name
-        assert result.leader.score > result.baseline.score, path.name
+        assert result.leader.merit > result.baseline.merit, path.name
 
 
 def test_a_handful_of_rows_tells_no_learners_apart_and_a_stump_is_not_recommended():
-    result = tercet.compare("fish")
-    assert len(result.tied) == 5
+    result = tercet.compare("fish", metric="accuracy")
+    assert len(result.tied) == len(LEARNERS)
     assert result.most_readable.score > result.baseline.score
 
 
@@ -192,3 +212,28 @@ def test_a_test_table_may_have_a_class_that_training_lacks(metric):
     assert result.best.classes.tolist() == [0, 1]
     assert result.leader.evaluation.confusion[2].sum() == (test["y"] == 2).sum()
     assert result.leader.evaluation.never_predicted == [2]
+
+
+def test_labels_may_be_given_apart_from_the_table():
+    table = noise(150, y=pl.col("a") > 0.3)
+    together = tercet.compare(table, models="cart,boost").leaderboard.drop("fit_seconds")
+    for features in (table.drop("y"), table.drop("y").to_numpy()):
+        apart = tercet.compare(features, table["y"].to_numpy(), models="cart,boost")
+        assert apart.leaderboard.drop("fit_seconds").equals(together)
+
+
+def test_an_imbalanced_table_gets_a_model_that_ranks_its_rows():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(4000, 3))
+    table = pl.DataFrame(x).with_columns(y=random.random(4000) < 1 / (1 + np.exp(3.5 - x[:, 0])))
+    result = tercet.compare(table, models="cart,c45,id3")
+    assert result.leader.evaluation.roc_auc > 0.68
+    probabilities = result.best.predict_proba(table)
+    assert probabilities.min() > 0
+
+
+def test_a_learner_that_is_far_behind_is_not_tuned_and_the_leaderboard_says_so():
+    x = np.random.default_rng(0).normal(size=(900, 12))
+    result = tercet.compare(x, x.sum(axis=1) > 0, models="cart,bpnn", effort="quick")
+    assert scores(result, "tuning_stopped") == {"bpnn": False, "cart": True, "baseline": False}
+    assert result.to_text().count("tuning stopped") == 1

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from tercet.errors import ParameterError
+from tercet.phrases import message
 
 Data = Annotated[
     str,
@@ -160,7 +161,7 @@ def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
     for assignment in assignments or []:
         name, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
-            raise ParameterError(f"--set takes NAME=VALUE, as in max_depth=3; not {assignment!r}.")
+            raise ParameterError(message("selection.bad_assignment", given=assignment))
         is_keyword = text.lower() in ("true", "false", "none")
         try:
             settings[name] = ast.literal_eval(text.capitalize() if is_keyword else text)

@@ -7,14 +7,16 @@ import numpy as np
 
 from tercet.network.settings import SMALL_TABLE
 from tercet.selection.learner import Learner, ParameterGrid
-from tercet.trainers.network import BPNNTrainer
-from tercet.trainers.svm import SVMTrainer
+from tercet.trainers import ensembles, network, svm, trees
 from tercet.trainers.training_set import TrainingSet
-from tercet.trainers.trees import C45Trainer, CARTTrainer, ID3Trainer
 
 
 def _per_row(cost: float, data: TrainingSet) -> float:
     return float(f"{cost / len(data.labels):.2g}")
+
+
+def _variances_per_row(cost: float, data: TrainingSet) -> float:
+    return _per_row(cost * float(np.var(data.labels)), data)
 
 
 def _times_usual_gamma(multiple: float, data: TrainingSet) -> float:
@@ -62,6 +64,10 @@ _CART_PRUNING = [
     for cost in (12, 6, 4, 2.5, 1.5, 0.8, 0)
     for criterion, unit in (("gini", 1), ("entropy", 2.5))
 ]
+_AMOUNT_PRUNING = [
+    {"ccp_alpha": partial(_variances_per_row, cost)} for cost in (20, 8, 3, 1, 0.3, 0.1, 0)
+]
+_SMOOTHING: ParameterGrid = [{"smoothing": rows} for rows in (15, 60, 2)]
 _ID3_DEPTH = [{"max_depth": depth} for depth in (1, 2, 3, 4, 6, 9, None)]
 # The good settings lie on a slant, where a smoother kernel goes with a larger C.
 _SVM_KERNEL = [
@@ -82,7 +88,15 @@ _NETWORK_SIZE = [
 ]
 
 
-_tree = partial(Learner, most_rows=_rows_within_memory, pruning_grids=1, is_readable=True)
+def _tree(trainer: type[trees.TreeTrainer], pruning: ParameterGrid, **usual: float) -> Learner:
+    return Learner(
+        trainer,
+        _rows_within_memory,
+        (pruning, _SMOOTHING),
+        pruning_grids=2,
+        usual={"smoothing": 15} | usual,
+        is_readable=True,
+    )
 
 
 def _by_name(*learners: Learner) -> dict[str, Learner]:
@@ -91,11 +105,14 @@ def _by_name(*learners: Learner) -> dict[str, Learner]:
 
 # In order of how easily people read them.
 CLASSIFIERS = _by_name(
-    _tree(C45Trainer, grids=(_C45_PRUNING,)),
-    _tree(CARTTrainer, grids=(_CART_PRUNING,)),
-    _tree(ID3Trainer, grids=(_ID3_DEPTH,)),
+    _tree(trees.C45Trainer, _C45_PRUNING),
+    _tree(trees.CARTTrainer, _CART_PRUNING),
+    _tree(trees.ID3Trainer, _ID3_DEPTH),
+    Learner(ensembles.ScorecardTrainer, _rows_within_memory, is_readable=True),
+    Learner(ensembles.BoostTrainer, _rows_within_memory),
+    Learner(ensembles.ForestTrainer, _rows_within_memory),
     Learner(
-        SVMTrainer,
+        svm.SVMTrainer,
         _rows_for_kernel,
         (_SVM_KERNEL, _SCALE),
         5_000,
@@ -103,8 +120,31 @@ CLASSIFIERS = _by_name(
         hasty={"tol": 0.05},
         holds_rows=True,
     ),
-    Learner(BPNNTrainer, _rows_within_memory, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000),
+    Learner(
+        network.BPNNTrainer, _rows_within_memory, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000
+    ),
 )
-CLASSIFIER_PARTNERS: dict[str, Learner] = {}
-REGRESSORS = _by_name()
+CLASSIFIER_PARTNERS = {
+    "linear": Learner(
+        network.BPNNTrainer,
+        _rows_within_memory,
+        usual={"hidden_layer_sizes": (), "scale": _log_if_it_matters},
+    )
+}
+REGRESSORS = _by_name(
+    _tree(trees.CARTRegressionTrainer, _AMOUNT_PRUNING, min_samples_leaf=5),
+    Learner(ensembles.ScorecardRegressionTrainer, _rows_within_memory, is_readable=True),
+    Learner(ensembles.BoostRegressionTrainer, _rows_within_memory),
+    Learner(ensembles.ForestRegressionTrainer, _rows_within_memory),
+    Learner(
+        svm.SVMRegressionTrainer,
+        _rows_for_kernel,
+        (_SVM_KERNEL, _SCALE),
+        5_000,
+        usual={"relative": True},
+        hasty={"tol": 0.05},
+        holds_rows=True,
+    ),
+    Learner(network.BPNNRegressionTrainer, _rows_within_memory, (_SCALE,), 10_000),
+)
 REGRESSOR_PARTNERS: dict[str, Learner] = {}

@@ -15,6 +15,7 @@ from tercet.selection import learners
 from tercet.selection.amount_evaluation import AmountEvaluation
 from tercet.selection.class_evaluation import ClassEvaluation
 from tercet.selection.evaluation import Evaluation
+from tercet.selection.intervals import learn_intervals
 from tercet.selection.learner import Learner
 from tercet.selection.metrics import LEAST_PROBABILITY, METRICS, Metric, probability_of
 from tercet.trainers.training_set import TrainingSet
@@ -83,5 +84,6 @@ REGRESSION = Task(
     baseline=_mean_amount,
     evidence=lambda amounts, outputs: amounts - outputs[:, 0],
     loss=np.square,
+    intervals=learn_intervals,
 )
 TASKS = {task.name: task for task in (CLASSIFICATION, REGRESSION)}
