@@ -6,7 +6,6 @@ from contextlib import closing
 
 import duckdb
 import numpy as np
-import onnxruntime
 import pandas as pd
 import psycopg
 import pytest
@@ -15,6 +14,10 @@ from psycopg import sql
 from tercet.export import export_model
 
 POSTGRES_TYPES = {"f": "float8", "i": "bigint", "b": "boolean", "M": "timestamp", "O": "text"}
+
+
+def is_exact(model):
+    return model.scaling is None and model.learner != "blend"
 
 
 def records(frame):
@@ -60,6 +63,7 @@ def run_postgres(model, frame):
 
 
 def run_onnx(model, frame):
+    onnxruntime = pytest.importorskip("onnxruntime")
     session = onnxruntime.InferenceSession(export_model(model, "onnx"))
     feed = {}
     for wanted in session.get_inputs():
@@ -106,14 +110,43 @@ def assert_agrees(run):
     def compare(model, frame, as_model_reads=None):
         labels, probabilities = run(model, frame)
         frame = frame if as_model_reads is None else as_model_reads
-        assert labels == model.predict(frame).tolist()
+        if model.task == "regression":
+            amounts = model.predict(frame)
+            spread = (1e-12 if is_exact(model) else 1e-4) * np.ptp(amounts)
+            np.testing.assert_allclose(labels, amounts, 1e-13, spread)
+        else:
+            assert labels == model.predict(frame).tolist()
         if model.has_probabilities:
-            tolerance = 1e-12 if model.scaling is None else 1e-4
+            tolerance = 1e-12 if is_exact(model) else 1e-4
             np.testing.assert_allclose(probabilities, model.predict_proba(frame), 0, tolerance)
         else:
             assert not any(map(len, probabilities))
 
     return compare
+
+
+@pytest.fixture(scope="session")
+def mixed_table():
+    """A function that gives a new table with every kind of column, and three classes."""
+
+    def table_of(n_rows=120):
+        random = np.random.default_rng(0)
+        table = pd.DataFrame(
+            {
+                "size": random.normal(size=n_rows),
+                "income": np.exp(2 * random.normal(size=n_rows)),
+                "count": random.integers(5, size=n_rows),
+                "colour": random.choice(["red", "Blue", "绿"], n_rows),
+                "flag": random.random(n_rows) < 0.5,
+                "seen": pd.to_datetime(random.integers(-1e9, 2e9, n_rows), unit="s"),
+            }
+        )
+        labels = (table["size"] > 0) * 1 + (table["colour"] == "red") + (table["count"] > 3)
+        for name in ("size", "colour", "seen"):
+            table[name] = table[name].mask(random.random(n_rows) < 0.15)
+        return table, labels
+
+    return table_of
 
 
 @pytest.fixture

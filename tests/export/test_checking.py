@@ -4,6 +4,7 @@ import csv
 import io
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ import pytest
 import tercet
 from tercet import ExportError, ParameterError
 from tercet.export import checked_export, export_model
-from tercet.export.forks import Forks
-from tercet.export.machines import Expansion
+from tercet.export.splits import BinaryTree
+from tercet.export.machines import KernelExpansion
 from tercet.export.probes import probe_rows
 
-TARGETS = ["sql", "onnx", "python"]
+needs_onnx = pytest.mark.skipif(not find_spec("onnxruntime"), reason="no ONNX Runtime")
+TARGETS = ["sql", pytest.param("onnx", marks=needs_onnx), "python"]
 TABLE = pd.DataFrame({"x": [1.0, 2, 3, 4, 5, 6], "plan": ["plus", "basic"] * 3})
 LABELS = list("abaccc")
 
@@ -38,16 +40,16 @@ def test_probes_reach_every_node_from_both_sides_of_its_threshold():
 
 @pytest.mark.parametrize("to", TARGETS)
 def test_a_threshold_wrong_by_one_bit_is_caught(model, to, tmp_path, monkeypatch):
-    true_forks = Forks.of
+    true_tree = BinaryTree.of
 
     def nudged(tree):
-        forks = true_forks(tree)
+        binary = true_tree(tree)
         if sys._getframe(1).f_globals["__name__"] != "tercet.export.probes":
-            root = forks.forks[0]
-            forks.forks[0] = root._replace(threshold=float(np.nextafter(root.threshold, 9)))
-        return forks
+            root = binary.splits[0]
+            binary.splits[0] = root._replace(threshold=float(np.nextafter(root.threshold, 9)))
+        return binary
 
-    monkeypatch.setattr(Forks, "of", nudged)
+    monkeypatch.setattr(BinaryTree, "of", nudged)
     path = tmp_path / "export"
     path.write_text("old")
     with pytest.raises(ExportError, match="disagrees with the model"):
@@ -58,18 +60,22 @@ def test_a_threshold_wrong_by_one_bit_is_caught(model, to, tmp_path, monkeypatch
 @pytest.mark.parametrize("to", TARGETS)
 def test_weights_wrong_by_a_hundredth_are_caught(to, monkeypatch):
     model = tercet.SVMClassifier(probability=True).fit(TABLE, LABELS).model_
-    expansion = Expansion.of(model.fitted)
+    expansion = KernelExpansion.of(model.fitted)
     wrong = expansion._replace(weights=expansion.weights * 1.01)
-    monkeypatch.setattr(Expansion, "of", lambda _: wrong)
+    monkeypatch.setattr(KernelExpansion, "of", lambda _: wrong)
     with pytest.raises(ExportError, match="disagrees with the model"):
         export_model(model, to)
 
 
-def test_the_users_rows_show_a_spelling_that_a_target_cannot_fold(model):
-    rows = pd.DataFrame({"plan": ["Basic ", "ｂａｓｉｃ"], "x": [1, 1]})
-    assert checked_export(model, "python", check=rows).given_rows == 2
-    with pytest.raises(ExportError, match=r"1 of 2 rows.*On row 2.*ｂａｓｉｃ"):
-        export_model(model, "sql", check=rows)
+@pytest.mark.parametrize("to", TARGETS)
+def test_the_users_rows_show_a_spelling_that_a_target_cannot_fold(model, to):
+    rows = pd.DataFrame({"plan": ["Basic ", "ｂａｓｉｃ", "ⓑasic"], "x": [1, 1, 1]})
+    assert checked_export(model, to, check=rows[:2]).given_rows == 2
+    if to == "python":
+        assert checked_export(model, to, check=rows).given_rows == 3
+    else:
+        with pytest.raises(ExportError, match=r"On your rows.*plan needs a category"):
+            export_model(model, to, check=rows)
 
 
 def test_the_account_names_the_engine_that_really_ran(model):
@@ -105,7 +111,7 @@ def test_the_python_module_reads_a_csv_readers_text(model):
 def test_a_tree_5000_levels_deep_is_laid_out_flat():
     tree = tercet.CARTClassifier().fit(np.arange(5000)[:, None], np.arange(5000) % 2).model_.fitted
     assert tree.depth == 4999
-    assert max(line.depth for line in Forks.of(tree).outline()) <= 8
+    assert max(line.depth for line in BinaryTree.of(tree).outline(-1)) <= 8
 
 
 def test_the_command_needs_no_scikit_learn_and_its_module_no_library(model, tmp_path):

@@ -15,24 +15,6 @@ def fit(learner, labels, **columns):
     return learner.fit(pd.DataFrame(columns), labels).model_
 
 
-def mixed_table(n_rows=120):
-    random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {
-            "size": random.normal(size=n_rows),
-            "income": np.exp(2 * random.normal(size=n_rows)),
-            "count": random.integers(5, size=n_rows),
-            "colour": random.choice(["red", "Blue", "绿"], n_rows),
-            "flag": random.random(n_rows) < 0.5,
-            "seen": pd.to_datetime(random.integers(-1e9, 2e9, n_rows), unit="s"),
-        }
-    )
-    labels = (table["size"] > 0) * 1 + (table["colour"] == "red") + (table["count"] > 3)
-    for name in ("size", "colour", "seen"):
-        table[name] = table[name].mask(random.random(n_rows) < 0.15)
-    return table, labels
-
-
 @pytest.mark.parametrize(
     "learner",
     [
@@ -48,7 +30,7 @@ def mixed_table(n_rows=120):
     ],
     ids=str,
 )
-def test_every_setting_and_kind_of_column(learner, assert_agrees):
+def test_every_setting_and_kind_of_column(learner, mixed_table, assert_agrees):
     table, labels = mixed_table()
     model = learner.fit(table[:80], labels[:80]).model_
     table.loc[110:, "colour"] = "unseen"

@@ -6,6 +6,7 @@ from typer import Option
 from tercet.cli import options
 from tercet.cli.output import emit
 from tercet.cli.outputs import check_outputs
+from tercet.phrases import message, worded
 from tercet.runtime.files import write_whole
 from tercet.runtime.terminal import printable
 
@@ -25,6 +26,10 @@ def export(
     check: Annotated[
         str | None, Option(metavar="DATA", help="Check the export on this table's rows too.")
     ] = None,
+    positive: options.Positive = None,
+    cost: options.Cost = None,
+    threshold: options.Threshold = None,
+    lang: options.Lang = "en",
 ) -> None:
     """Write a model as SQL, ONNX or plain Python, once it has been run and found equal.
 
@@ -36,8 +41,9 @@ def export(
     from tercet.tables import ReadOptions
 
     read_as = ReadOptions(**reading.file_options)
+    deciding = load(model).deciding(positive, cost, threshold)
     result = checked_export(
-        load(model), to, dialect=dialect, table=table, check=check, read_as=read_as
+        deciding, to, dialect=dialect, table=table, check=check, read_as=read_as
     )
     write_whole(output, result.content)
-    emit(f"Wrote {printable(output)}. {result.account}")
+    emit(worded(message("export.wrote", path=printable(output), account=result.account), lang))

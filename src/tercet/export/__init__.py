@@ -1,8 +1,11 @@
 """A model as SQL, ONNX or plain Python. Each export is run and compared before it is handed over.
 
-A target is a subpackage with one function, `draft`, and one handler for each fitted shape. What
-the targets share is here: the schema's side in `values`, the tree's in `forks`, the SVM's in
-`machines`, and the comparison in `probes` and `check`.
+A target is a subpackage whose `build` reads a row's cells, hands them to the predictor's handler,
+and applies the decision rule to what comes back. A handler takes a scope for its names and gives
+its outputs, so that of a blend only calls its members'.
+
+What the targets share is here. `splits`, `ensembles` and `machines` restate the fitted data;
+`notation` and `spellings` say which text is read; `probes`, `rounding` and `check` compare.
 """
 
 import os
@@ -11,14 +14,16 @@ from importlib import import_module
 from typing import Any
 
 from tercet.errors import ExportError, ParameterError
-from tercet.export.check import Draft, check_draft
+from tercet.export.check import UncheckedExport, check_export
 from tercet.model import Model
+from tercet.model.privacy import warn_of_training_rows
+from tercet.phrases import Message, message
 from tercet.runtime.files import write_whole
 from tercet.tables import ReadOptions
 
 __all__ = ["Export", "checked_export", "export_model"]
 
-_EXTRAS = {"sql": ("sqlglot",), "onnx": ("onnx", "onnxruntime"), "python": ()}  # by target
+_EXTRAS = {"sql": ("sqlglot",), "onnx": ("onnxruntime", "onnx"), "python": ()}  # by target
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,9 @@ class Export:
     given_rows: int  # from the user's table
 
     @property
-    def account(self) -> str:
-        given = f" and {self.given_rows:,} of yours" if self.given_rows else ""
-        rows = f"{self.probe_rows:,} probe rows{given}"
-        return f"It agrees with the model on {rows}, run in {self.engine}."
+    def account(self) -> Message:
+        key = "export.agrees_on_both" if self.given_rows else "export.agrees"
+        return message(key, probes=self.probe_rows, given=self.given_rows, engine=self.engine)
 
 
 def export_model(
@@ -69,18 +73,18 @@ def checked_export(
 ) -> Export:
     """As `export_model`, with an account of the check, and writing nothing."""
     if to not in _EXTRAS:
-        raise ParameterError(f"A model exports to sql, onnx or python, not to {to!r}.")
+        raise ParameterError(message("export.no_such_target", to=to))
     given = {"dialect": dialect, "table": table}
     options = {name: value for name, value in given.items() if value is not None}
     if options and to != "sql":
-        raise ParameterError(f"Only an SQL export has a {' or '.join(options)}. Leave it out.")
+        raise ParameterError(message("export.only_for_sql", option=next(iter(options))))
     try:
         for library in _EXTRAS[to]:
             import_module(library)
     except ImportError as error:
-        raise ExportError(
-            f'Exporting to {to} needs {error.name}. In Tercet\'s folder, run: pip install ".[{to}]"'
-        ) from None
-    draft: Draft = import_module(f"{__name__}.{to}").draft(model, **options)
-    counts = check_draft(draft, model, check, read_as or ReadOptions())
-    return Export(draft.content, draft.engine, *counts)
+        key = "export.needs_onnx" if to == "onnx" else "export.needs_sql"
+        raise ExportError(message(key, library=error.name)) from None
+    export: UncheckedExport = import_module(f"{__name__}.{to}").build(model, **options)
+    counts = check_export(export, model, check, read_as or ReadOptions())
+    warn_of_training_rows(model.predictor, exported=True)
+    return Export(export.content, export.engine, *counts)

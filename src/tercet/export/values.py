@@ -1,23 +1,29 @@
-"""The schema's side of an export: labels, names, dates and the spellings of a category."""
+"""The model's side of an export: its labels, the columns that it reads, names and dates."""
 
 import datetime
-import re
 from collections.abc import Iterable
 
+import numpy as np
+
 from tercet.features import Category, Column
+from tercet.features.values import clock_text
 from tercet.model import Model
-from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS
+from tercet.targets import Classes
 
-# Rows as an export takes them, a list a column: floats, ISO dates, categories as text, and None.
-type Columns = list[list[float | str | None]]
-
-BLANKS = sorted(BLANK_MARKS | BLANK_WORDS)  # in lower case; a known category comes before them
 EPOCH = datetime.datetime(1970, 1, 1)
+WINNERS_EDGE = 1e-12  # keeps a network's best class ahead when several outputs round to 1
 
 
 def labels_of(model: Model) -> list[Category]:
-    """The classes in types that every target has."""
-    return [x if isinstance(x, Category) else str(x) for x in model.classes.tolist()]
+    """The classes in types that every target has. An amount has none."""
+    labels = model.classes.tolist() if isinstance(model.target_type, Classes) else []
+    return [x if isinstance(x, Category) else str(x) for x in labels]
+
+
+def used_columns(model: Model) -> dict[int, Column]:
+    """By position. An export knows nothing of the other columns but, in ONNX, their names."""
+    positions = np.flatnonzero(model.predictor.used_columns).tolist()
+    return {position: model.schema.columns[position] for position in positions}
 
 
 def unused(name: str, taken: Iterable[str]) -> str:
@@ -28,22 +34,8 @@ def unused(name: str, taken: Iterable[str]) -> str:
     return name
 
 
-def iso_date(days: float) -> str:
-    return (EPOCH + datetime.timedelta(days)).isoformat(" ").removesuffix(" 00:00:00")
-
-
-def usual_cases(text: str) -> list[str]:
-    return list(dict.fromkeys([text, text.lower(), text.upper(), text.title(), text.capitalize()]))
-
-
-def spellings(column: Column) -> dict[str, int]:
-    """The code of each likely spelling, for the targets that cannot fold text as the model does."""
-    booleans = column.vocabulary.booleans.items()
-    codes = {form: code for text, code in booleans for form in usual_cases(text)}
-    for category in column.categories:
-        text = str(category).strip(" ")
-        number = re.fullmatch(r"(-?\d+)(\.0)?", text)
-        for form in [number[1], f"{number[1]}.0"] if number else usual_cases(text):
-            if (code := column.vocabulary.find(form)) is not None:
-                codes[form] = code
-    return codes
+def as_written(column: Column, coded: float) -> float | str:
+    """A coded date or time as the text that an export reads. A number stays as it is."""
+    if column.kind == "date":
+        return (EPOCH + datetime.timedelta(coded)).isoformat(" ").removesuffix(" 00:00:00")
+    return clock_text(coded) if column.kind == "time" else coded

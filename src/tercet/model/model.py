@@ -16,6 +16,7 @@ from tercet.features.sources import dense
 from tercet.model.file import read_model_file, write_model_file
 from tercet.model.intervals import Intervals
 from tercet.model.predictor import LEARNER_NAMES, Predictor, Rescaled, Scaled, in_blocks
+from tercet.model.privacy import warn_of_training_rows
 from tercet.phrases import message
 from tercet.runtime.threads import thread_count
 from tercet.targets import Amount, Classes, TargetType
@@ -168,6 +169,7 @@ class Model:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model file. An existing file is replaced only by a complete one."""
         write_model_file(self.pruned(), path)
+        warn_of_training_rows(self.predictor)
 
     def export(
         self,
@@ -177,11 +179,15 @@ class Model:
         dialect: str | None = None,
         table: str | None = None,
         check: Any = None,
+        positive: Any = None,
+        cost: Any = None,
+        threshold: float | None = None,
     ) -> str | bytes:
         """The model as "sql", "onnx" or "python", checked against itself, and written to `path`."""
         from tercet.export import export_model
 
-        return export_model(self.pruned(), to, path, dialect=dialect, table=table, check=check)
+        model = self.deciding(positive, cost, threshold)
+        return export_model(model, to, path, dialect=dialect, table=table, check=check)
 
     # The model, for reading: imported on use, since `explain` builds on this class.
     # `lang` is "en" or "zh".

@@ -1,28 +1,38 @@
 """From the graph's inputs, one a column, to the coded matrix and to scaled inputs."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
-from tercet.arrays import UNSEEN
-from tercet.export.onnx.graph import Graph, Tensor
-from tercet.export.values import BLANKS, spellings, usual_cases
-from tercet.features import Column, Scaling, Schema
+from tercet.export.notation import ISO_TIME, NumberForm, clock_pattern
+from tercet.export.onnx.categories import SpellingPatterns, category_codes
+from tercet.export.onnx.graph import OnnxGraph, Tensor
+from tercet.export.spellings import Folding
+from tercet.export.values import used_columns
+from tercet.features import Column, Scaling
 from tercet.features.scaling import BLANK
+from tercet.model import Model
 
 ROWS = "rows"  # the name of the free dimension
 
-_ISO_DATE = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|\+00:00)?)?"
-_BLANK_CODES = {form: math.nan for text in BLANKS for form in [*usual_cases(text), "NaN", "NaT"]}
+_REAL_DAY = (
+    "[1-9][0-9]{3}-((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)"
+    "|(0[13578]|1[02])-31)"
+    "|([1-9][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00)-02-29"
+)
+_UTC_DATE = f"({_REAL_DAY})({ISO_TIME}(Z|[+]00:00)?)?"
 
 
-def coded_matrix(graph: Graph, schema: Schema) -> Tensor:
-    readers = {"numeric": lambda cells, _: cells, "categorical": _codes, "date": _days}
-    coded = []
-    for column in schema.columns:
+def coded_matrix(graph: OnnxGraph, model: Model) -> Tensor:
+    """Every column is an input. One that the model does not use is blank, whatever it holds."""
+    used = used_columns(model)
+    patterns, coded = SpellingPatterns(Folding.for_columns(used.values())), []
+    for position, column in enumerate(model.schema.columns):
         cells = graph.input(input_type(column), [ROWS, 1], column.name)
-        coded.append(readers[column.kind](cells, column))
+        if position not in used or (column.kind == "categorical" and not column.categories):
+            coded.append(graph.add("Expand", math.nan, cells.apply("Shape")))
+        else:
+            coded.append(_READERS[column.kind](cells, column, patterns))
     return graph.add("Concat", *coded, axis=1)
 
 
@@ -30,34 +40,46 @@ def input_type(column: Column) -> type:
     return np.float64 if column.kind == "numeric" else object
 
 
-def _codes(cells: Tensor, column: Column) -> Tensor:
-    exact = {str(category): code for code, category in enumerate(column.categories)}
-    table = _padded(_BLANK_CODES) | _padded(spellings(column)) | exact
-    return cells.look_up(table, UNSEEN if column.categories else math.nan)
+def _numbers(cells: Tensor, column: Column, _: SpellingPatterns) -> Tensor:
+    most = NumberForm.of(column).most_bare
+    wanted = "a finite number" if most == math.inf else "0.12 for 12%"
+    too_large = cells.apply("Abs").apply("Greater", min(most, np.finfo(float).max))
+    return cells.refusing(too_large, f"{column.name} needs {wanted}")
 
 
-def _padded(codes: Mapping[str, float]) -> dict[str, float]:
-    """ONNX cannot trim text, so a stray space makes one more spelling."""
-    forms = ("{} ", " {}", "{}")
-    return {form.format(text): code for form in forms for text, code in codes.items()}
+def _checked(value: Tensor, valid: Tensor, blank: Tensor, complaint: str) -> Tensor:
+    return valid.where(value, math.nan).refusing(valid.apply("Or", blank).apply("Not"), complaint)
 
 
-def _days(cells: Tensor, column: Column) -> Tensor:
-    """ISO dates as days since 1970-01-01. Other text makes the run fail in a Cast."""
-    blank = cells.look_up(_padded(_BLANK_CODES), 0).apply("IsNaN")
-    valid = cells.apply("RegexFullMatch", pattern=_ISO_DATE)
-    text = valid.where(cells, blank.where("1970-01-01", "not-a-date"))
-    before, after = _split(text, "T", 2, "T")
+def _days(cells: Tensor, column: Column, patterns: SpellingPatterns) -> Tensor:
+    """ISO dates as days since 1970-01-01."""
+    valid = cells.matches(_UTC_DATE)
+    before, after = _split(valid.where(cells, "1970-01-01"), "T", 2, "T")
     date, time = _split(before.apply("StringConcat", " ").apply("StringConcat", after), "", 2, " 0")
     year, month, day = (part.as_doubles() for part in _split(date, "-", 3, "-"))
-    hour, minute, second = (part.as_doubles() for part in _split(time, ":", 3, ":0:0"))
 
     early = month.apply("Less", 3.0).as_doubles()  # years from March have their leap day last
     year, month = year - early, month + early * 12.0 - 3.0
     leap_days = _floor(year / 4.0) - _floor(year / 100.0) + _floor(year / 400.0)
     days = year * 365.0 + leap_days + _floor((month * 153.0 + 2.0) / 5.0) + day - 719_469.0
-    microseconds = ((days * 24.0 + hour) * 60.0 + minute) * 6e7 + (second * 1e6).apply("Round")
-    return blank.where(math.nan, microseconds / 864e8)
+    days = (days * 864e8 + _microseconds(time)) / 864e8
+    complaint = f"{column.name} needs an ISO date in UTC"
+    return _checked(days, valid, cells.matches(patterns.blank), complaint)
+
+
+def _seconds(cells: Tensor, column: Column, patterns: SpellingPatterns) -> Tensor:
+    valid = cells.matches(clock_pattern(column))
+    seconds = _microseconds(valid.where(cells, "0")) / cells.matches("-.*").where(-1e6, 1e6)
+    complaint = f"{column.name} needs a time as 13:05:00"
+    return _checked(seconds, valid, cells.matches(patterns.blank), complaint)
+
+
+def _microseconds(clock: Tensor) -> Tensor:
+    hour, minute, second = (part.as_doubles() for part in _split(clock, ":", 3, ":0:0"))
+    return (hour.apply("Abs") * 60.0 + minute) * 6e7 + (second * 1e6).apply("Round")
+
+
+_READERS = {"numeric": _numbers, "categorical": category_codes, "date": _days, "time": _seconds}
 
 
 def _split(text: Tensor, delimiter: str, count: int, padding: str) -> list[Tensor]:
@@ -76,6 +98,8 @@ def scaled_inputs(matrix: Tensor, scaling: Scaling) -> Tensor:
     if len(scaling.numeric):
         numbers = matrix.columns(scaling.numeric)
         numbers = numbers.apply("IsNaN").where(scaling.fill, numbers)
+        if scaling.low is not None:
+            numbers = numbers.apply("Max", scaling.low).apply("Min", scaling.high)
         if (logged := scaling.spread > 0).any():
             steps = (numbers - scaling.pivot) / np.where(logged, scaling.spread, 1)
             logs = steps.apply("Sign") * (steps.apply("Abs") + 1.0).apply("Log")

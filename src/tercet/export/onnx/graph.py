@@ -1,6 +1,6 @@
 """Building an ONNX graph by writing formulas."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count, filterfalse
 from typing import Any
@@ -16,7 +16,7 @@ from tercet.arrays import Array
 class Tensor:
     """A value in a graph. Arithmetic on it adds operators, and plain numbers become constants."""
 
-    graph: Graph
+    graph: OnnxGraph
     name: str
 
     def apply(self, operator: str, *others: Any, **attributes: Any) -> Tensor:
@@ -56,7 +56,18 @@ class Tensor:
     def as_doubles(self) -> Tensor:
         return self.apply("Cast", to=onnx.TensorProto.DOUBLE)
 
-    def look_up(self, table: dict[Any, float], default: float) -> Tensor:
+    def as_integers(self) -> Tensor:
+        return self.apply("Cast", to=onnx.TensorProto.INT64)
+
+    def matches(self, pattern: str) -> Tensor:
+        return self.apply("RegexFullMatch", pattern=pattern)
+
+    def refusing(self, faulty: Tensor, complaint: str) -> Tensor:
+        """The same values, unless any is `faulty`. The engine's error names the failing node."""
+        name = f"{complaint} ({len(self.graph.nodes)})"
+        return self + self.graph.add("Gather", [0.0], faulty.as_integers(), name=name)
+
+    def look_up(self, table: Mapping[Any, float], default: float) -> Tensor:
         return self.apply(
             "LabelEncoder",
             domain="ai.onnx.ml",
@@ -66,10 +77,10 @@ class Tensor:
         )
 
 
-class Graph:
+class OnnxGraph:
     """A whole model, whose own names avoid `taken`, or the body of a loop in `outer`."""
 
-    def __init__(self, taken: Iterable[str] = (), outer: Graph | None = None) -> None:
+    def __init__(self, taken: Iterable[str] = (), outer: OnnxGraph | None = None) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = outer.constants if outer else []
         self.inputs: list[onnx.ValueInfoProto] = []

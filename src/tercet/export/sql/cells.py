@@ -1,26 +1,46 @@
-"""The first steps of a query: from the table's columns to clean cells, and to scaled inputs."""
+"""The first steps of a query, from the table's columns to clean cells.
+
+`texts` takes each cell's text, `plain` strips a number's unit and folds a category's spelling, and
+`cells` gives doubles, days, seconds and categories as text, under the table's own names.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
+from math import inf
+from typing import NamedTuple
 
-from tercet.export.sql.dialects import BLANK_TEST, TEXT, Dialect, exact
-from tercet.export.sql.query import NEWLINE, Query, indented, lines, numbered
-from tercet.export.values import BLANKS, spellings
+from tercet.export.notation import WORD_CHARACTERS, NumberForm, clock_pattern
+from tercet.export.spellings import BLANKS, Folding, Spellings
+from tercet.export.sql.dialects import SqlDialect, exact
+from tercet.export.sql.query import NEWLINE, Query, cases
+from tercet.export.sql.readers import READERS
 from tercet.features import Column
-from tercet.features.scaling import BLANK
-from tercet.model import Model
+
+_GAP = "  "  # between the spellings of a blank: no folded text has two spaces in a row
+_SPACE_RUNS = 5  # each pass halves a run of spaces
 
 
-def add_cells(query: Query, columns: Sequence[Column]) -> None:
-    """The step `cells`: doubles, days and categories as text, under the table's own names."""
-    dialect, cells = query.dialect, {}
-    for column in columns:
-        name = dialect.identifier(column.name)
-        source = dialect.number_source if _holds_numbers(column) else TEXT
-        query.texts[name] = source.format(f"{query.row}.{name}")
-        cells[name] = _cell(dialect, column, name)
-    query.add("blanks (spelling)", "VALUES " + ", ".join(f"('{text}')" for text in BLANKS))
-    query.step("cells", "texts", cells or {"unused": "0"}, dialect.select_cells)
+class CellFormulas(NamedTuple):
+    """One column in each of the three steps."""
+
+    text: str
+    plain: str
+    cell: str
+
+
+def add_cells(query: Query, columns: Mapping[int, Column]) -> None:
+    folding = Folding.for_columns(columns.values())
+    formulas = {
+        at: CellReader(query, column, f"c{at}", folding).formulas()
+        for at, column in columns.items()
+    }
+    nothing = {"unused": "0"}
+    query.texts = {f"c{at}": own.text for at, own in formulas.items()} or nothing
+    _add_notation(query, folding, any(column.categories for column in columns.values()))
+    plain = {f"c{at}": own.plain for at, own in formulas.items()}
+    query.step("plain", "texts CROSS JOIN notation", plain | {"blanks": "blanks"})
+    cells = {query.cell(at): own.cell for at, own in formulas.items()}
+    query.step("cells", "plain", cells or nothing, query.dialect.select_cells)
 
 
 def category_text(column: Column, code: int) -> str:
@@ -28,61 +48,132 @@ def category_text(column: Column, code: int) -> str:
     return str(column.categories[code]).strip(" ")
 
 
-def _holds_numbers(column: Column) -> bool:
-    if column.kind != "categorical":
-        return column.kind == "numeric"
-    return all(type(x) in (int, float) and float(x) == x for x in column.categories)
+def _add_notation(query: Query, folding: Folding, folds: bool) -> None:
+    constants = {"blanks": _GAP.join(["", *BLANKS, ""])}
+    if folds:  # the characters that fold to nothing come last, where `folded` has ended
+        variants = sorted(folding.one_for_one, key=lambda x: not folding.usual[x])
+        constants["variants"] = "".join(variants)
+        constants["folded"] = "".join(map(folding.usual.__getitem__, variants))
+    texts = (f"{query.dialect.literal(text)} AS {name}" for name, text in constants.items())
+    query.add("notation", "SELECT " + f",{NEWLINE}".join(texts))
 
 
-def _cell(dialect: Dialect, column: Column, name: str) -> str:
-    formula = dialect.days if column.kind == "date" else dialect.number
-    number = formula.replace("\n", NEWLINE).format(name)
-    if column.kind != "categorical":
-        return number
-    if not column.categories:  # it was all blank in training
-        return f"CAST(NULL AS {dialect.double})"
-    texts = [dialect.literal(category_text(column, code)) for code in range(len(column.categories))]
-    if _holds_numbers(column):
-        values = zip(column.categories, texts, strict=True)
-        cases = [f"WHEN {exact(float(value))} THEN {text}" for value, text in values]
-        unseen = f"ELSE CASE WHEN {BLANK_TEST.format(TEXT.format(name))} THEN 'unseen' END"
-        return lines(f"CASE {number}", indented(lines(*cases, unseen)), "END")
-    cases = [f"WHEN {name} IN ({', '.join(texts)}) THEN {name}"]
-    for code, forms in _lower_case_spellings(column).items():
-        cases.append(f"WHEN lower({name}) IN ({dialect.literals(forms)}) THEN {texts[code]}")
-    cases.append(f"WHEN {BLANK_TEST.format(name)} THEN {name}")
-    return lines("CASE", indented(lines(*cases)), "END")
+class CellReader:
+    def __init__(self, query: Query, column: Column, name: str, folding: Folding) -> None:
+        self.dialect: SqlDialect = query.dialect
+        self.readers, self.folding = READERS[query.dialect], folding
+        self.column, self.name = column, name
+        self.source = f"{query.row}.{query.dialect.identifier(column.name)}"
 
+    def formulas(self) -> CellFormulas:
+        text = self._apply(self.readers.text, self.source)
+        match self.column.kind:
+            case "numeric":
+                return self._number(text)
+            case "date":
+                days = self._microseconds(self.readers.microseconds_since_1970, "86400e6")
+                branches = [(self._apply(self.readers.is_date), days)]
+                return CellFormulas(text, self.name, self._measure(branches, "an ISO date"))
+            case "time":
+                colons = ":??:" if self.column.notation == "ms" else ":"
+                pattern = clock_pattern(self.column)
+                is_clock = self._apply(self.readers.is_clock, pattern=pattern, colons=colons)
+                branches = [(is_clock, self._microseconds(self.readers.clock_microseconds, "1e6"))]
+                return CellFormulas(text, self.name, self._measure(branches, "a time as 13:05:00"))
+        if not self.column.categories:  # it was all blank in training
+            return CellFormulas("0", self.name, f"CAST(NULL AS {self.dialect.double})")
+        spellings = Spellings.of(self.column, self.folding)
+        return CellFormulas(text, self._folded(spellings), self._category(spellings))
 
-def _lower_case_spellings(column: Column) -> dict[int, list[str]]:
-    """What `lower` can make of each category's other spellings, where that names only it."""
-    known = spellings(column)
-    codes_of = defaultdict(set)
-    for text, code in known.items():
-        codes_of[text.lower()].add(code)
-    forms: dict[int, set[str]] = defaultdict(set)
-    for text, code in known.items():
-        if len(codes_of[text.lower()]) == 1 and text != category_text(column, code):
-            forms[code] |= {text.lower(), text.encode().lower().decode()}  # some fold only ASCII
-    return {code: sorted(texts) for code, texts in sorted(forms.items())}
+    def _apply(self, formula: str, cell: str = "", **others: str) -> str:
+        return formula.replace("\n", NEWLINE).format(cell=cell or self.name, **others)
 
+    def _is_blank(self, key: str) -> str:
+        return self.dialect.contains("blanks", f"'{_GAP}' || {key} || '{_GAP}'")
 
-def add_inputs(query: Query, model: Model) -> list[str]:
-    """The step `inputs`, for a network or an SVM. Returns its columns."""
-    scaling, columns, dialect = model.scaling, model.schema.columns, query.dialect
-    assert scaling is not None
-    add_cells(query, columns)
-    inputs = []
-    for i, position in enumerate(scaling.numeric):
-        x = f"coalesce({dialect.identifier(columns[position].name)}, {exact(scaling.fill[i])})"
-        if scaling.spread[i] > 0:
-            step = f"{x} - {exact(scaling.pivot[i])}"
-            x = f"sign({step}) * ln(1 + abs({step}) / {exact(scaling.spread[i])})"
-        inputs.append(f"({x} - {exact(scaling.center[i])}) * {exact(scaling.factor[i])}")
-    for position, code in zip(scaling.indicator_column, scaling.indicator_code, strict=True):
-        column = columns[position]
-        test = "IS NULL" if code == BLANK else f"= {dialect.literal(category_text(column, code))}"
-        inputs.append(f"CASE WHEN {dialect.identifier(column.name)} {test} THEN 1 ELSE 0 END")
-    named = numbered("x", inputs)
-    query.step("inputs", "cells", named)
-    return list(named)
+    def _double(self, value: str) -> str:
+        return f"CAST({value} AS {self.dialect.double})"
+
+    def _microseconds(self, formula: str, unit: str) -> str:
+        return f"{self._double(self._apply(formula))} / {unit}"
+
+    def _refusal(self, wanted: str, kind: str) -> str:
+        return self.dialect.fail(f"{self.column.name} needs {wanted}", self.name, kind)
+
+    def _measure(self, branches: list[tuple[str, str]], wanted: str) -> str:
+        """The first branch that reads the cell; or a blank; or an error."""
+        is_filled = f"NOT {self._is_blank(f'lower(trim({self.name}))')}"
+        return cases([*branches, (is_filled, self._refusal(wanted, self.dialect.double))])
+
+    def _number(self, text: str) -> CellFormulas:
+        form, name, literal = NumberForm.of(self.column), self.name, self.dialect.literal
+        wanted, plain = "a number as in training", name
+        if form.currency:
+            plain = f"trim(replace({plain}, {literal(form.currency)}, ''))"
+        if form.unit:
+            rest = f"length({plain}) - {len(form.unit)}"
+            has_unit = f"{rest} > 0 AND substr({plain}, {rest} + 1) = {literal(form.unit)}"
+            bare = f"trim(substr({plain}, 1, {rest})) || {literal(form.power)}"
+            plain = cases([(has_unit, bare)], plain)
+        if form.decimal_comma:
+            is_typed = self._apply(self.readers.is_typed, self.source)
+            text = cases([(is_typed, f"replace({text}, '.', ',')")], text)
+            plain = f"replace(replace(replace({plain}, '.', '|'), ',', '.'), '|', ',')"
+        if plain == name:
+            text = self._apply(self.readers.number_source, self.source)
+        else:
+            plain = cases([(f"NOT {self._is_blank(f'lower({name})')}", plain)])
+
+        number = self._double(name)
+        if form.most_bare < inf:
+            lost_sign = f"abs({number}) > {exact(form.most_bare)} AND {name} NOT LIKE '%e-2'"
+            refusal = self._refusal("12% or 0.12, not 12", self.dialect.double)
+            number = cases([(lost_sign, refusal)], number)
+        branches = [(self._apply(self.readers.is_plain), number)]
+        if form.grouped:
+            ungrouped = self._double(f"replace({name}, ',', '')")
+            branches.append((self._apply(self.readers.is_grouped), ungrouped))
+        if form.wordy:
+            has_more = self._apply(self.readers.has_any_of, characters=f"^{WORD_CHARACTERS}")
+            branches.append((f"NOT {has_more}", "NULL"))
+        return CellFormulas(text, plain, self._measure(branches, wanted))
+
+    def _folded(self, spellings: Spellings) -> str:
+        """A category as it was in training, or else a space and the cell's folded text."""
+        text = self._apply(self.readers.translated)
+        for letter in sorted(self.folding.usual.keys() - self.folding.one_for_one):
+            text = f"replace({text}, '{letter}', '{self.folding.usual[letter]}')"
+        for _ in range(_SPACE_RUNS):
+            text = f"replace({text}, '  ', ' ')"
+        is_exact = self.dialect.among(self.name, spellings.exact)
+        return cases([(is_exact, self.name)], f"' ' || trim({text}, ' ')")
+
+    def _category(self, spellings: Spellings) -> str:
+        """An unseen cell keeps its folded text, which equals no category."""
+        name, refusal = self.name, self._refusal("a category spelled as in training", "TEXT")
+
+        def answer(code: int | None) -> str:
+            return (
+                refusal if code is None else self.dialect.literal(category_text(self.column, code))
+            )
+
+        keys = defaultdict(list)
+        for key, code in spellings.folded.items():
+            keys[code].append(f" {key}")
+        branches = [(f"{name} IS NULL OR {name} NOT LIKE ' %'", name)]
+        # A longer list would be a join to DuckDB.
+        branches += [
+            (self.dialect.among(name, own[start : start + 4]), answer(code))
+            for code, own in keys.items()
+            for start in range(0, len(own), 4)
+        ]
+        key = f"substr({name}, 2)"
+        branches.append((self._is_blank(key), "NULL"))
+        if spellings.numbers:
+            numbers = [
+                (f"{self._double(key)} = {exact(number)}", answer(code))
+                for number, code in spellings.numbers.items()
+            ]
+            branches.append((self._apply(self.readers.is_plain, key), cases(numbers, name)))
+        is_rare = self._apply(self.readers.has_any_of, characters=self.folding.rare)
+        return cases([*branches, (is_rare, refusal)], name)

@@ -8,9 +8,10 @@ from contextlib import closing
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from tercet.errors import ExportError
-from tercet.export.sql.dialects import DUCKDB, SQLITE, Dialect
-from tercet.export.values import Columns
+from tercet.export.check import EngineError
+from tercet.export.sql.dialects import DUCKDB, SQLITE, SqlDialect
+
+type Columns = Sequence[Sequence[float | str | None]]
 
 _MATH: dict[str, Callable[..., float]] = {
     "exp": math.exp,
@@ -21,19 +22,19 @@ _MATH: dict[str, Callable[..., float]] = {
 }
 
 
-class Engine(NamedTuple):
-    dialect: Dialect
+class SqlEngine(NamedTuple):
+    dialect: SqlDialect
     title: str
     run: Callable[[str, str, Sequence[str], Columns], list[Any]]  # query, table, names, cells
 
 
-def engine_for(dialect: Dialect) -> Engine:
+def engine_for(dialect: SqlDialect) -> SqlEngine:
     """The dialect's own engine if it is at hand, and otherwise SQLite."""
     if dialect is DUCKDB and find_spec("duckdb"):
         import duckdb
 
-        return Engine(DUCKDB, f"DuckDB {duckdb.__version__}", _run_duckdb)
-    return Engine(SQLITE, f"SQLite {sqlite3.sqlite_version}", _run_sqlite)
+        return SqlEngine(DUCKDB, f"DuckDB {duckdb.__version__}", _run_duckdb)
+    return SqlEngine(SQLITE, f"SQLite {sqlite3.sqlite_version}", _run_sqlite)
 
 
 def _run_sqlite(query: str, table: str, names: Sequence[str], cells: Columns) -> list[Any]:
@@ -49,7 +50,7 @@ def _run_sqlite(query: str, table: str, names: Sequence[str], cells: Columns) ->
             database.executemany(insert, zip(*cells, strict=True))
             return database.execute(query).fetchall()
         except sqlite3.Error as error:
-            raise _refusal(SQLITE, error) from None
+            raise EngineError(str(error)) from None
 
 
 def _run_duckdb(query: str, table: str, names: Sequence[str], cells: Columns) -> list[Any]:
@@ -59,16 +60,10 @@ def _run_duckdb(query: str, table: str, names: Sequence[str], cells: Columns) ->
         try:
             database.execute("SET enable_progress_bar = false")
             # DuckDB reads JSON far sooner than it converts Python's lists.
-            columns = ", ".join(f"unnest(from_json(?, '[\"TEXT\"]')) AS {name}" for name in names)
+            kinds = ("TEXT" if str in map(type, column) else "DOUBLE" for column in cells)
+            columns = ", ".join(map("unnest(from_json(?, '[\"{}\"]')) AS {}".format, kinds, names))
             texts = [json.dumps([x if x is None else str(x) for x in column]) for column in cells]
             database.execute(f"CREATE TABLE {table} AS SELECT {columns}", texts)
             return database.execute(query).fetchall()
         except duckdb.Error as error:
-            raise _refusal(DUCKDB, error) from None
-
-
-def _refusal(dialect: Dialect, error: Exception) -> ExportError:
-    return ExportError(
-        f"{dialect.title} cannot run this model's query ({str(error).splitlines()[0]}). "
-        "Export it to ONNX or Python, or train a smaller model."
-    )
+            raise EngineError(str(error).splitlines()[0]) from None

@@ -1,21 +1,42 @@
-"""Pieces of SQL that more than one shape needs."""
+"""Pieces of SQL that more than one predictor needs."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from tercet.export.sql.query import Query, indented, lines, total
+from tercet.ensemble.links import Link
+from tercet.export.sql.query import Outputs, Query, cases, same, total
 
 
-def add_shares(query: Query, source: str, parts: list[str]) -> None:
-    """The step `answers`, whose probabilities are `parts` over their sum."""
-    query.step("summed", source, same(["class", *parts]) | {"whole": total(parts)})
-    query.step("answers", "summed", same(["class"]) | {p: f"{p} / whole" for p in parts})
+def add_shares(query: Query, parts: Outputs) -> Outputs:
+    """Each of `parts` over their sum."""
+    summed = query.step("summed", parts.step, same(parts.columns) | {"whole": total(parts.columns)})
+    return query.outputs("shares", summed, (f"{part} / whole" for part in parts.columns))
+
+
+def add_best(query: Query, name: str, scores: Outputs) -> str:
+    """The scores, and `best`, their highest."""
+    best = {"best": query.greatest(scores.columns)}
+    return query.step(name, scores.step, same(scores.columns) | best)
+
+
+def add_link(query: Query, scores: Outputs, link: Link) -> Outputs:
+    if link == "identity":
+        return scores
+    if link == "logistic":
+        (score,) = scores.columns
+        sides = (sigmoid(query, f"(-{score})"), sigmoid(query, score))
+        return query.outputs("probabilities", scores.step, sides)
+    powers = (safe_exp(query, f"{score} - best") for score in scores.columns)
+    return add_shares(query, query.outputs("powers", add_best(query, "ranked", scores), powers))
 
 
 def first_best(scores: Iterable[str]) -> str:
     """The position of the first score that reaches the column `best`."""
-    cases = (f"WHEN {score} >= best THEN {code}" for code, score in enumerate(scores))
-    return lines("CASE", indented(lines(*cases)), "END")
+    return cases((f"{score} >= best", str(code)) for code, score in enumerate(scores))
+
+
+def sigmoid(query: Query, z: str) -> str:
+    return f"1 / (1 + {safe_exp(query, '-' + query.greatest([z, '-100']))})"
 
 
 def safe_exp(query: Query, power: str) -> str:
@@ -25,7 +46,3 @@ def safe_exp(query: Query, power: str) -> str:
 
 def products(values: Iterable[str], weights: Iterable[Any]) -> list[str]:
     return [f"{value} * {weight!s}" for value, weight in zip(values, weights, strict=True)]
-
-
-def same(names: Iterable[str]) -> dict[str, str]:
-    return {name: name for name in names}

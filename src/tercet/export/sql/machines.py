@@ -4,51 +4,51 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tercet.export.machines import Expansion
-from tercet.export.sql.cells import add_inputs
-from tercet.export.sql.formulas import add_shares, first_best, products, safe_exp, same
-from tercet.export.sql.query import Query, numbered, total
-from tercet.model import Model
-from tercet.svm import KernelMachine
+from tercet.export.machines import KernelExpansion
+from tercet.export.sql.dialects import exact
+from tercet.export.sql.formulas import add_shares, first_best, products, safe_exp
+from tercet.export.sql.query import Outputs, Query, numbered, same, total
+from tercet.svm import KernelMachine, SupportVectorModel
 from tercet.svm.voting import LARGEST_LOG_ODDS, WINNER_LEAD
 
 
-def add_machine(machine: KernelMachine, model: Model, query: Query) -> None:
-    log_odds = _log_odds(query, machine, _add_decisions(query, machine, model))
+def add_classifier(machine: KernelMachine, query: Query, inputs: Outputs) -> Outputs:
+    """The probabilities or, if it has none, the votes."""
+    decisions = add_decisions(machine, query, inputs)
+    log_odds = _log_odds(query, machine, decisions.columns)
     votes = _by_class(machine, "CAST({} > 0 AS INTEGER)", "CAST({} <= 0 AS INTEGER)")
     ballots = numbered("votes", map(total, votes))
-    query.step("ballots", "decisions", ballots | log_odds)
-    most = query.greatest(list(ballots))
-    query.step("ranked", "ballots", same(ballots | log_odds) | {"best": most})
+    counted = query.step("ballots", decisions.step, ballots | log_odds)
     if not log_odds:
-        query.step("answers", "ranked", {"class": first_best(ballots)})
-        return
+        return Outputs(counted, list(ballots))
+    most = {"best": query.greatest(list(ballots))}
+    ranked = query.step("ranked", counted, same(ballots | log_odds) | most)
     odds_against = _by_class(machine, "exp(-{})", "exp({})")
     strengths = numbered("p", (f"1 / ({total(['1', *odds])})" for odds in odds_against))
-    query.step("strengths", "ranked", {"class": first_best(ballots)} | strengths)
-    _add_winners_lead(query, list(strengths))
+    step = query.step("strengths", ranked, {"class": first_best(ballots)} | strengths)
+    return _add_winners_lead(query, Outputs(step, list(strengths)))
 
 
-def _add_decisions(query: Query, machine: KernelMachine, model: Model) -> list[str]:
-    """The step `decisions`. Returns its columns: d0_1 for the classes 0 and 1, and so on."""
-    inputs, expansion = add_inputs(query, model), Expansion.of(machine)
+def add_decisions(machine: SupportVectorModel, query: Query, inputs: Outputs) -> Outputs:
+    """The columns are d0_1 for the classes 0 and 1, and so on. An amount is the only one."""
+    expansion = KernelExpansion.of(machine)
     vector, weights = numbered("s", expansion.vectors.T), numbered("v", expansion.weights.T)
-    owners = np.repeat(np.arange(machine.n_classes), expansion.counts)
-    query.table("support", {"owner": owners} | vector | weights)
-    kernel = {"kernel": _kernel(query, machine, inputs, list(vector))}
-    query.step("kernels", "inputs CROSS JOIN support", kernel | same(["owner", *weights]))
+    owners = np.repeat(np.arange(len(expansion.counts)), expansion.counts)
+    support = query.table("support", {"owner": owners} | vector | weights)
+    kernel = {"kernel": _kernel(query, machine, inputs.columns, list(vector))}
+    pairs = f"{inputs.step} CROSS JOIN {support}"
+    kernels = query.step("kernels", pairs, kernel | same(["owner", *weights]))
     sums = {v: f"sum(kernel * {v})" for v in weights}
-    query.sums("class_sums", "kernels", same(["owner"]) | sums, "owner")
+    class_sums = query.sums("class_sums", kernels, same(["owner"]) | sums, "owner")
     decisions = {
         f"d{a}_{b}": f"sum(CASE owner WHEN {a} THEN v{b} WHEN {b} THEN v{a + 1} ELSE 0 END)"
-        f" + {intercept}"
-        for (a, b), intercept in zip(expansion.pairs, machine.intercept, strict=True)
+        f" + {exact(intercept)}"
+        for (a, b), intercept in zip(expansion.pairs, machine.intercept.tolist(), strict=True)
     }
-    query.sums("decisions", "class_sums", decisions)
-    return list(decisions)
+    return Outputs(query.sums("decisions", class_sums, decisions), list(decisions))
 
 
-def _kernel(query: Query, machine: KernelMachine, inputs: list[str], vector: list[str]) -> str:
+def _kernel(query: Query, machine: SupportVectorModel, inputs: list[str], vector: list[str]) -> str:
     squares = total([f"({x} - {s}) * ({x} - {s})" for x, s in zip(inputs, vector, strict=True)])
     product = total(products(inputs, vector))
     affine = f"{machine.gamma} * ({product}) + {machine.coef0}"
@@ -80,14 +80,14 @@ def _log_odds(query: Query, machine: KernelMachine, decisions: Iterable[str]) ->
     }
 
 
-def _add_winners_lead(query: Query, strengths: list[str]) -> None:
+def _add_winners_lead(query: Query, strengths: Outputs) -> Outputs:
     """The class that won the vote is made the most probable."""
-    others = [f"CASE class WHEN {c} THEN 0 ELSE {p} END" for c, p in enumerate(strengths)]
-    lead = f"{WINNER_LEAD} * {query.greatest(others)}"
-    query.step("rivals", "strengths", same(["class", *strengths]) | {"to_win": lead})
-    raised = {
-        p: f"CASE class WHEN {c} THEN {query.greatest([p, 'to_win'])} ELSE {p} END"
-        for c, p in enumerate(strengths)
-    }
-    query.step("raised", "rivals", same(["class"]) | raised)
-    add_shares(query, "raised", strengths)
+    by_class = list(enumerate(strengths.columns))
+    others = [f"CASE class WHEN {c} THEN 0 ELSE {p} END" for c, p in by_class]
+    lead = {"to_win": f"{WINNER_LEAD} * {query.greatest(others)}"}
+    rivals = query.step("rivals", strengths.step, same(["class", *strengths.columns]) | lead)
+    raised = (
+        f"CASE class WHEN {c} THEN {query.greatest([p, 'to_win'])} ELSE {p} END"
+        for c, p in by_class
+    )
+    return add_shares(query, query.outputs("raised", rivals, raised))

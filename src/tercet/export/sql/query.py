@@ -6,15 +6,18 @@ SQLite could not drop the number again, so it runs the steps for each row inside
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from tercet.arrays import Array
 from tercet.errors import ExportError
-from tercet.export.sql.dialects import Dialect
-from tercet.export.values import unused
-from tercet.limits import NUMBERS_AS_TEXT
+from tercet.export.sql.dialects import SqlDialect, exact
+from tercet.export.values import labels_of, unused
+from tercet.model import Model
+from tercet.phrases import message
 
 GROUP = 100  # SQLite allows 127 arguments to a function, and 1,000 terms to a sum
 
@@ -48,13 +51,41 @@ def total(terms: Sequence[str]) -> str:
     return sums[0] if len(sums) == 1 else " + ".join(f"({part})" for part in sums)
 
 
+def same(names: Iterable[str]) -> dict[str, str]:
+    return {name: name for name in names}
+
+
+def cases(branches: Iterable[tuple[str, str]], otherwise: str = "") -> str:
+    whens = (f"WHEN {test} THEN {value}" for test, value in branches)
+    return lines("CASE", indented(lines(*whens, otherwise and f"ELSE {otherwise}")), "END")
+
+
+class Outputs(NamedTuple):
+    """A step with one row for each of the table's, and its columns."""
+
+    step: str
+    columns: list[str]
+
+
 class Query:
-    def __init__(self, dialect: Dialect, column_names: Sequence[str]) -> None:
-        self.dialect = dialect
-        self.row = unused("input_row", column_names)
-        self.key = [] if dialect.by_row else [unused("row_id", column_names)]
+    """The steps so far. A predictor adds its own through a `scope`, which prefixes them."""
+
+    def __init__(self, dialect: SqlDialect, model: Model) -> None:
+        self.dialect, self.columns, self.labels = dialect, model.schema.columns, labels_of(model)
+        self.row = unused("input_row", model.schema.names)
+        self.key = [] if dialect.by_row else [unused("row_id", model.schema.names)]
         self.texts: dict[str, str] = {}  # the first step, which alone reads `row`
+        self._prefix = ""
         self._steps: list[str] = []
+
+    def scope(self, prefix: str) -> Self:
+        inner = copy(self)
+        inner._prefix += f"{prefix}_"
+        return inner
+
+    def cell(self, position: int) -> str:
+        """A column of the step `cells`."""
+        return self.dialect.identifier(self.columns[position].name)
 
     def greatest(self, terms: Sequence[str]) -> str:
         if len(terms) == 1:
@@ -62,31 +93,48 @@ class Query:
         parts = terms if len(terms) <= GROUP else map(self.greatest, groups(terms))
         return f"{self.dialect.greatest}({', '.join(parts)})"
 
-    def add(self, name: str, body: str) -> None:
-        self._steps.append(lines(f"{name} AS (", indented(body), ")"))
+    def add(self, name: str, body: str, header: str = "") -> str:
+        """Each method that adds a step returns its full name."""
+        self._steps.append(lines(f"{self._prefix}{name}{header} AS (", indented(body), ")"))
+        return self._prefix + name
 
-    def step(
-        self, name: str, source: str, columns: Mapping[str, str], verb: str = "SELECT"
-    ) -> None:
+    def step(self, name: str, source: str, columns: Mapping[str, str], verb: str = "SELECT") -> str:
         """Compute `columns` for each row of `source`."""
-        self.add(name, lines(self.select(columns, verb), f"FROM {source}", self.dialect.fence))
+        body = lines(self.select(columns, verb), f"FROM {source}", self.dialect.fence)
+        return self.add(name, body)
 
-    def sums(self, name: str, source: str, columns: Mapping[str, str], *by: str) -> None:
+    def outputs(self, name: str, source: str, formulas: Iterable[str]) -> Outputs:
+        columns = numbered("p", formulas)
+        return Outputs(self.step(name, source, columns), list(columns))
+
+    def sums(self, name: str, source: str, columns: Mapping[str, str], *by: str) -> str:
         """Aggregate the rows of `source` that stem from one input row, and agree in `by`."""
         keys = ", ".join([*self.key, *by])
         grouping = keys and f"GROUP BY {keys}"
-        self.add(name, lines(self.select(columns), f"FROM {source}", grouping))
+        return self.add(name, lines(self.select(columns), f"FROM {source}", grouping))
 
-    def table(self, name: str, columns: Mapping[str, Any]) -> None:
-        """Stored rows. Each cell prints as a literal, and floats are read as doubles."""
+    def joined(self, steps: Sequence[str]) -> str:
+        """Steps that have one row for each of the table's, side by side."""
+        if not self.key:
+            return " CROSS JOIN ".join(steps)
+        return " ".join([steps[0], *(f"JOIN {step} USING ({self.key[0]})" for step in steps[1:])])
+
+    def table(self, name: str, columns: Mapping[str, Sequence[Any] | Array]) -> str:
+        """Stored rows of whole numbers, doubles, and text of our own that needs no escaping."""
         self._check_width(len(columns))
-        NUMBERS_AS_TEXT.check(sum(map(len, columns.values())), "The model")
-        rows = zip(*columns.values(), strict=True)
-        first = [
-            self.dialect.as_double(float(cell)) if _is_float(cell) else cell for cell in next(rows)
-        ]
-        body = listed(f"({', '.join(map(str, row))})" for row in [first, *rows])
-        self._steps.append(lines(f"{name} ({', '.join(columns)}) AS (VALUES", body, ")"))
+        arrays = {header: np.asarray(cells) for header, cells in columns.items()}
+        if not self.dialect.array:
+            rows = zip(*(_written(array, "'") for array in arrays.values()), strict=True)
+            body = lines("VALUES", listed(f"({', '.join(row)})" for row in rows))
+            return self.add(name, body, f" ({', '.join(columns)})")
+        # These engines parse an array many times faster than VALUES.
+        unnested = []
+        for header, array in arrays.items():
+            kind = {"f": self.dialect.double, "i": "INTEGER"}.get(array.dtype.kind, "TEXT")
+            items = map(",".join, groups(_written(array, '"')))
+            text = self.dialect.array.format(f",{NEWLINE}".join(items))
+            unnested.append(f"unnest(CAST('{text}' AS {kind}[])) AS {header}")
+        return self.add(name, lines("SELECT", listed(unnested)))
 
     def select(self, columns: Mapping[str, str], verb: str = "SELECT") -> str:
         self._check_width(len(columns))
@@ -94,42 +142,39 @@ class Query:
 
     def _check_width(self, n_columns: int) -> None:
         if n_columns + len(self.key) > self.dialect.most_columns:
-            raise ExportError(
-                f"The model is too large for {self.dialect.title}: one step needs {n_columns:,} "
-                f"columns, and the limit is {self.dialect.most_columns:,}. Export it to ONNX or "
-                "Python, or train a smaller one."
-            )
+            facts = {"count": n_columns, "most": self.dialect.most_columns}
+            raise ExportError(message("export.too_wide", dialect=self.dialect.title, **facts))
 
-    def text(self, table: str, labels: Sequence[str], outputs: Sequence[str]) -> str:
-        """The whole query. Its last step, `answers`, gives `class` (a position), p1, p2 and so on.
-
-        `outputs` names the prediction, then any probabilities.
-        """
-        fields = ["class", *numbered("p", outputs[1:])]
+    def text(self, table: str, answers: Outputs, names: Sequence[str]) -> str:
+        """The whole query. Of `answers`, the first column is the amount or the class's position."""
         frame = self._for_each_row if self.dialect.by_row else self._for_all_rows
-        before, (row, position, *probabilities), after = frame(table, fields)
-        cases = (indented(f"WHEN {code} THEN {label}") for code, label in enumerate(labels))
-        values = [lines(f"CASE {position}", *cases, "END"), *probabilities]
-        results = [f"{value} AS {name}" for value, name in zip(values, outputs, strict=True)]
+        before, (row, answer, *probabilities), after = frame(table, *answers)
+        if self.labels:
+            labels = map(self.dialect.literal, self.labels)
+            whens = (indented(f"WHEN {code} THEN {label}") for code, label in enumerate(labels))
+            answer = lines(f"CASE {answer}", *whens, "END")
+        results = map("{} AS {}".format, [answer, *probabilities], names)
         whole = lines(before, "SELECT", listed([f"{row}.*", *results]), after)
         return whole.replace(NEWLINE, "\n")
 
-    def _for_each_row(self, table: str, fields: list[str]) -> tuple[str, list[str], str]:
-        arrays = ", ".join(f"json_array({', '.join(group)})" for group in groups(fields))
-        steps = self._with(self.select(self.texts or {"unused": "0"}))
-        last = f"SELECT json_array(json_array({arrays})) FROM answers"
+    def _for_each_row(self, table: str, step: str, fields: list[str]) -> tuple[str, list[str], str]:
+        # JSON would keep only 15 digits of a number, but keeps all of its text.
+        quoted = [f"quote({field})" for field in fields]
+        arrays = ", ".join(f"json_array({', '.join(group)})" for group in groups(quoted))
+        steps = self._with(self.select(self.texts))
+        last = f"SELECT json_array(json_array({arrays})) FROM {step}"
         source = f"FROM {table} AS {self.row} CROSS JOIN json_each(("
         paths = (f"$[{place // GROUP}][{place % GROUP}]" for place in range(len(fields)))
-        values = [f"json_extract(answer.value, '{path}')" for path in paths]
+        values = [f"CAST(json_extract(answer.value, '{path}') AS REAL)" for path in paths]
         return "", [self.row, *values], lines(source, indented(lines(steps, last)), ")) AS answer")
 
-    def _for_all_rows(self, table: str, fields: list[str]) -> tuple[str, list[str], str]:
+    def _for_all_rows(self, table: str, step: str, fields: list[str]) -> tuple[str, list[str], str]:
         (key,) = self.key
         columns = [f"row_number() OVER () AS {key}", self.row, *_aliased(self.texts)]
         first = lines("SELECT", listed(columns), f"FROM {table} AS {self.row}")
         row = f"(texts.{self.row})" if self.dialect.name == "postgres" else self.row
-        values = [f"answers.{field}" for field in fields]
-        after = lines(f"FROM texts JOIN answers USING ({key})", f"ORDER BY texts.{key}")
+        values = [f"{step}.{field}" for field in fields]
+        after = lines(f"FROM texts JOIN {step} USING ({key})", f"ORDER BY texts.{key}")
         return self._with(first, "MATERIALIZED "), [row, *values], after
 
     def _with(self, first: str, manner: str = "") -> str:
@@ -146,5 +191,9 @@ def _aliased(columns: Mapping[str, str]) -> list[str]:
     return items
 
 
-def _is_float(cell: Any) -> bool:
-    return isinstance(cell, float | np.floating)
+def _written(array: Array, quote: str) -> list[str]:
+    if array.dtype == np.float64:
+        return list(map(exact, array.tolist()))
+    if array.dtype.kind in "fi":
+        return list(map(str, array))
+    return [f"{quote}{text}{quote}" for text in array.tolist()]

@@ -1,101 +1,181 @@
-"""A tree as one CASE, with a walk down a table of branches for the rows that must be blended."""
+"""Trees as nested CASEs, or as a walk down a table of splits.
 
-from collections.abc import Iterator
+The walk takes the rows that a tree must blend, and ensembles that are too large to plan as CASEs.
+"""
 
-from tercet.export.forks import ROOT, Forks, Test
-from tercet.export.sql.cells import add_cells, category_text
-from tercet.export.sql.dialects import Dialect, exact
-from tercet.export.sql.formulas import first_best, same
-from tercet.export.sql.query import Query, indented, lines, numbered
-from tercet.export.values import iso_date, labels_of
-from tercet.features import Column
-from tercet.model import Model
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from tercet.export.ensembles import Feature, TreeSum
+from tercet.export.splits import LARGEST, BinaryTree, BinaryTrees, CellTest
+from tercet.export.sql.cells import category_text
+from tercet.export.sql.dialects import exact
+from tercet.export.sql.formulas import add_best
+from tercet.export.sql.query import Outputs, Query, cases, indented, lines, numbered, same, total
+from tercet.export.values import as_written
 from tercet.runtime.terminal import printable
-from tercet.tree import Tree
-from tercet.tree.routing import TIE
+from tercet.tree import TIE, TreeStructure
 
-_RELATIONS = {"blank": "IS NULL", "filled": "IS NOT NULL", "in": "=", "not in": "<>"}
+MOST_CASES = 20_000  # splits of an ensemble
 
-
-def add_tree(tree: Tree, model: Model, query: Query) -> None:
-    forks, columns = Forks.of(tree), model.schema.columns
-    add_cells(query, [columns[position] for position in forks.columns])
-    leaves = numbered("p", forks.leaves.T.tolist())
-    query.table("leaves", {"leaf": range(len(forks.leaves)), "class": forks.leaf_classes} | leaves)
-    place = {"place": lines(*_cases(query.dialect, forks, model)) if forks.forks else "0"}
-    if not forks.blends:
-        query.step("tree", "cells", place)
-        query.step("answers", "tree CROSS JOIN leaves WHERE leaf = place", same(["class", *leaves]))
-        return
-    # The walk carries its cells along: joining them in at each turn would read all rows again.
-    cells = {f"c{at}": query.dialect.identifier(columns[at].name) for at in forks.columns}
-    query.step("tree", "cells", place | cells)
-    _add_branches(query, forks, model)
-    _add_visits(query, forks, model)
-    sums = {p: f"sum(share * {p})" for p in leaves}
-    query.sums("blended", "visits CROSS JOIN leaves WHERE leaf = place", sums)
-    tied = f"{query.greatest(list(leaves))} * (1 - {TIE})"
-    query.step("ranked", "blended", same(leaves) | {"best": tied})
-    query.step("answers", "ranked", {"class": first_best(leaves)} | same(leaves))
+_BLANK_TESTS = {"blank": "IS NULL", "filled": "IS NOT NULL"}
 
 
-def _cases(dialect: Dialect, forks: Forks, model: Model) -> Iterator[str]:
-    labels = labels_of(model)
+def add_tree(tree: TreeStructure, query: Query) -> Outputs:
+    binary = BinaryTree.of(tree)
+    remarks, (root,) = binary.remarks(query.labels), binary.roots
+    values = numbered("p", binary.leaves.T)
+    leaves = query.table("leaves", {"leaf": range(len(binary.leaves))} | values)
+
+    def ending(place: int) -> str:
+        return f"{place}  -- {printable(remarks[place])}"
+
+    nested = _nested(binary, root, lambda test: cell_condition(query, test), ending)
+    place = {"place": lines(*nested) if binary.splits else "0"}
+    if not binary.blends:
+        reached = query.step("tree", "cells", place)
+        return query.outputs("answers", f"{reached} CROSS JOIN {leaves} WHERE leaf = place", values)
+    features = {}
+    for at in binary.columns:
+        codes = range(len(query.columns[at].categories))
+        features[at] = Feature(at, {code: code for code in codes} or None, bool(codes))
+    formulas = {f"f{at}": _feature(query, one, "'unseen'") for at, one in features.items()}
+    visits = _add_walk(query, binary, query.step("tree", "cells", place | formulas), features)
+    sums = {p: f"sum(share * {p})" for p in values}
+    blended = query.sums("blended", f"{visits} CROSS JOIN {leaves} WHERE leaf = place", sums)
+    ties = (f"CASE WHEN {p} >= best * (1 - {TIE}) THEN best ELSE {p} END" for p in values)
+    return query.outputs("answers", add_best(query, "ranked", Outputs(blended, [*values])), ties)
+
+
+def add_tree_sum(trees: TreeSum, query: Query) -> Outputs:
+    """The scores."""
+    features = {at: trees.features[at] for at in trees.columns}
+    formulas = {f"f{at}": _feature(query, one, "NULL") for at, one in features.items()}
+    source = query.step("features", "cells", formulas) if formulas else "cells"
+    starts = list(map(query.dialect.as_double, trees.start.tolist()))
+    if len(trees.splits) > MOST_CASES or trees.tree_scores is None:
+        return _add_walked_sum(query, trees, source, features, starts)
+
+    def condition(test: CellTest) -> str:
+        name = f"f{test.column}"
+        return _condition(test, name, query.dialect.contains(f"'{_set(test.categories)}'", name))
+
+    def ending(leaf: int) -> str:
+        return f"{trees.amount_at(leaf):.16e}"  # with an exponent, it is no DECIMAL to DuckDB
+
+    terms = [[start] for start in starts]
+    for root, score in zip(trees.roots, trees.tree_scores, strict=True):
+        terms[score].append(lines(*_nested(trees, root, condition, ending)))
+    return query.outputs("scores", source, map(total, terms))
+
+
+def _add_walked_sum(
+    query: Query, trees: TreeSum, source: str, features: Mapping[int, Feature], starts: list[str]
+) -> Outputs:
+    roots = query.table("roots", {"place": trees.roots})
+    visits = _add_walk(query, trees, f"{source} CROSS JOIN {roots}", features)
+    entries = [(leaf, *entry) for leaf, own in enumerate(trees.leaves) for entry in own]
+    columns = zip(("leaf", "score", "amount"), zip(*entries, strict=True), strict=True)
+    reached = f"{visits} CROSS JOIN {query.table('leaves', dict(columns))} WHERE leaf = place"
+    by_score = query.sums("sums", reached, {"score": "score", "amount": "sum(amount)"}, "score")
+    scores = numbered(
+        "p",
+        (
+            f"{start} + sum(CASE score WHEN {score} THEN amount ELSE 0 END)"
+            for score, start in enumerate(starts)
+        ),
+    )
+    return Outputs(query.sums("scores", by_score, scores), list(scores))
+
+
+def _set(groups: Iterable[int]) -> str:
+    """A group is in a set if its text is part of the set's. To DuckDB, each IN would be a join."""
+    return ",".join(["", *map(str, groups), ""]) if groups else ""
+
+
+def _feature(query: Query, feature: Feature, otherwise: str) -> str:
+    cell, column = query.cell(feature.column), query.columns[feature.column]
+    if feature.groups is None:
+        return cell
+    members = defaultdict(list)
+    for code, group in feature.groups.items():
+        members[group].append(category_text(column, code))
+    branches = [(f"{cell} IS NULL", "NULL" if feature.has_sets else "CAST(NULL AS INTEGER)")]
+    for group, texts in sorted(members.items()):
+        value = f"'{_set([group])}'" if feature.has_sets else str(group)
+        branches.append((query.dialect.among(cell, texts), value))
+    return cases(branches, otherwise)
+
+
+def _nested(
+    trees: BinaryTrees,
+    root: int,
+    condition: Callable[[CellTest], str],
+    ending: Callable[[int], str],
+) -> Iterator[str]:
     yield "CASE"
-    for depth, test, place in forks.outline():
-        indent, lead = "  " * depth, "ELSE"
-        if test is not None:
-            lead = f"WHEN {_condition(dialect, test, model.schema.columns[test.column])} THEN"
-        if place is None:
-            yield f"{indent}  {lead} CASE"
-        else:
-            remark = "(blend)" if place == ROOT else printable(labels[forks.leaf_classes[place]])
-            yield f"{indent}  {lead} {place}  -- {remark}"
+    for depth, test, place in trees.outline(root):
+        indent, lead = "  " * depth, f"WHEN {condition(test)} THEN" if test else "ELSE"
+        yield f"{indent}  {lead} {'CASE' if place is None else ending(place)}"
         if test is None:
             yield f"{indent}END"
 
 
-def _condition(dialect: Dialect, test: Test, column: Column) -> str:
-    name = dialect.identifier(column.name)
-    values = [dialect.literal(category_text(column, code)) for code in test.categories]
+def cell_condition(query: Query, test: CellTest) -> str:
+    """A test of a column of the step `cells`."""
+    column, name = query.columns[test.column], query.cell(test.column)
+    texts = [category_text(column, code) for code in test.categories]
+    text = _condition(test, name, query.dialect.among(name, texts) if texts else "FALSE")
+    if test.threshold is not None and column.kind != "numeric":
+        text += f" /* {as_written(column, test.threshold)} */"
+    return text
+
+
+def _condition(test: CellTest, name: str, is_member: str) -> str:
+    if test.relation in _BLANK_TESTS:
+        return f"{name} {_BLANK_TESTS[test.relation]}"
     if test.threshold is not None:
         text = f"{name} {test.relation} {exact(test.threshold)}"
-        text += f" /* {iso_date(test.threshold)} */" if column.kind == "date" else ""
-    elif len(values) > 1:
-        text = f"{name} {test.relation.upper()} ({', '.join(values)})"
     else:
-        text = " ".join([name, _RELATIONS[test.relation], *values])
+        text = is_member if test.relation == "in" else f"NOT {is_member}"
     return f"{text} OR {name} IS NULL" if test.takes_blanks else text
 
 
-def _add_branches(query: Query, forks: Forks, model: Model) -> None:
-    dialect, columns = query.dialect, model.schema.columns
-    branches = []
-    for number, fork in enumerate(forks.forks):
-        # The learners that blend give each category a branch of its own.
-        category = category_text(columns[fork.column], *fork.categories) if fork.categories else ""
-        threshold = dialect.as_double(fork.threshold or 0.0)
-        test = (fork.column, threshold, dialect.literal(category))
-        branches.append((~number, *test, "TRUE", fork.blank_share, fork.yes))
-        branches.append((~number, *test, "FALSE", 1 - fork.blank_share, fork.no))
-    header = ("fork", "cell", "threshold", "category", "outcome", "blank_share", "target")
-    query.table("branches", dict(zip(header, zip(*branches, strict=True), strict=True)))
-
-
-def _add_visits(query: Query, forks: Forks, model: Model) -> None:
-    """The step `visits`: the leaves that a row reaches, and the share of it that gets to each."""
-    cells, tests = [f"c{at}" for at in forks.columns], []
-    for at, cell in zip(forks.columns, cells, strict=True):
-        test = "= category" if model.schema.columns[at].categories else "<= threshold"
-        tests.append(f"WHEN {at} THEN {cell} {test}")
-    outcome = lines("CASE cell", indented(lines(*tests)), "END")
-    share = f"share * coalesce(CAST(({outcome}) = outcome AS INTEGER), blank_share)"
+def _add_walk(
+    query: Query, trees: BinaryTrees, source: str, features: Mapping[int, Feature]
+) -> str:
+    """The leaves that each row reaches from `place`, and the share of it that gets to each."""
+    asked, thresholds, sets, blank_shares, yes, no = zip(*trees.splits, strict=True)
+    stored = {
+        "split": range(-1, ~len(asked), -1),
+        "feature": asked,
+        "threshold": [min(threshold or 0.0, LARGEST) for threshold in thresholds],
+        "members": list(map(_set, sets)),
+        "blank_share": blank_shares,
+        "if_yes": yes,
+        "if_no": no,
+    }
+    splits, tests = query.table("splits", stored), []
+    for at, feature in features.items():
+        is_member = query.dialect.contains("members", f"f{at}")
+        tests.append(f"WHEN {at} THEN {is_member if feature.has_sets else f'f{at} <= threshold'}")
+    test = lines("CASE feature", indented(lines(*tests)), "END")
+    passing = f"coalesce(CAST(({test}) AS INTEGER), blank_share)"
+    first = {"place": "place", "share": query.dialect.as_double(1.0)}
+    if trees.blends:
+        splits += " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS sides"
+        place = "CASE side WHEN 0 THEN if_yes ELSE if_no END"
+        onward = {"place": place, "share": f"share * abs(side - {passing})"}
+    else:
+        onward = {"place": f"CASE {passing} WHEN 1 THEN if_yes ELSE if_no END", "share": "share"}
+    # The walk carries its cells along: joining them in at each turn would read all rows again.
+    carried = same(f"f{at}" for at in features)
     walk = lines(
-        query.select({"place": "place", "share": query.dialect.as_double(1.0)} | same(cells)),
-        "FROM tree",
+        query.select(first | carried),
+        f"FROM {source}",
         "UNION ALL",
-        query.select({"place": "target", "share": share} | same(cells)),
-        "FROM walk CROSS JOIN branches WHERE place < 0 AND share > 0 AND fork = place",
+        query.select(onward | carried),
+        f"FROM walk CROSS JOIN {splits} WHERE place < 0 AND share > 0 AND split = place",
     )
-    reached = "SELECT * FROM walk WHERE place >= 0 AND share > 0"
-    query.add("visits", lines("WITH RECURSIVE walk AS (", indented(walk), ")", reached))
+    reached = lines(query.select(same(first)), "FROM walk WHERE place >= 0 AND share > 0")
+    return query.add("visits", lines("WITH RECURSIVE walk AS (", indented(walk), ")", reached))
