@@ -14,7 +14,7 @@ from tercet.phrases import message
 from tercet.runtime.threads import thread_count
 from tercet.selection.comparison import Comparison
 from tercet.selection.cross_validation import CrossValidation, Outcome, outer_splits
-from tercet.selection.first_run import trees_compiling_meanwhile
+from tercet.selection.first_run import compiling_meanwhile
 from tercet.selection.labelled_rows import LabelledRows
 from tercet.selection.notes import warnings_as_notes
 from tercet.selection.preparation import ColumnName, PreparedTable, prepare
@@ -99,7 +99,7 @@ def cross_validate(
         learners = task.learners | (task.partners if BLEND in names else {})
     splits = prepared.require_splits(outer_splits(search, rows))
     validation = CrossValidation(search, splits, n_threads, scheduler)
-    with trees_compiling_meanwhile(takes_all and n_threads > 1 and not scheduler):
+    with compiling_meanwhile(task.name, n_threads - 1 if takes_all and not scheduler else 0):
         validation.run(learners)
     if BLEND in names:
         validation.add_blend()
