@@ -1,6 +1,7 @@
 """Gradient boosting: one plain sequence of trees, or the mean of several that stop early."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import count, repeat
 from typing import NamedTuple
@@ -114,9 +115,9 @@ class _TeamGrower:
 
 def mean_of(members: Sequence[Member], lesson: Lesson) -> BoostedTrees:
     """One model whose scores are the mean of the members'."""
-    loss, draft = lesson.loss, joined([member.draft for member in members])
-    draft = draft._replace(values=draft.values * (loss.spread / len(members)))
-    trees, gains = assemble(draft, lesson.table, loss.n_scores)
+    loss = lesson.loss
+    trees, gains = assemble([member.draft for member in members], lesson.table, loss.n_scores)
+    trees = replace(trees, values=trees.values * (loss.spread / len(members)))
     baseline = loss.center + loss.spread * np.mean([member.start for member in members], axis=0)
     n_rounds = max(member.n_rounds for member in members)
     return BoostedTrees(trees, gains, baseline, loss.link, n_rounds)

@@ -1,6 +1,6 @@
 """Growing a forest's trees, depth first, each on its own draw of the rows."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,14 +8,15 @@ from tercet.arrays import Array, Bools, Floats, Ints, Longs
 from tercet.ensemble.bins import BLANK
 from tercet.ensemble.chance import CHANCES, chance, chance_below
 from tercet.ensemble.drafts import NODES, SETS, VALUES, Notebook, add_leaf, add_up_weights
-from tercet.ensemble.impurity import WEIGHT, Counts, search_feature
+from tercet.ensemble.impurity import AMOUNT_UNITS, SIZE, Counts, search_feature, size_of, weight_of
 from tercet.ensemble.nodes import LEAF, holds, partition
 from tercet.ensemble.splitting import fill_set
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 
 NEAR_ROWS = 20_000  # a smaller node reads its bins by row, where the features share cache lines
-SPAN = np.dtype([("start", np.int32), ("stop", np.int32), ("depth", np.int32)])
+# A node's rows. `spent` has a bit for each of the first 63 features that is the same in them all.
+SPAN = np.dtype([(name, np.int64) for name in ("start", "stop", "depth", "spent")])
 
 
 class Stand(NamedTuple):
@@ -27,6 +28,7 @@ class Stand(NamedTuple):
     is_unordered: Bools
     labels: Floats  # class codes, or amounts in standard units
     weights: Floats  # of each draw of a row
+    whole_weights: Ints  # the same, for choosing splits
     odds: Floats  # cumulative chances of being drawn, up to `CHANCES`; empty if all are equal
     n_outputs: int
     n_draws: int  # with replacement; 0 for every row once
@@ -37,20 +39,21 @@ class Stand(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    draws: Floats  # each row's weight in the tree
+    draws: Ints  # each row's whole weight in the tree
     order: Array  # (2, rows) of uint32: a node's rows are in the half that its depth picks
     spans: Array  # of each node's rows
     waiting: Ints
     features: Ints
     entries: Array
-    totals: Floats
+    totals: Longs
+    sums: Floats  # of a leaf, for each score
     places: Ints  # of each class among the node's totals, or 0
     classes: Ints  # at each place
     sequences: Longs  # (2, 256): the best feature's bins so far, and those in hand
 
 
 @kernel
-def count_draws(seed: int, n_draws: int, odds: Floats, draws: Floats) -> None:
+def count_draws(seed: int, n_draws: int, odds: Floats, draws: Ints) -> None:
     """How often each row is in the bootstrap sample."""
     for row in range(len(draws)):
         draws[row] = n_draws == 0
@@ -78,23 +81,24 @@ def grow_deep_trees(
         count_draws(seed, stand.n_draws, stand.odds, scratch.draws)
         n_rows = 0
         for row in range(len(stand.weights)):
-            scratch.draws[row] *= stand.weights[row]
+            scratch.draws[row] *= stand.whole_weights[row]
             order[0, n_rows] = row
             n_rows += scratch.draws[row] > 0
         for feature in range(len(features)):
             features[feature] = feature
         root = add_leaf(book.nodes, book.used, True)
-        spans[0].start, spans[0].stop, spans[0].depth = 0, n_rows, 0
+        spans[0].start, spans[0].stop, spans[0].depth, spans[0].spent = 0, n_rows, 0, 0
         waiting[0], n_waiting = 0, 1
         while n_waiting:
             n_waiting -= 1
             at = waiting[n_waiting]
             start, stop, depth = spans[at].start, spans[at].stop, spans[at].depth
             rows = order[depth & 1, start:stop]
-            if depth >= stand.max_depth or len(rows) < 2 * stand.least_rows:
+            is_small = depth >= stand.max_depth or len(rows) < 2 * stand.least_rows
+            if is_small or _is_pure(stand.labels, rows):
                 continue
             if not _find_split(
-                stand, scratch, counts, book, rows, root + at, chance(seed, -1 - at)
+                stand, scratch, counts, book, rows, spans[at], root + at, chance(seed, -1 - at)
             ):
                 continue
             parted = order[1 - depth & 1, start:stop]
@@ -106,55 +110,41 @@ def grow_deep_trees(
                 child = add_leaf(book.nodes, book.used, False) - root
                 span = spans[child]
                 span.start, span.stop = (middle, stop) if side else (start, middle)
-                span.depth, waiting[n_waiting] = depth + 1, child
+                span.depth, span.spent, waiting[n_waiting] = depth + 1, spans[at].spent, child
                 n_waiting += 1
         _finish_tree(stand, scratch, book, root)
 
 
-@subroutine
-def _sum_rows(
-    labels: Floats,
-    n_outputs: int,
-    draws: Floats,
-    rows: Array,
-    entries: Array,
-    totals: Floats,
-    places: Ints,
-    classes: Ints,
-) -> int:
-    """Fill in the rows' entries and their totals, and return the number of those.
+@inlined
+def _sum_rows(stand: Stand, scratch: Scratch, rows: Array) -> tuple[int, float]:
+    """Fill in the rows' entries and totals. Give the number of those, and a perfect split's worth.
 
     Two classes are taken as the amounts 0 and 1, whose squared error goes with the Gini index.
     """
-    compile_as_written()
-    width, weight, amount = 1, 0.0, 0.0
+    totals, places, classes = scratch.totals, scratch.places, scratch.classes
+    width, size, amount, squares = 1, 0, 0, 0.0
     for at in range(len(rows)):
-        entry, label = entries[at], labels[rows[at]]
-        entry.weight = draws[rows[at]]
-        weight += entry.weight
-        if n_outputs <= 2:
-            entry.amount, entry.place = entry.weight * label, 1
-            amount += entry.amount
+        entry, label, weight = scratch.entries[at], stand.labels[rows[at]], scratch.draws[rows[at]]
+        entry.size = size_of(weight)
+        size += entry.size
+        if stand.n_outputs <= 2:
+            units = np.int64(label * AMOUNT_UNITS)
+            entry.amount, entry.place = weight * units, 1
+            amount, squares = amount + weight * units, squares + weight * float(units) ** 2
         else:
             code = np.uint32(label)
             if places[code] == 0:
                 places[code], classes[width], totals[width] = width, code, 0
                 width += 1
-            entry.amount, entry.place = entry.weight, places[code]
-            totals[entry.place] += entry.weight
-    totals[WEIGHT] = weight
-    if n_outputs <= 2:
+            entry.amount, entry.place = weight, places[code]
+            totals[entry.place] += weight
+    totals[SIZE] = size
+    if stand.n_outputs <= 2:
         totals[1] = amount
-        return 2
+        return 2, squares
     for place in range(1, width):
         places[classes[place]] = 0
-    return width
-
-
-@inlined
-def _find_totals(stand: Stand, scratch: Scratch, rows: Array) -> int:
-    room = (scratch.entries, scratch.totals, scratch.places, scratch.classes)
-    return _sum_rows(stand.labels, stand.n_outputs, scratch.draws, rows, *room)
+    return width, float(weight_of(size))
 
 
 @inlined
@@ -165,25 +155,35 @@ def _is_pure(labels: Floats, rows: Array) -> bool:
     return True
 
 
-@inlined
+@subroutine
 def _find_split(
-    stand: Stand, scratch: Scratch, counts: Counts, book: Notebook, rows: Array, at: int, seed: int
+    stand: Stand,
+    scratch: Scratch,
+    counts: Counts,
+    book: Notebook,
+    rows: Array,
+    span: Any,
+    at: int,
+    seed: int,
 ) -> bool:
     """Write the best split among some random features into the node. Failing those, try more."""
-    if _is_pure(stand.labels, rows):
-        return False
-    totals, features = scratch.totals[: _find_totals(stand, scratch, rows)], scratch.features
+    compile_as_written()
+    width, perfect = _sum_rows(stand, scratch, rows)
+    totals, features = scratch.totals[:width], scratch.features
     row_step = len(stand.by_row) // len(stand.labels)
     best, best_feature, n_left, length, spare = -1.0, LEAF, 0, 0, 0
     left_is_larger = False
     for tried in range(len(features)):
-        if tried >= stand.n_tried and best_feature != LEAF:
+        if (tried >= stand.n_tried and best_feature != LEAF) or best >= perfect:
             break
         drawn = tried + chance_below(seed, tried, len(features) - tried)
         feature = features[drawn]
         features[drawn], features[tried] = features[tried], feature
+        bit = (feature < 63) << (feature & 63)
+        if span.spent & bit:
+            continue
         is_near = len(rows) < NEAR_ROWS < len(stand.labels) and row_step > 0
-        worth, count, n_filled, left_weight = search_feature(
+        worth, count, n_filled, left_size = search_feature(
             stand.by_row[feature:] if is_near else stand.by_feature[feature],
             row_step if is_near else 1,
             rows,
@@ -197,15 +197,17 @@ def _find_split(
             chance(seed, -1 - tried),
             stand.random_cuts,
         )
+        if n_filled == 1:
+            span.spent |= bit
         if worth > best:
             best, best_feature, n_left, length, spare = worth, feature, count, n_filled, 1 - spare
-            left_is_larger = 2 * left_weight >= totals[WEIGHT]
+            left_is_larger = weight_of(left_size) >= weight_of(totals[SIZE] - left_size)
     if best_feature == LEAF:
         return False
 
     node, sequence = book.nodes[at], scratch.sequences[1 - spare, :length]
     for place in range(1, len(totals)):
-        best -= totals[place] ** 2 / totals[WEIGHT]
+        best -= float(totals[place]) ** 2 / weight_of(totals[SIZE])
     node.feature, node.gain = best_feature, max(best, 0.0)
     if stand.is_unordered[best_feature]:
         node.set = book.used[SETS]
@@ -225,21 +227,26 @@ def _find_split(
 @inlined
 def _finish_tree(stand: Stand, scratch: Scratch, book: Notebook, root: int) -> None:
     """Write down the leaves' values, and every node's weight."""
-    nodes, n_outputs = book.nodes[root : book.used[NODES]], stand.n_outputs
+    nodes, sums, has_classes = (
+        book.nodes[root : book.used[NODES]],
+        scratch.sums,
+        stand.n_outputs > 1,
+    )
     for at in range(len(nodes)):
-        if nodes[at].feature == LEAF:
-            span = scratch.spans[at]
-            rows = scratch.order[span.depth & 1, span.start : span.stop]
-            totals = scratch.totals[: _find_totals(stand, scratch, rows)]
-            nodes[at].weight = totals[WEIGHT]
-            for place in range(n_outputs != 2, len(totals)):
-                share = totals[place] / totals[WEIGHT] if place else 1 - totals[1] / totals[WEIGHT]
-                if share > 0 or n_outputs == 1:
-                    score = scratch.classes[place] if n_outputs > 2 else place * (n_outputs - 1)
-                    book.value_scores[book.used[VALUES]], book.values[book.used[VALUES]] = (
-                        score,
-                        share,
-                    )
-                    book.used[VALUES] += 1
-                    nodes[at].n_values += 1
+        node, span = nodes[at], scratch.spans[at]
+        if node.feature == LEAF:
+            first, stop, total = book.used[VALUES], book.used[VALUES], 0.0
+            for row in scratch.order[span.depth & 1, span.start : span.stop]:
+                label = stand.labels[row]
+                weight = stand.weights[row] * (scratch.draws[row] if stand.n_draws else 1)
+                score = np.uint32(label * has_classes)
+                if not scratch.places[score]:
+                    scratch.places[score], book.value_scores[stop], sums[score] = 1, score, 0
+                    stop += 1
+                sums[score] += weight if has_classes else weight * label
+                total += weight
+            for entry in range(first, stop):
+                score = book.value_scores[entry]
+                book.values[entry], scratch.places[score] = sums[score] / total, 0
+            node.weight, node.n_values, book.used[VALUES] = total, stop - first, stop
     add_up_weights(nodes)

@@ -1,7 +1,9 @@
 """Trees as the growers write them down, and the way from there to `FlatTrees`."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import call
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from tercet.ensemble.lanes import FAN
 from tercet.ensemble.nodes import LEAF, NO_SET, NODE, SET_BYTES
 from tercet.ensemble.trees import FlatTrees
 from tercet.numerics.jit import inlined
+from tercet.runtime.threads import run_all
 
 DRAFT = np.dtype(
     [
@@ -90,33 +93,50 @@ def tear_out(notebook: Notebook) -> Draft:
 
 
 def joined(drafts: Sequence[Draft]) -> Draft:
-    drafts = [tear_out(new_notebook(0, 0)), *drafts]
     nodes, *others = zip(*drafts, strict=True)
     return Draft(np.concatenate([*map(_as_bytes, nodes)]).view(DRAFT), *map(np.concatenate, others))
 
 
-def assemble(draft: Draft, table: BinnedRows, n_scores: int) -> tuple[FlatTrees, Floats]:
+def assemble(
+    drafts: Sequence[Draft], table: BinnedRows, n_scores: int, n_threads: int = 1
+) -> tuple[FlatTrees, Floats]:
     """The trees, with only the features and edges that they use, and each column's gain."""
-    nodes = draft.nodes
-    feature, has_set = nodes["feature"].astype(np.intp), nodes["set"] != NO_SET
-    binning, new_features, new_cuts = _trimmed(table.binning, feature, nodes["cut"])
+    parts, *others = zip(*drafts, strict=True)
+    names = DRAFT.names or ()
+    fields = run_all(lambda name: np.concatenate([part[name] for part in parts]), names, n_threads)
+    nodes, (sets, value_scores, values) = (
+        dict(zip(names, fields, strict=True)),
+        map(np.concatenate, others),
+    )
+    feature, n_nodes = nodes["feature"], len(nodes["feature"])
+    nodes["left"] += np.arange(n_nodes, dtype=np.int32)
+    nodes["set"][np.flatnonzero(nodes["set"] != NO_SET)] = np.arange(len(sets))
+
+    def starts_and_gains() -> tuple[Ints, Floats]:
+        starts = np.cumulative_sum(nodes["n_values"], dtype=np.int32, include_initial=True)
+        return starts, np.bincount(feature + 1, nodes["gain"], len(table.n_bins) + 1)[1:]
+
+    jobs: list[Callable[[], Any]] = [
+        partial(_trimmed, table.binning, feature, nodes["cut"]),
+        starts_and_gains,
+    ]
+    (binning, new_features, new_cuts), (value_starts, gains) = run_all(call, jobs, n_threads)
     trees = FlatTrees(
         n_columns=table.n_columns,
         n_scores=n_scores,
         binning=binning,
-        roots=np.append(np.flatnonzero(nodes["is_root"]), len(nodes)).astype(np.int32),
+        roots=np.append(np.flatnonzero(nodes["is_root"]), n_nodes).astype(np.int32),
         feature=new_features,
-        left=np.arange(len(nodes), dtype=np.int32) + nodes["left"],
+        left=nodes["left"],
         cut=new_cuts,
-        blank_left=nodes["blank_left"].astype(np.bool_),
-        set=np.cumsum(has_set, dtype=np.int32) * has_set - np.int32(1),
-        sets=draft.sets,
-        weight=nodes["weight"].copy(),
-        value_starts=np.cumulative_sum(nodes["n_values"], dtype=np.int32, include_initial=True),
-        value_scores=draft.value_scores,
-        values=draft.values,
+        blank_left=nodes["blank_left"].view(np.bool_),
+        set=nodes["set"],
+        sets=sets,
+        weight=nodes["weight"],
+        value_starts=value_starts,
+        value_scores=value_scores,
+        values=values,
     )
-    gains = np.bincount(feature + 1, nodes["gain"], len(table.n_bins) + 1)[1:]
     return trees, np.bincount(table.binning.columns, gains, table.n_columns).astype(np.float64)
 
 
@@ -124,7 +144,7 @@ def _trimmed(binning: Binning, feature: Array, cut: Array) -> tuple[Binning, Int
     """A binning with no more than the nodes need, and their features and cuts in its terms."""
     n_features, width = binning.edges.shape
     is_cut = np.zeros((n_features + 1, 256), np.bool_)  # the last row takes the leaves
-    places = feature * 256 + cut
+    places = feature * np.intp(256) + cut
     is_cut.ravel()[places] = True
     is_used = is_cut[:-1].any(axis=1)
     is_cut[:, 0] = False  # no edge lies between the blanks and the numbers
@@ -140,7 +160,7 @@ def _trimmed(binning: Binning, feature: Array, cut: Array) -> tuple[Binning, Int
     category_bins = binning.category_bins[np.repeat(is_used, sizes)]
     new_features = np.append(is_used.cumsum() - 1, LEAF).astype(np.int32)
     trimmed = Binning(binning.columns[is_used], padded, starts, category_bins)
-    return trimmed, new_features[feature], new_cuts.ravel()[places]
+    return trimmed, new_features.take(feature), new_cuts.take(places)
 
 
 def _as_bytes(nodes: Array) -> Array:

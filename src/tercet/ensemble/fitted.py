@@ -14,7 +14,7 @@ from tercet.ensemble.trees import LARGEST_VALUE, FlatTrees
 @dataclass(frozen=True, eq=False)
 class _Ensemble:
     trees: FlatTrees
-    gains: Floats  # for each column, how much its splits lowered the training loss
+    gains: Floats  # for each column, in proportion to what its splits took off the training loss
 
     has_probabilities: ClassVar[bool] = True
 

@@ -9,9 +9,9 @@ from tercet.arrays import Array, Floats, Longs
 from tercet.ensemble.binning import BinnedRows, Examples
 from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.deep_trees import NEAR_ROWS, SPAN, Scratch, Stand, count_draws, grow_deep_trees
-from tercet.ensemble.drafts import Draft, assemble, joined, new_notebook, tear_out
+from tercet.ensemble.drafts import Draft, assemble, new_notebook, tear_out
 from tercet.ensemble.fitted import Forest
-from tercet.ensemble.impurity import ENTRY, Counts
+from tercet.ensemble.impurity import ENTRY, TOTAL_WEIGHT, Counts
 from tercet.ensemble.losses import loss_for
 from tercet.ensemble.predictor import add_leaves
 from tercet.phrases import message
@@ -40,15 +40,17 @@ def grow_forest(
 ) -> Forest:
     n_rows, n_outputs = len(examples.labels), examples.n_outputs
     loss = loss_for(examples.labels, examples.weights, n_outputs)
-    is_drawn = rules.n_draws > 0
-    weights = np.ones(n_rows) if examples.weights is None else examples.weights
+    given, weights, whole_weights = examples.weights, np.ones(n_rows), np.ones(n_rows)
+    if given is not None and not rules.n_draws:
+        weights, whole_weights = given / given.mean(), np.ceil(given / given.sum() * TOTAL_WEIGHT)
     stand = Stand(
         by_feature=table.by_feature,
         by_row=table.by_row.ravel() if n_rows > NEAR_ROWS else np.empty(0, np.uint8),
         n_bins=table.n_bins,
         is_unordered=table.is_unordered,
         labels=np.array(loss.targets(examples.labels), np.float64),
-        weights=np.ones(n_rows) if is_drawn else weights / weights.mean(),
+        weights=weights,
+        whole_weights=whole_weights.clip(1).astype(np.int32),
         odds=_odds(examples),
         n_outputs=n_outputs,
         n_draws=rules.n_draws,
@@ -72,10 +74,11 @@ def grow_forest(
             task.update(len(finished) * batch)
             return tear_out(own.book)
 
-        draft = joined(run_all(grow, range(0, len(seeds), batch), n_threads))
-    trees, gains = assemble(draft, table, n_outputs)
-    values, node_weights = loss.center + loss.spread * trees.values, trees.weight * weights.mean()
-    return Forest(replace(trees, values=values, weight=node_weights), gains)
+        drafts = run_all(grow, range(0, len(seeds), batch), n_threads)
+    trees, gains = assemble(drafts, table, n_outputs, n_threads)
+    values = loss.center + loss.spread * trees.values
+    node_weights = trees.weight if given is None else trees.weight * given.mean()
+    return Forest(replace(trees, values=values, weight=node_weights), gains / (gains.sum() or 1))
 
 
 def _odds(examples: Examples) -> Floats:
@@ -87,19 +90,23 @@ def _odds(examples: Examples) -> Floats:
 def _scratch(stand: Stand, most_nodes: int) -> tuple[Scratch, Counts]:
     (n_features, n_rows), width = stand.by_feature.shape, stand.n_outputs + 1
     scratch = Scratch(
-        draws=np.empty(n_rows),
+        draws=np.empty(n_rows, np.int32),
         order=np.empty((2, n_rows), np.uint32),
         spans=np.empty(most_nodes, SPAN),
         waiting=np.empty(most_nodes, np.int32),
         features=np.empty(n_features, np.int32),
         entries=np.empty(n_rows, ENTRY),
-        totals=np.empty(width),
+        totals=np.empty(width, np.int64),
+        sums=np.empty(width),
         places=np.zeros(width, np.int32),
         classes=np.zeros(width, np.int32),
         sequences=np.empty((2, 256), np.int64),
     )
     return scratch, Counts(
-        np.zeros(256, np.int32), np.zeros(256 * width), np.empty(width), np.empty(256)
+        np.zeros(256, np.uint8),
+        np.zeros(256 * width, np.int64),
+        np.empty(width, np.int64),
+        np.empty(256),
     )
 
 
@@ -107,7 +114,7 @@ def out_of_bag(forest: Forest, examples: Examples, seeds: Longs, n_threads: int)
     """Each training row's outputs by the trees that did not draw it; NaN if all did."""
     trees, n_rows = forest.trees, len(examples.labels)
     bins = trees.binning.apply(examples.matrix, n_threads)
-    odds, draws = _odds(examples), np.empty(n_rows)
+    odds, draws = _odds(examples), np.empty(n_rows, np.int32)
     sums, votes = np.zeros((n_rows, trees.n_scores)), np.zeros((n_rows, 1))
     for tree, seed in enumerate(seeds.tolist()):
         count_draws(seed, n_rows, odds, draws)
