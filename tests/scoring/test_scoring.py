@@ -27,7 +27,7 @@ def model(tmp_path_factory):
         for day in ("2/20/2024", "5/20/2024")
     ]
     path.write_text("\n".join([HEADER.strip() + ",stays", *rows, "monthly,500,0.7,2/20/2024,no"]))
-    return tercet.train(path, "cart", test_size=0).model
+    return tercet.train(path, "cart", settings={"smoothing": 0}, test_size=0).model
 
 
 @pytest.fixture

@@ -98,7 +98,8 @@ def test_no_scored_row_reaches_a_fit_of_its_fold(monkeypatch):
 
 def test_groups_take_away_the_flattery_of_repeated_rows():
     table = pl.concat([noise(60, patient=np.arange(60) * 7 % 60 + 0.5)] * 5)
-    assert scores(tercet.compare(table, "y", models="id3", ignore="patient"))["id3"] > 0.95
+    at_random = tercet.compare(table, "y", models="id3", ignore="patient", group="none")
+    assert scores(at_random)["id3"] > 0.95
     grouped = tercet.compare(table, "y", models="id3", group="patient")
     assert scores(grouped)["id3"] < 0.7
     assert "patient" not in grouped.best.schema.names
