@@ -49,6 +49,7 @@ HEADS = {
     "translated names": ("Q1,Q2,Q3\n年龄,等级,是否回购\n", "{a},{b},{yes}", Q),
     "ruled line": ("Q1,Q2,Q3\n---,-----,---\n", "", Q),
     "no units": ("Q1,Q2,Q3\n-,,\n", "", Q),
+    "dashes for units": ("Q1,Q2,Q3\n-,-,-\n", "", Q),
     "kinds of answer": ("Q1,Q2,Q3\n,Response,Response\n", "", Q),
     "roles": ("Q1,Q2,Q3\ncontinuous,discrete,discrete\nmeta,,class\n", "", Q),
     "made-up names": ("Column1,Column2,Column3\nQ1,Q2,Q3\n", "", Q),

@@ -34,7 +34,7 @@ def would_merge(values: pl.Series, cells: pl.Series) -> bool:
         return False
     is_long = max(values.max(), -values.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
     if not values.dtype.is_float():
-        return is_long and values.cast(pl.Float64).n_unique() < values.n_unique()
+        return bool(is_long) and values.cast(pl.Float64).n_unique() < values.n_unique()
     if not (is_long or _VERSION_NAME.search(cells.name) or _count_past_nine(cells)):
         return False
     text = without_points(cells.str.strip_chars())

@@ -33,12 +33,11 @@ class Vocabulary:
             if len(matches) == 1:  # among AA, Aa and aa, aA is none of them
                 return matches[0]
         key = spelling_key(str(value))
-        if (
-            key not in self.booleans
-            and len(matches := self._numbers.get(self._number_in(key), ())) == 1
-        ):
-            return matches[0]  # spreadsheets and databases drop the zeros of 01234 and 1.10
-        return self.booleans.get(key)
+        if key in self.booleans:
+            return self.booleans[key]
+        # Spreadsheets and databases drop the zeros of 01234 and 1.10.
+        equal = self._numbers.get(self._number_in(key), [])
+        return equal[0] if len(equal) == 1 else None
 
     @cached_property
     def _numbers(self) -> dict[float | None, list[int]]:

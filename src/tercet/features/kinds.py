@@ -40,7 +40,7 @@ _DATE_NAME = re.compile(
     r"(?<!\bto )\b(?:\w*(?<!up)(?<![ein])date|duedate|dob|birthday|\w*datum|fecha)\b|日期|生日"
 )
 _EVENT_NAME = re.compile(
-    r"^day$|\b(?:dt|datetime|timestamp|joined|created|updated|opened|closed|hired|signup)$"
+    r"^(?:day|when)$|\b(?:dt|datetime|timestamp|joined|created|updated|opened|closed|hired|signup)$"
     r"|ed (?:at|on)$|时间$"
 )
 

@@ -145,7 +145,7 @@ def _measure_in_text(name: str, cells: Distinct) -> Column | None:
         typed = as_measures(as_series(cells).cast(str).rename(name), Notation("."))
     except DataError:  # an estimator has no option that could settle 03/04/2024
         return None
-    return typed and replace(typed.column, span=None, complete=False)
+    return replace(typed.column, span=None, complete=False) if typed else None
 
 
 def _collide_as_floats(numbers: Array) -> bool:

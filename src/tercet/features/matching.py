@@ -135,4 +135,4 @@ def _share_strange(column: Column, texts: Collection[str]) -> float:
         return 1
     values = values.dt.year() if column.kind == "date" else values
     n_usual = values.is_between(*column.span).sum() if column.span else values.count()
-    return 1 - n_usual / len(texts)
+    return 1 - int(n_usual) / len(texts)

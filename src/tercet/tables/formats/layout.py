@@ -58,7 +58,7 @@ def find_layout(rows: list[Row], options: ReadOptions, expected: ExpectedColumns
     if options.names:
         names = _given_names(options.names, width, max(map(len, rows)))
     elif not has_header:
-        body = [[*row, *[""] * width][:width] for row in rows[start:]]
+        body: list[Row] = [[*row, *[""] * width][:width] for row in rows[start:]]
         names = expected.names_for(body) or list(map(headers.default_name, range(width)))
         notes.append(message("tables.no_header", first=names[0], last=names[-1]))
     names = headers.made_distinct(names)
@@ -164,7 +164,7 @@ def _n_describing(headings: Row, rows: list[Row], expected: ExpectedColumns) -> 
     """How many of the rows under a header give units, questions or the like."""
     n_sure = 0
     for count, row in enumerate(rows[: min(MOST_DESCRIBING_ROWS, len(rows) - 1)], 1):
-        if set(row) == {"-", ""}:  # no unit, where a unit could be
+        if set(row) - {""} == {"-"}:  # no unit, where a unit could be
             n_sure = count
             continue
         # The next rows may be descriptions too, so the body is taken from its other end.

@@ -60,8 +60,8 @@ def open_table(
                 raise with_cause(fault, raw) from None
     except UnicodeError:
         if options.encoding:
-            fault = message("formats.not_in_encoding", name=name, encoding=options.encoding)
-            raise DataError(fault) from None
+            facts = {"name": name, "encoding": options.encoding}
+            raise DataError(message("formats.not_in_encoding", **facts)) from None
         raise DataError(message("formats.several_encodings", name=name)) from None
     except gzip.BadGzipFile, zlib.error, EOFError:
         raise DataError(message("formats.bad_gzip", name=name)) from None
