@@ -239,9 +239,10 @@ def test_numbers_as_column_names_are_names():
 
 
 @pytest.mark.parametrize("library", [pd, pl])
-def test_labels_of_a_frame_keep_their_type(library):
-    frame = library.DataFrame({"x": [0.5, 1.5] * 20, "y": ["1", "2"] * 20})
-    assert tercet.train(frame, "cart").model.predict(frame).tolist() == ["1", "2"] * 20
+@pytest.mark.parametrize("labels", [["1", "2"], ["a ", "b"]])
+def test_labels_of_a_frame_keep_their_type(library, labels):
+    frame = library.DataFrame({"x": [0.5, 1.5] * 20, "y": labels * 20})
+    assert tercet.train(frame, "cart").model.predict(frame).tolist() == labels * 20
 
 
 def test_an_estimator_passes_over_unique_text_only_if_another_column_is_left():
@@ -262,3 +263,29 @@ def test_the_mark_of_training_is_kept_in_a_file_of_another_format(tmp_path):
     for cell in ("45.000", "45000"):
         (tmp_path / "new.csv").write_text(f"pay,x\n{cell},1\n")
         assert tercet.predict(model, tmp_path / "new.csv")["prediction"][0] == "b"
+
+
+def test_an_estimator_names_the_needed_columns_that_arrive_blank():
+    frame = pd.DataFrame({"a": range(20), "idle": 1.0})
+    model = CARTClassifier().fit(frame, frame["a"] > 9)
+    assert model.predict(frame.assign(idle=np.nan)).sum() == 10
+    with pytest.raises(DataError, match="'a', which had no blanks"):
+        model.predict(frame.assign(a=np.nan))
+
+
+def test_a_lone_row_is_coded_as_it_is_among_others():
+    frame = pd.DataFrame(
+        {
+            "text": ["a", None, "b"],
+            "grade": pd.Categorical([3, 5, None]),
+            "count": pd.array([1, None, 2], "Int64"),
+            "code": [2**62, 2**62 + 1, 2**62 + 2],
+            "size": np.array([0.1, np.nan, 2], np.float32),
+            "flag": [True, False, True],
+            "day": pd.to_datetime(["2024-01-31", None, "2024-02-01"]),
+        }
+    )
+    for table in (frame, frame[["code", "size"]]):
+        schema, matrix = learn_schema(table)
+        rows = [encode(schema, table.iloc[[row]]) for row in range(3)]
+        np.testing.assert_array_equal(np.vstack(rows), matrix)

@@ -87,6 +87,6 @@ def has_unit(cells: pl.Series) -> bool:
 def in_own_type(classes: pl.Series, given: pl.Series) -> pl.Series:
     """Each class as the frame held it, so that a prediction equals the label that it matches."""
     if classes.dtype == given.dtype:
-        return classes
+        return given if given.n_unique() == classes.n_unique() else classes
     first = classes.arg_unique()
     return classes.replace_strict(classes[first], given[first], return_dtype=given.dtype)

@@ -1,6 +1,7 @@
 """What the estimators share: from the user's table to a `Model`, and back to answers."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -86,7 +87,7 @@ class TercetEstimator(ModelEstimator, Trainer):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a table of numbers, text, dates and blanks."""
         data = self._rows(X, y, sample_weight)
-        self.fit_encoded(data)
+        self.fit_encoded(replace(data, schema=data.schema.noting_blanks(data.matrix)))
         if note := data.idle_columns_note():
             warnings.warn(note, TercetWarning, stacklevel=2)
         return self

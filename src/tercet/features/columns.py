@@ -8,7 +8,7 @@ from typing import Literal, Self, get_args
 
 import numpy as np
 
-from tercet.arrays import Bools, Ints, require
+from tercet.arrays import Bools, Floats, Ints, Sparse, require
 from tercet.limits import CATEGORIES
 from tercet.tables.options import USUAL_FIRST_YEAR
 from tercet.tables.spelling import YES_AND_NO, category_key, spelling_key
@@ -160,6 +160,13 @@ class Schema:
     @cached_property
     def scaled_columns(self) -> list[int]:
         return [position for position, column in enumerate(self.columns) if column.is_multiplied]
+
+    def noting_blanks(self, matrix: Floats | Sparse) -> Self:
+        """Knowing which columns had no blanks. Only a named one can be lost, as in a bad join."""
+        if not (self.named and isinstance(matrix, np.ndarray)):
+            return self
+        columns = zip(self.columns, np.isnan(matrix.min(axis=0)).tolist(), strict=True)
+        return replace(self, columns=tuple(replace(c, complete=not gap) for c, gap in columns))
 
     def pruned(self, used: Bools) -> Self:
         """Without the categories of unused columns, which may be people's names or addresses."""

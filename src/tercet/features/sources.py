@@ -6,6 +6,7 @@ Neither pandas nor SciPy is imported here: whoever passes their objects has done
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from tercet.arrays import Array, Floats, Sparse
 from tercet.errors import DataError
 from tercet.phrases import message
 from tercet.runtime.forks import inherited_polars, require_polars_threads
-from tercet.tables.series import Cells, column_cells, library_of
+from tercet.tables.series import Cells, Distinct, column_cells, library_of
 
 
 class GivenTable:
@@ -66,12 +67,23 @@ class GivenTable:
 
     def column(self, position: int) -> Cells:
         if self.library == "pandas":
+            match self._only_row[position]:
+                case str() as text:
+                    return Distinct([text], np.zeros(1, np.intp))
+                case float() | np.int64() as number:
+                    return np.array([number])
             return column_cells(self.table[self._labels[position]])
         if self.library == "polars":
             return column_cells(self.table.to_series(position))
         if _is_sparse(self.table):
             self.table = dense(self.table)
         return column_cells(self.table[:, position])
+
+    @cached_property
+    def _only_row(self) -> list[Any]:
+        """A lone row's values, where pandas leaves each its own type: a series each costs more."""
+        row = self.table.iloc[0] if self.n_rows == 1 else None
+        return row.tolist() if row is not None and row.dtype == object else [None] * self.n_columns
 
     def numbers(self) -> Floats | Sparse | None:
         """The whole table as float64, with no copy where possible, if it holds only numbers."""

@@ -133,7 +133,8 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
         return Parsed(bare)
 
     # A number in another unit or currency than the column's own is no measure of the same thing.
-    units = _commonest(parts, "unit", unit_key, bare.count())
+    are_shares = _are_shares_beside_percentages(bare, parts)
+    units = _commonest(parts, "unit", unit_key, 0 if are_shares else bare.count())
     currencies = _commonest(parts.drop_nulls("currency"), "currency", currency_key, 0)
     accepted = units if units[0] in _POWERS else [*units, ""]
     if known_unit and not units[0]:
@@ -144,9 +145,17 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     dressed = text.replace_strict(parts["text"], parts["value"], default=None)
     bare = bare.cast(pl.Float64)
     # The unit is often left off, but among percentages 14 could be 14% or 1400%.
-    values = dressed.fill_null(bare.set(bare != 0, None) if units[0] in _POWERS else bare)
+    are_doubtful = units[0] in _POWERS and not are_shares
+    values = dressed.fill_null(bare.set(bare != 0, None) if are_doubtful else bare)
     scaled = 0 < parts["scale"].count() == len(parts) and not (bare != 0).any()
     return Parsed(values, unit=units[0] or None, currency=currencies[0] or None, scaled=scaled)
+
+
+def _are_shares_beside_percentages(bare: pl.Series, parts: pl.DataFrame) -> bool:
+    """A workbook holds 0.12 where it shows 12%, except where 15% was entered as text."""
+    if not bare.count() or (parts["unit"] != "%").any():
+        return False
+    return (bare.abs() <= 1).all() and 2 * (parts["value"].abs() > 0.02).sum() > len(parts)
 
 
 def _commonest(

@@ -31,7 +31,9 @@ class Distinct:
 
     def spread(self, per_value: Sequence[float] | Array) -> Floats:
         """Give each row its value's entry, and NaN to a null."""
-        return np.append(np.asarray(per_value, dtype=np.float64), np.nan)[self.positions]
+        entries = np.empty(len(per_value) + 1)
+        entries[:-1], entries[-1] = per_value, np.nan
+        return entries.take(self.positions)
 
     def counts(self) -> list[int]:
         counts: list[int] = np.bincount(self.positions + 1, minlength=len(self.values) + 1).tolist()

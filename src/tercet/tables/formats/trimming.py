@@ -219,7 +219,9 @@ class ClosingRow:
         is_named = not looks_like_number(self.first_cell)
         votes = [
             (is_named and (column < number).all())
-            or (abs(number - float(column.sum())) <= slack and (is_named or (column != 0).sum() > 2))
+            or (
+                abs(number - float(column.sum())) <= slack and (is_named or (column != 0).sum() > 2)
+            )
             for number, slack, column in self._numbers(above)
         ]
         return bool(votes) and (2 * sum(votes) >= len(votes) if is_named else all(votes))
