@@ -16,6 +16,7 @@ from tercet.selection.comparison import Comparison
 from tercet.selection.cross_validation import CrossValidation, Outcome, outer_splits
 from tercet.selection.first_run import compiling_meanwhile
 from tercet.selection.labelled_rows import LabelledRows
+from tercet.selection.learner import Breadth, Learner
 from tercet.selection.notes import warnings_as_notes
 from tercet.selection.preparation import ColumnName, PreparedTable, prepare
 from tercet.selection.recipes import Recipe, finished
@@ -82,6 +83,12 @@ def chosen_names(models: Sequence[str] | str | None) -> list[str] | None:
     return names
 
 
+def _affordable(search: Search) -> dict[str, Learner]:
+    """The learners that are compared unless the user names others."""
+    learners, n_classes = search.task.learners, search.data.n_outputs
+    return {name: own for name, own in learners.items() if n_classes <= own.most_classes}
+
+
 def cross_validate(
     prepared: PreparedTable,
     search: Search,
@@ -94,13 +101,14 @@ def cross_validate(
     task = search.task
     wanted = {task.learner_named(name).name for name in names if name != BLEND}
     learners = {name: learner for name, learner in task.learners.items() if name in wanted}
-    takes_all = len(wanted) == len(task.learners) or (BLEND in names and len(wanted) < 2)
+    usual = _affordable(search)
+    takes_all = wanted >= usual.keys() or (BLEND in names and len(wanted) < 2)
     if takes_all:
-        learners = task.learners | (task.partners if BLEND in names else {})
+        learners = usual | learners | (task.partners if BLEND in names else {})
     splits = prepared.require_splits(outer_splits(search, rows))
     validation = CrossValidation(search, splits, n_threads, scheduler)
     with compiling_meanwhile(task.name, n_threads - 1 if takes_all and not scheduler else 0):
-        validation.run(learners)
+        validation.run(learners, search.effort.breadth if takes_all else Breadth.FULL)
     if BLEND in names:
         validation.add_blend()
     return validation
@@ -113,12 +121,18 @@ def compare_prepared(
     n_threads: int,
     scheduler: str | None = None,
 ) -> Comparison:
-    names, rows = names or [*search.task.learners, BLEND], prepared.own_rows
+    notes, rows = list(prepared.notes), prepared.own_rows
+    if names is None:
+        names = [*_affordable(search), BLEND]
+        notes += [
+            message("selection.too_many_classes", name=name, classes=search.data.n_outputs)
+            for name in search.task.learners
+            if name not in names
+        ]
     validation = cross_validate(prepared, search, rows, names, n_threads, scheduler)
     outcomes = {name: found for name, found in validation.outcomes.items() if name in names}
     failures = {name: why for name, why in validation.failures.items() if name in names}
     held = {name: validation.held_out(name) for name in outcomes}
-    notes = list(prepared.notes)
 
     @cache
     def refit(name: str) -> Model:

@@ -11,7 +11,7 @@ from tercet.errors import DataError
 from tercet.phrases import message
 from tercet.runtime.jobs import run_jobs
 from tercet.selection.blending import Candidates
-from tercet.selection.learner import Learner
+from tercet.selection.learner import Breadth, Learner
 from tercet.selection.metrics import is_clear
 from tercet.selection.recipes import HeldOut, Member, Recipe
 from tercet.selection.search import Search
@@ -66,23 +66,24 @@ class CrossValidation:
     def held_out(self, name: str) -> HeldOut:
         return HeldOut(self.scored_rows, self.outcomes[name].outputs)
 
-    def run(self, learners: dict[str, Learner]) -> None:
-        """A first look at each learner on one split decides which are tuned in full."""
+    def run(self, learners: dict[str, Learner], breadth: Breadth) -> None:
+        """A first look at each learner on one split decides which are tuned further."""
         # The slow ones first, so that the quick ones fill the gaps at the end.
         names, last = list(reversed(learners)), len(self.splits) - 1
-        done: dict[tuple[str, int, bool], Trial | Failure] = {}
+        done: dict[tuple[str, int, Breadth], Trial | Failure] = {}
 
-        def run_missing(title: str, keys: list[tuple[str, int, bool]]) -> None:
+        def run_missing(title: str, keys: list[tuple[str, int, Breadth]]) -> None:
             if missing := [key for key in keys if key not in done]:
-                plans = [TrialPlan(learners[n], self.splits[s], brief) for n, s, brief in missing]
+                plans = [TrialPlan(learners[n], self.splits[s], wide) for n, s, wide in missing]
                 done.update(zip(missing, self._run(title, plans), strict=True))
 
         behind: set[str] = set()
         if len(names) > 1:
-            run_missing("looking", [(name, last, True) for name in names])
-            behind = self._far_behind({name: done[name, last, True] for name in names})
+            run_missing("looking", [(name, last, Breadth.GLANCE) for name in names])
+            behind = self._far_behind({name: done[name, last, Breadth.GLANCE] for name in names})
+        tuned = {name for name in names if learners[name].grids} - behind
         keys = {
-            name: [(name, s, name in behind or not learners[name].grids) for s in range(last + 1)]
+            name: [(name, s, breadth if name in tuned else Breadth.GLANCE) for s in range(last + 1)]
             for name in names
         }
         run_missing("comparing", [key for own in keys.values() for key in own])

@@ -1,7 +1,9 @@
 """A learner as a search sees it: what to tune, and how many rows it can take."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from enum import Enum, auto
 from typing import Any
 
 from tercet.errors import ParameterError
@@ -15,15 +17,27 @@ type ParameterGrid = Sequence[Settings]  # the options to try, the plainest or c
 type Choice = tuple[int, ...]  # an option from each grid; where it runs out, the defaults stand
 
 
+class Breadth(Enum):
+    """How much of a learner's grids a search tries."""
+
+    GLANCE = auto()  # the first option of each, but every way to prune a tree
+    SHORTLIST = auto()  # see `Learner.shortlist`
+    FULL = auto()
+
+
 @dataclass(frozen=True)
 class Learner:
     trainer: type[Trainer]
     most_rows: Callable[[TrainingSet], int]  # that one fit takes in reasonable time
     grids: tuple[ParameterGrid, ...] = ()  # settled in turn; later ones stand at their first option
+    shortlist: tuple[
+        int, ...
+    ] = ()  # so many options of each grid, when all learners share the time
     tuning_rows: int = 100_000  # the most that a search of normal effort uses
     pruning_grids: int = 0  # how many of the first grids only prune one grown tree
     usual: Settings = field(default_factory=dict)  # in place of the estimator's own defaults
     hasty: Settings = field(default_factory=dict)  # good enough to rank options, and quicker
+    most_classes: float = math.inf  # with more, it is compared only if it is asked for by name
     is_readable: bool = False
     holds_rows: bool = False  # its model stores training rows
 
@@ -34,6 +48,14 @@ class Learner:
     @property
     def parameters(self) -> list[str]:
         return sorted(field.name for field in fields(self.trainer))
+
+    def grids_at(self, breadth: Breadth) -> list[ParameterGrid]:
+        grids, pruning = list(self.grids), self.pruning_grids
+        if breadth is Breadth.GLANCE:
+            return grids[:pruning] + [grid[:1] for grid in grids[pruning:]]
+        if breadth is Breadth.SHORTLIST and self.shortlist:
+            return [grid[:count] for grid, count in zip(grids, self.shortlist, strict=True)]
+        return grids
 
     def settings(self, choice: Choice, data: TrainingSet) -> Settings:
         options = zip(self.grids, choice, strict=False)

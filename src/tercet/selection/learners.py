@@ -8,6 +8,7 @@ import numpy as np
 from tercet.network.settings import SMALL_TABLE
 from tercet.selection.learner import Learner, ParameterGrid
 from tercet.trainers import ensembles, network, svm, trees
+from tercet.trainers.base import Trainer
 from tercet.trainers.training_set import TrainingSet
 
 
@@ -29,7 +30,7 @@ def _log_if_it_matters(data: TrainingSet) -> bool | str:
 
 
 def _hidden_layers(multiples: tuple[float, ...], data: TrainingSet) -> tuple[int, ...]:
-    usual = min(max(len(data.labels) / 2, 48), 192)
+    usual = min(max(len(data.labels) / 2, 48), 192, max(48_000 / data.n_outputs, 32))
     return tuple(16 * math.ceil(multiple * usual / 16) for multiple in multiples)
 
 
@@ -41,62 +42,100 @@ def _rows_within_memory(data: TrainingSet) -> int:
     return 50_000_000 // len(data.schema.columns)
 
 
+def _rows_for_exact_tree(data: TrainingSet) -> int:
+    return 10_000_000 // len(data.schema.columns)
+
+
+def _rows_for_partner(data: TrainingSet) -> int:
+    return min(_rows_within_memory(data), 100_000)
+
+
+def _rows_for_forest(data: TrainingSet) -> int:
+    """Each of its trees has about a node a row."""
+    return min(_rows_within_memory(data), 50_000)
+
+
 def _rows_for_kernel(data: TrainingSet) -> int:
     """A kernel machine's time grows with the square of the rows, times inputs and classes."""
     width = int(np.clip(data.schema.n_categories, 1, 100).sum()) + data.n_outputs
-    return int(round(50_000 * math.sqrt(min(1, 128 / width)), -3))
+    return int(round(20_000 * math.sqrt(min(1, 128 / width)), -3))
 
 
 _SCALE: ParameterGrid = [{"scale": _log_if_it_matters}, {"scale": True}]
 
 _C45_PRUNING = [
     {"confidence": confidence, "min_cases": cases}
-    for cases, confidences in {
-        15: [0.1],
-        5: [0.01, 0.25],
-        2: [0.01, 0.1, 0.25],
-        1: [0.25, 0.5],
-    }.items()
+    for cases, confidences in {15: [0.1], 5: [0.25], 2: [0.01, 0.25], 1: [0.5]}.items()
     for confidence in confidences
 ]
 _CART_PRUNING = [
     {"ccp_alpha": partial(_per_row, cost * unit), "criterion": criterion}
-    for cost in (12, 6, 4, 2.5, 1.5, 0.8, 0)
+    for cost in (12, 5, 2.5, 1.2, 0)
     for criterion, unit in (("gini", 1), ("entropy", 2.5))
 ]
 _AMOUNT_PRUNING = [
     {"ccp_alpha": partial(_variances_per_row, cost)} for cost in (20, 8, 3, 1, 0.3, 0.1, 0)
 ]
 _SMOOTHING: ParameterGrid = [{"smoothing": rows} for rows in (15, 60, 2)]
-_ID3_DEPTH = [{"max_depth": depth} for depth in (1, 2, 3, 4, 6, 9, None)]
+_ID3_DEPTH = [{"max_depth": depth} for depth in (1, 2, 3, 5, 8, None)]
 # The good settings lie on a slant, where a smoother kernel goes with a larger C.
 _SVM_KERNEL = [
     {"C": penalty, "gamma": partial(_times_usual_gamma, multiple)}
-    for penalty, multiples in {
-        1: [1, 0.3, 2.5],
-        3: [1, 0.3, 0.05, 6],
-        10: [1, 2.5],
-        30: [0.3, 0.05, 1],
-        300: [0.3, 0.08, 1],
-    }.items()
-    for multiple in multiples
+    for penalty, multiple in [
+        *[(3, 1), (1, 0.3), (10, 2.5), (30, 1), (30, 0.3)],
+        *[(1, 1), (1, 2.5), (3, 0.3), (3, 0.05), (3, 6), (30, 0.05), (300, 0.3), (300, 0.08)],
+    ]
 ]
-_NETWORK_PENALTY = [{"alpha": partial(_less_for_more_rows, a)} for a in (0.03, 0.3, 2, 0.003)]
-_NETWORK_SIZE = [
-    {"hidden_layer_sizes": partial(_hidden_layers, multiples)}
-    for multiples in ((1,), (0.25,), (0.66, 0.66))
+_NETWORK_SHAPE = [
+    {
+        "hidden_layer_sizes": partial(_hidden_layers, multiples),
+        "alpha": partial(_less_for_more_rows, penalty),
+    }
+    for multiples, penalty in [
+        *[((1,), 0.03), ((0.25,), 0.3), ((0.5, 0.5), 0.03)],
+        *[((1,), 0.3), ((1,), 2), ((1,), 0.003), ((0.66, 0.66), 0.003)],
+    ]
+]
+_AMOUNT_NETWORK_SHAPE: ParameterGrid = [
+    {"hidden_layer_sizes": sizes, "activation": activation}
+    for sizes, activation in [((64, 64), "relu"), ((64, 64), "tanh"), ((128, 128), "relu")]
 ]
 
 
-def _tree(trainer: type[trees.TreeTrainer], pruning: ParameterGrid, **usual: float) -> Learner:
+def _tree(trainer: type[Trainer], pruning: ParameterGrid, **usual: float) -> Learner:
     return Learner(
         trainer,
-        _rows_within_memory,
+        _rows_for_exact_tree,
         (pruning, _SMOOTHING),
         pruning_grids=2,
         usual={"smoothing": 15} | usual,
         is_readable=True,
     )
+
+
+def _svm(trainer: type[Trainer], **usual: bool) -> Learner:
+    return Learner(
+        trainer,
+        _rows_for_kernel,
+        (_SVM_KERNEL, _SCALE),
+        shortlist=(5, 1),
+        tuning_rows=3_000,
+        usual=dict(usual),
+        hasty={"tol": 0.05},
+        most_classes=150,  # it needs a machine for each pair of them
+        holds_rows=True,
+    )
+
+
+def _network(trainer: type[Trainer], shapes: ParameterGrid, shortlisted: int) -> Learner:
+    return Learner(
+        trainer, _rows_within_memory, (shapes, _SCALE), (shortlisted, 1), tuning_rows=10_000
+    )
+
+
+def _partner(trainer: type[Trainer], **usual: object) -> Learner:
+    """A network that errs differently from the one on the leaderboard."""
+    return Learner(trainer, _rows_for_partner, usual={"scale": _log_if_it_matters} | usual)
 
 
 def _by_name(*learners: Learner) -> dict[str, Learner]:
@@ -108,43 +147,21 @@ CLASSIFIERS = _by_name(
     _tree(trees.C45Trainer, _C45_PRUNING),
     _tree(trees.CARTTrainer, _CART_PRUNING),
     _tree(trees.ID3Trainer, _ID3_DEPTH),
-    Learner(ensembles.ScorecardTrainer, _rows_within_memory, is_readable=True),
+    Learner(ensembles.ScorecardTrainer, _rows_for_exact_tree, is_readable=True),
     Learner(ensembles.BoostTrainer, _rows_within_memory),
-    Learner(ensembles.ForestTrainer, _rows_within_memory),
-    Learner(
-        svm.SVMTrainer,
-        _rows_for_kernel,
-        (_SVM_KERNEL, _SCALE),
-        5_000,
-        usual={"probability": True},
-        hasty={"tol": 0.05},
-        holds_rows=True,
-    ),
-    Learner(
-        network.BPNNTrainer, _rows_within_memory, (_NETWORK_PENALTY, _SCALE, _NETWORK_SIZE), 10_000
-    ),
+    Learner(ensembles.ForestTrainer, _rows_for_forest),
+    _svm(svm.SVMTrainer, probability=True),
+    _network(network.BPNNTrainer, _NETWORK_SHAPE, 3),
 )
-CLASSIFIER_PARTNERS = {
-    "linear": Learner(
-        network.BPNNTrainer,
-        _rows_within_memory,
-        usual={"hidden_layer_sizes": (), "scale": _log_if_it_matters},
-    )
-}
+CLASSIFIER_PARTNERS = {"linear": _partner(network.BPNNTrainer, hidden_layer_sizes=())}
 REGRESSORS = _by_name(
     _tree(trees.CARTRegressionTrainer, _AMOUNT_PRUNING, min_samples_leaf=5),
-    Learner(ensembles.ScorecardRegressionTrainer, _rows_within_memory, is_readable=True),
+    Learner(ensembles.ScorecardRegressionTrainer, _rows_for_exact_tree, is_readable=True),
     Learner(ensembles.BoostRegressionTrainer, _rows_within_memory),
-    Learner(ensembles.ForestRegressionTrainer, _rows_within_memory),
-    Learner(
-        svm.SVMRegressionTrainer,
-        _rows_for_kernel,
-        (_SVM_KERNEL, _SCALE),
-        5_000,
-        usual={"relative": True},
-        hasty={"tol": 0.05},
-        holds_rows=True,
-    ),
-    Learner(network.BPNNRegressionTrainer, _rows_within_memory, (_SCALE,), 10_000),
+    Learner(ensembles.ForestRegressionTrainer, _rows_for_forest),
+    _svm(svm.SVMRegressionTrainer, relative=True),
+    _network(network.BPNNRegressionTrainer, _AMOUNT_NETWORK_SHAPE, 2),
 )
-REGRESSOR_PARTNERS: dict[str, Learner] = {}
+REGRESSOR_PARTNERS = {
+    "deep": _partner(network.BPNNRegressionTrainer, hidden_layer_sizes=(64, 64, 64))
+}

@@ -166,7 +166,7 @@ class Metric:
 
     def written(self, figure: float) -> str:
         is_large = self.style.endswith("g") and 1000 <= abs(figure) < 1e15
-        return format(figure, ",.0f" if is_large else self.style)
+        return format(figure, "z,.0f" if is_large else f"z{self.style}")
 
     def interval(self, values: Floats, groups: Array | None = None) -> tuple[float, float]:
         score, error = float(values.mean()), standard_error(values, groups)

@@ -11,7 +11,7 @@ from tercet.errors import ParameterError
 from tercet.model import Model
 from tercet.phrases import message
 from tercet.selection.decisions import decided_for, tilted
-from tercet.selection.learner import Choice, Learner, Settings
+from tercet.selection.learner import Breadth, Choice, Learner, Settings
 from tercet.selection.metrics import Metric
 from tercet.selection.preparation import PreparedTable
 from tercet.selection.splitting import Splitter
@@ -24,12 +24,13 @@ class Effort(NamedTuple):
     folds: int  # for the reported scores of a small table
     inner_splits: int  # the most, for tuning; each holds out a quarter
     row_factor: float  # on each learner's `tuning_rows`
+    breadth: Breadth  # when every learner is compared; fewer learners are tuned in full
 
 
 EFFORTS = {
-    "quick": Effort(3, 1, 0.4),
-    "normal": Effort(5, 3, 1),
-    "thorough": Effort(10, 4, 5),
+    "quick": Effort(3, 1, 0.4, Breadth.SHORTLIST),
+    "normal": Effort(5, 3, 1, Breadth.SHORTLIST),
+    "thorough": Effort(10, 4, 5, Breadth.FULL),
 }
 
 

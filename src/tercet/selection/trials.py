@@ -10,7 +10,7 @@ from tercet.arrays import Floats
 from tercet.errors import TercetError
 from tercet.model import Model
 from tercet.phrases import Message
-from tercet.selection.learner import Learner
+from tercet.selection.learner import Breadth, Learner
 from tercet.selection.search import Search
 from tercet.selection.splitting import Split
 from tercet.selection.tuning import Shortfalls, choose, tune
@@ -19,7 +19,7 @@ from tercet.selection.tuning import Shortfalls, choose, tune
 class TrialPlan(NamedTuple):
     learner: Learner
     split: Split
-    briefly: bool  # see `tune`
+    breadth: Breadth
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ def baseline_trial(search: Search, split: Split) -> Trial:
 
 
 def run_trial(search: Search, plan: TrialPlan, n_threads: int) -> Trial | Failure:
-    learner, split, briefly = plan
+    learner, split, breadth = plan
     if np.ptp(search.data.labels[split.train]) == 0:
         return baseline_trial(search, split)
     try:
-        races = tune(search, learner, split.train, n_threads, briefly)
+        races = tune(search, learner, split.train, n_threads, breadth)
         # The categories are those of the whole split, so that a blend's members code rows alike.
         sample = search.splitter.sample(split.train, learner.most_rows(search.data))
         data, test = search.data.split(split.train, split.test, sample)

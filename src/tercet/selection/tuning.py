@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tercet.arrays import Array, Floats
 from tercet.errors import DivergenceError
-from tercet.selection.learner import Choice, Learner
+from tercet.selection.learner import Breadth, Choice, Learner
 from tercet.selection.metrics import METRICS, standard_error
 from tercet.selection.search import Search
 from tercet.selection.splitting import Split
@@ -31,21 +31,19 @@ class Shortfalls(NamedTuple):
 
 
 def tune(
-    search: Search, learner: Learner, rows: Array, n_threads: int, briefly: bool = False
+    search: Search, learner: Learner, rows: Array, n_threads: int, breadth: Breadth = Breadth.FULL
 ) -> list[Shortfalls]:
-    """The outcome of each grid, from no row but `rows`; none if they are too few.
-
-    `briefly` keeps to one split, and to a tree's pruning, whose options share one grown tree.
-    """
+    """The outcome of each grid, from no row but `rows`; none if they are too few."""
     data, effort = search.data, search.effort
-    grids = learner.grids[: learner.pruning_grids] if briefly else learner.grids
+    grids = learner.grids_at(breadth)
     excess = max(1, (len(data.schema.columns) + data.n_outputs) / USUAL_BREADTH)
     usual = min(learner.tuning_rows / excess, learner.most_rows(data) / 10)
     rows = search.splitter.sample(rows, int(usual * effort.row_factor))
     if not grids or len(rows) < max(FEWEST_ROWS, FEWEST_A_CLASS * data.n_outputs):
         return []
     enough = 4 * ENOUGH_JUDGED * effort.row_factor / len(rows)
-    count = 1 if briefly else math.ceil(min(effort.inner_splits / excess, enough))
+    most = 1 if breadth is Breadth.GLANCE else effort.inner_splits / excess
+    count = math.ceil(min(most, enough))
     splits = search.splitter.folds(rows, 4)[-count:]  # in time, the last has most to learn from
     if not (splits := [split for split in splits if np.ptp(data.labels[split.train])]):
         return []
@@ -71,15 +69,15 @@ def choose(searches: list[list[Shortfalls]]) -> Choice:
 def _race(judge: _Judge, entrants: list[Choice]) -> Shortfalls:
     shortfalls, errors = np.zeros((2, len(entrants)))
     running = list(range(len(entrants)))
-    for laps in range(1, len(judge.folds) + 1):
+    for laps in range(1, len(judge.splits) + 1):
+        if len(running) == 1:
+            break
         merits = [judge.merits(entrants[number], laps) for number in running]
         leader = max(merits, key=np.mean)
         rounding = 1e-12 * abs(leader.mean())
         shortfalls[running] = [max((leader - own).mean() - rounding, 0) for own in merits]
         errors[running] = [standard_error(leader - own) for own in merits]
         running = [n for n in running if shortfalls[n] <= CLEARLY_BEHIND * errors[n]]
-        if len(running) == 1:
-            break
     return Shortfalls(shortfalls, errors)
 
 
@@ -91,7 +89,11 @@ class _Judge:
     ) -> None:
         self.search = replace(search, fixed=learner.hasty | search.fixed)
         self.learner, self.n_threads = learner, n_threads
-        self.folds = [(*search.data.split(*split), split.test) for split in splits]
+        self.splits = splits
+
+    @cached_property
+    def folds(self) -> list[tuple[TrainingSet, Floats, Array]]:
+        return [(*self.search.data.split(*split), split.test) for split in self.splits]
 
     def merits(self, choice: Choice, n_folds: int) -> Floats:
         """A value for each held-out row of the first `n_folds` splits; more is better."""
