@@ -13,12 +13,14 @@ import numba
 
 from tercet.errors import TercetError
 from tercet.numerics.cache import KernelCache
+from tercet.numerics.linking import StepCompiler
 from tercet.phrases import message
 
 if numba.config.DISABLE_JIT:  # as plain Python, vector and atomic instructions would do nothing
     raise TercetError(message("runtime.compiling_disabled"))
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_STEP_OPTIONS = {"pipeline_class": StepCompiler, "no_cpython_wrapper": True, **_OPTIONS}
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
@@ -31,14 +33,12 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
 def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A step of a kernel, cached as part of it."""
     # Unless it is set, `forceinline` is inherited from whichever function calls this one first.
-    options = {"no_cpython_wrapper": True, "forceinline": False, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(forceinline=False, **_STEP_OPTIONS)(function))
 
 
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small step inside a hot loop, which must not cost a call."""
-    options = {"no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, numba.njit(forceinline=True, **_STEP_OPTIONS)(function))
 
 
 def merged[Function: Callable[..., Any]](function: Function) -> Function:

@@ -19,7 +19,7 @@ from tercet.svm.rows import WIDE, RowLayout, as_matrix, as_sparse
 MAX_DEGREE = 1000
 KERNEL_VALUE_COST = 40  # in operations
 LARGEST_VALUE = 1e150  # its square is finite
-BLOCK_PRODUCTS = 2**23  # multiplications that one thread does at a go
+LEAST_PRODUCTS, MOST_PRODUCTS = 2**23, 2**25  # multiplications that one thread does at a go
 BLOCK_CELLS = 2**18  # inputs and decisions that it holds meanwhile
 FEWEST_ROWS = 8  # in a block, and a multiple of the four that the products take together
 
@@ -123,7 +123,8 @@ class SupportVectorModel(ABC):
         size = BLOCK_CELLS // (values_a_row + outputs)
         if self.kernel != "linear":
             products = n_vectors * (values_a_row + KERNEL_COST)
-            size = min(size, max(MOST_AT_ONCE, BLOCK_PRODUCTS // products))
+            share = min(max(n_rows * products // 16, LEAST_PRODUCTS), MOST_PRODUCTS)
+            size = min(size, max(MOST_AT_ONCE, share // products))
         size = max(size - size % FEWEST_ROWS, FEWEST_ROWS)
         if n_rows <= size:
             return work(slice(None))
