@@ -1,6 +1,7 @@
 """What a column of cells is taken for, and that it means the same when new rows come."""
 
 import random
+import re
 from datetime import date, datetime, time, timedelta
 
 import numpy as np
@@ -289,3 +290,14 @@ def test_a_lone_row_is_coded_as_it_is_among_others():
         schema, matrix = learn_schema(table)
         rows = [encode(schema, table.iloc[[row]]) for row in range(3)]
         np.testing.assert_array_equal(np.vstack(rows), matrix)
+
+
+def test_a_model_shows_times_as_times(tmp_path):
+    times = shuffled([f"{n // 10:02}:{n % 10 * 6:02}:00" for n in range(240)])
+    table = pl.DataFrame({"at": times, "y": ["night" if t < "06" else "day" for t in times]})
+    table.write_csv(tmp_path / "t.csv")
+    assert load_dataset(tmp_path / "t.csv").columns[0].kind == "time"
+    model = tercet.train(tmp_path / "t.csv", "cart", time="none", test_size=0).model
+    assert "at <= 05:57:00" in model.to_text()
+    late = pl.DataFrame({"at": ["23:00:00"] * 100})
+    assert re.search(r"above \d\d:\d\d:\d\d", str(tercet.drift(model, late)))

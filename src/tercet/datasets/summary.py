@@ -35,7 +35,8 @@ def summarise(column: pl.Series, why_ignored: str | None) -> ColumnSummary:
         spread = {"low": column.min(), "high": column.max(), "median": column.median()}
         kind, values = "numeric", message("datasets.number_range", **spread)
     elif column.dtype.is_temporal():
-        kind, values = "date", message("datasets.date_range", low=column.min(), high=column.max())
+        kind = "time" if column.dtype in (pl.Time, pl.Duration) else "date"
+        values = message("datasets.date_range", low=column.min(), high=column.max())
     else:
         counts = [f"{value} ({count:,})" for value, count in value_counts(column).items()]
         kind, values = "categorical", message("datasets.commonest", values=counts)

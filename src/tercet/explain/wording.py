@@ -11,6 +11,7 @@ import numpy as np
 from tercet.arrays import UNSEEN, Floats
 from tercet.explain.conditions import Condition
 from tercet.features import Schema
+from tercet.features.values import clock_text
 from tercet.model import Model
 from tercet.phrases import Phrases
 from tercet.runtime.terminal import printable
@@ -136,6 +137,8 @@ class Wording:
         if kind == "categorical":
             unseen = coded == UNSEEN
             return self.say("value.unseen") if unseen else printable(str(categories[int(coded)]))
+        if kind == "time":
+            return clock_text(coded)
         if kind == "numeric" or abs(coded) > LAST_DAY:
             return number(coded)
         if column not in self.timed:
@@ -197,7 +200,8 @@ class Wording:
 
     def _interval(self, condition: Condition, name: str) -> str:
         column, low, high = condition[:3]
-        phrase, lower, upper = f"condition.{self.columns[column].kind}", "", ""
+        is_date = self.columns[column].kind == "date"
+        phrase, lower, upper = "condition.date" if is_date else "condition.numeric", "", ""
         if math.isfinite(low):
             phrase, lower = f"{phrase}_low", self._bound(column, low)
         if math.isfinite(high):

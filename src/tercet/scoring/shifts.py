@@ -8,6 +8,7 @@ import numpy as np
 from tercet.arrays import Floats, Longs
 from tercet.features import Column, Schema
 from tercet.features.profile import BLANK, N_MARKS, NEW, Profile
+from tercet.features.values import clock_text
 from tercet.phrases import Message, message
 
 FEWEST_ROWS = 30  # fewer are a few cases, and no sample
@@ -100,4 +101,6 @@ def _change(column: Column, marks: Floats, before: Floats, after: Floats) -> Mes
     kind, value = groups[largest]
     if kind in ("before", "after"):
         value = str(np.asarray(value).astype("datetime64[D]"))
+    elif column.kind == "time" and isinstance(value, float):
+        value = clock_text(value)
     return message(f"drift.{kind}", value=value, then=then[largest], now=now[largest])

@@ -13,7 +13,7 @@ from tercet.explain.drawing.scene import INK, PAPER, RULE, class_colour
 from tercet.explain.wording import MILLISECONDS_A_DAY, Wording
 from tercet.features import Surprises, encode
 from tercet.features.sources import dense
-from tercet.features.values import days
+from tercet.features.values import clock_text, days
 from tercet.model import Model
 from tercet.network import Network
 from tercet.report import plots
@@ -231,6 +231,8 @@ def _paint(
     for axis, column, span in zip((axes.xaxis, axes.yaxis), plane.columns, (xs, ys), strict=True):
         if model.schema.columns[column].kind == "date":
             axis.set_ticks(*_date_ticks(span[0], span[-1]))
+        elif model.schema.columns[column].kind == "time":
+            axis.set_major_formatter(lambda seconds, _: clock_text(seconds))
 
 
 def _date_ticks(first: float, last: float) -> tuple[Floats, list[str]]:
