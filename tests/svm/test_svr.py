@@ -120,3 +120,9 @@ def test_threads_do_not_change_the_solution():
 def test_bad_parameters_are_named(given):
     with pytest.raises(ParameterError, match=next(iter(given))):
         SVMRegressor(**given).fit(*table(9))
+
+
+def test_a_skewed_target_needs_no_preparation():
+    X, y = table(1500)
+    amounts = 1e5 * np.exp(y / 6)
+    assert SVMRegressor().fit(X[:1000], amounts[:1000]).score(X[1000:], amounts[1000:]) > 0.75

@@ -66,9 +66,8 @@ class Network(Layers):
 
     @cached_property
     def _evaluator(self) -> NetworkEvaluator:
-        from tercet.network.prediction import (
-            NetworkEvaluator,
-        )  # showing or exporting needs no Numba
+        # Imported late, since showing or exporting a network needs no Numba.
+        from tercet.network.prediction import NetworkEvaluator
 
         return NetworkEvaluator(self)
 

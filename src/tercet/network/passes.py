@@ -8,7 +8,7 @@ from tercet.network.outputs import sigmoid
 from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, set_dots
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined, merged, subroutine
+from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import load_like
 from tercet.numerics.views import matrix
 
@@ -63,7 +63,7 @@ def forward(
                 space.scores[unit, row] += weights[unit, slot]
 
 
-@merged
+@subroutine
 def backward(
     stack: LayerStack,
     space: ForwardBuffers,
@@ -73,6 +73,7 @@ def backward(
     gradient: Floats32,
 ) -> None:
     """Take `back.output_deltas` back through the layers, adding to `gradient`."""
+    compile_as_written()
     top = len(stack.layers) - 1
     _add_output_gradient(stack, space, back, count, gradient)
     layer = stack.layers[top]

@@ -21,7 +21,7 @@ from tercet.network.outputs import set_outputs
 from tercet.network.passes import Dropout, forward
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import kernel, merged
+from tercet.numerics.jit import kernel, subroutine
 from tercet.runtime.threads import run_blocks
 
 BLOCK_PRODUCTS = 20_000_000  # multiplications that repay handing rows to another thread
@@ -85,8 +85,9 @@ def _predict_rows(
             _normalise(space, count, classes[first:], outputs[first:])
 
 
-@merged
+@subroutine
 def _choose_classes(space: ForwardBuffers, count: int, classes: Ints) -> None:
+    compile_as_written()
     scores, chosen = space.scores, space.outputs
     for row in range(0, count, LANES):
         top, best = simd.splat(scores, -LARGEST_SCORE), simd.splat(scores, 0)
@@ -102,9 +103,10 @@ def _choose_classes(space: ForwardBuffers, count: int, classes: Ints) -> None:
         classes[row] = chosen[0, row]
 
 
-@merged
+@subroutine
 def _normalise(space: ForwardBuffers, count: int, classes: Ints, probabilities: Floats) -> None:
     """Outputs as shares of 1."""
+    compile_as_written()
     outputs = space.outputs
     for row in range(count):
         outputs[classes[row], row] *= WINNERS_EDGE

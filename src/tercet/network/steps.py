@@ -17,7 +17,7 @@ from tercet.network.passes import BackwardBuffers, Dropout, backward, forward, t
 from tercet.network.products import clear
 from tercet.numerics import atomics, simd
 from tercet.numerics.hints import compile_as_written, prefetch
-from tercet.numerics.jit import kernel, merged, subroutine
+from tercet.numerics.jit import kernel, subroutine
 from tercet.numerics.simd import multiply_add
 
 # A batch is `order[(first + n * stride) % len(order)]` for n in `range(count)`. A new stride
@@ -112,7 +112,7 @@ def take_steps(
     return True
 
 
-@merged
+@subroutine
 def _find_gradient(
     stack: LayerStack,
     examples: LabelledInputs,
@@ -123,6 +123,7 @@ def _find_gradient(
     gradient: Floats32,
 ) -> float:
     """Set `gradient` for one part of the batch's rows, and return their part of the loss."""
+    compile_as_written()
     space, back, targets = worker.space, worker.back, worker.targets
     dropout = Dropout(worker.dropout.masks, worker.dropout.kept, step.salt)
     clear(gradient, 0, len(gradient))
@@ -138,11 +139,12 @@ def _find_gradient(
     return loss
 
 
-@merged
+@subroutine
 def _add_group_lasso(
     stack: LayerStack, strength: float, part: int, n_parts: int, gradient: Floats32
 ) -> float:
     """For one part of the inputs, add the penalty's slope to `gradient`, and return the penalty."""
+    compile_as_written()
     layer, parameters, penalty = stack.layers[0], stack.parameters, 0.0
     for row in range(layer.inputs * part // n_parts, layer.inputs * (part + 1) // n_parts):
         start = layer.weights + row * layer.pitch

@@ -16,8 +16,8 @@ from tercet.arrays import Array
 def compile_as_written() -> None:
     """Neither unroll the calling function's loops, nor copy it into its callers.
 
-    For code that is vectorised by hand. LLVM would multiply its size to no gain, and Numba
-    optimises a function again with each caller above it, so most of the compile time goes there.
+    For code that is vectorised by hand. LLVM would multiply its size, and so its compile time, to
+    no gain.
     """
 
 

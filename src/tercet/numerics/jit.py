@@ -1,9 +1,9 @@
 """How kernels are compiled and cached.
 
-`@kernel` marks a function that Python calls; `@subroutine`, `@inlined` and `@merged` mark ones that
-only compiled code calls. None of them may allocate an array or raise an error with a computed
-message: Numba's reference counting is off, which makes them quicker to compile and to call, and
-lets threads share arrays without contending for a counter. The caller allocates, in NumPy.
+`@kernel` marks a function that Python calls; `@subroutine` and `@inlined` mark ones that only
+compiled code calls. None of them may allocate an array or raise an error with a computed message:
+Numba's reference counting is off, which makes them quicker to compile and to call, and lets threads
+share arrays without contending for a counter. The caller allocates, in NumPy.
 """
 
 from collections.abc import Callable
@@ -39,8 +39,3 @@ def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
 def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A small step inside a hot loop, which must not cost a call."""
     return cast(Function, numba.njit(forceinline=True, **_STEP_OPTIONS)(function))
-
-
-def merged[Function: Callable[..., Any]](function: Function) -> Function:
-    """A step with one caller, compiled as if it stood there. LLVM then optimises it once less."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))

@@ -3,10 +3,11 @@
 import numpy as np
 
 from tercet.arrays import Floats, Longs
+from tercet.numerics.aligned import aligned_zeros
 from tercet.runtime.threads import run_blocks
 from tercet.svm.gram import GramMatrix
 from tercet.svm.kernels import KERNEL_COST, add_sums, kernel_values, scratch_for
-from tercet.svm.rows import DENSE, PackedRows, aligned, padded, panel_of
+from tercet.svm.rows import DENSE, PackedRows, padded, panel_of
 from tercet.svm.smo import WorkingSet
 
 BLOCK_LINES = 96  # whole strips, whatever the vectors' width
@@ -40,8 +41,8 @@ def kernel_sums(
     def add_part(part: Longs) -> None:
         panel = panel_of(rows, sources[part])
         count = len(panel.norms)
-        lined_up = aligned(count, rows.values)
-        lined_up[: len(part)], lined_up[len(part) :] = weights[part], 0
+        lined_up = aligned_zeros(count, dtype=rows.values.dtype)
+        lined_up[: len(part)] = weights[part]
 
         def add(start: int, stop: int) -> None:
             some, scratch = targets[start:stop], scratch_for(rows, panel)

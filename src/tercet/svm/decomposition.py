@@ -14,12 +14,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Longs, Sparse
+from tercet.numerics.aligned import aligned_empty
 from tercet.svm.blocks import BLOCK_LINES, fill_cache, kernel_sums
 from tercet.svm.dual import DualProblem
 from tercet.svm.gram import GramMatrix
 from tercet.svm.kernels import LINEAR
 from tercet.svm.linear import ProximalNewton
-from tercet.svm.rows import PackedRows, aligned, as_matrix, padded, panel_of
+from tercet.svm.rows import PackedRows, as_matrix, padded, panel_of
 from tercet.svm.selection import Slopes, unsettled, working_set
 from tercet.svm.smo import WorkingSet, optimise
 
@@ -170,7 +171,8 @@ class Decomposition:
         chosen, count = self.chosen[members], padded(len(members), rows.values)
         if self._space.dtype != rows.values.dtype or len(self._space) < count * count:
             self._space = np.empty(0)  # let go of the old block first
-            self._space = aligned(min(2 * count, max(count, self._room())) ** 2, rows.values)
+            side = min(2 * count, max(count, self._room()))
+            self._space = aligned_empty(side * side, dtype=rows.values.dtype)
         work = WorkingSet.empty(panel_of(rows, chosen), self._space, self.epsilon)
         fill_cache(self.gram, rows, chosen, work)
         work.set_state(

@@ -6,10 +6,11 @@ from itertools import pairwise
 import numpy as np
 
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs
+from tercet.numerics.aligned import aligned_zeros
 from tercet.numerics.simd import lanes
 from tercet.svm.decisions import PairMachines, Standings, find_decisions, find_winners
 from tercet.svm.kernels import Kernel, float32_rounding, scratch_for
-from tercet.svm.rows import PackedRows, RowLayout, aligned, panel_of
+from tercet.svm.rows import PackedRows, RowLayout, panel_of
 from tercet.svm.voting import class_pairs, pair_numbers
 
 
@@ -36,9 +37,7 @@ class DecisionEvaluator:
         chosen = np.zeros(bounds[-1], np.int64)
         chosen[places] = np.arange(len(vectors))
         panel = panel_of(rows, chosen)
-        shape = (len(dual_coef), len(panel.norms))
-        weights = aligned(shape[0] * shape[1], rows.values).reshape(shape)
-        weights[:] = 0
+        weights = aligned_zeros(len(dual_coef), len(panel.norms), dtype=precision)
         weights[:, places] = dual_coef
         pairs = (*class_pairs(len(counts)), pair_numbers(len(counts)))
         self.machines = PairMachines(panel, bounds, weights, intercept.copy(), *pairs)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Longs
+from tercet.numerics.aligned import aligned_empty
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel, subroutine
 from tercet.numerics.simd import (
@@ -23,7 +24,7 @@ from tercet.numerics.simd import (
     where_above,
 )
 from tercet.svm.products import inner_products
-from tercet.svm.rows import PackedRows, Panel, aligned
+from tercet.svm.rows import PackedRows, Panel
 
 KERNEL_NAMES = ("rbf", "linear", "poly", "sigmoid")
 RBF, LINEAR, POLY, SIGMOID = range(4)
@@ -110,7 +111,7 @@ def scratch_for(rows: PackedRows, panel: Panel) -> Array:
     Many rows repay fetching a wide panel. With a narrow one, few keep their values in cache.
     """
     lines = min(max(FEWEST_AT_ONCE, rows.width // 4 * 4), MOST_AT_ONCE, max(len(rows.norms), 1))
-    return aligned(lines * len(panel.norms), panel.norms).reshape(lines, -1)
+    return aligned_empty(lines, len(panel.norms), dtype=panel.norms.dtype)
 
 
 @kernel

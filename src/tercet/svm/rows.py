@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tercet.arrays import Array, Floats, Inputs, Ints, Longs, Sparse, read_only
+from tercet.numerics.aligned import aligned_empty
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
-from tercet.numerics.simd import VECTOR_BYTES, lanes
+from tercet.numerics.simd import lanes
 
 DENSE = 0  # rows hold every value
 SPARSE = 1  # rows leave out their zeros; panels hold every value
@@ -149,13 +150,6 @@ def _fill_rows(numbers: Floats, slots: Ints, centre: Floats, rows: PackedRows) -
     rows.starts[len(slots)] = end
 
 
-def aligned(count: int, like: Array) -> Array:
-    """An empty array in which no vector straddles two of the processor's cache lines."""
-    spare = np.empty(count + lanes(like), like.dtype)
-    skip = -spare.__array_interface__["data"][0] % VECTOR_BYTES // like.itemsize
-    return spare[skip : skip + count]
-
-
 def padded(count: int, like: Array) -> int:
     """`count`, rounded up to whole strips."""
     return count + -count % (STRIP_VECTORS * lanes(like))
@@ -165,10 +159,10 @@ def empty_panel(rows: PackedRows, capacity: int, n_values: int) -> Panel:
     """Room for `capacity` members that store `n_values` values between them."""
     capacity, wide = padded(capacity, rows.values), rows.storage == WIDE
     return Panel(
-        aligned(n_values if wide else capacity * rows.width, rows.values),
+        aligned_empty(n_values if wide else capacity * rows.width, dtype=rows.values.dtype),
         np.empty(n_values if wide else 0, np.int32),
         np.empty(rows.width + 1 if wide else 0, np.int64),
-        aligned(capacity, rows.values),
+        aligned_empty(capacity, dtype=rows.values.dtype),
     )
 
 

@@ -23,6 +23,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from tercet.arrays import Array, Floats, Longs
+from tercet.numerics.aligned import aligned_empty
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.simd import (
@@ -36,7 +37,7 @@ from tercet.numerics.simd import (
     where_above,
 )
 from tercet.svm.kernels import RBF, Kernel, apply_kernel, kernel_values
-from tercet.svm.rows import STRIP_VECTORS, PackedRows, Panel, aligned, padded
+from tercet.svm.rows import STRIP_VECTORS, PackedRows, Panel, padded
 
 LEAST_CURVATURE = 1e-12  # duplicate rows have none, and a sigmoid kernel can have less
 
@@ -65,8 +66,10 @@ class WorkingSet(NamedTuple):
         size = padded(len(like), like)
         chosen, lines = np.empty((2, size), np.int64)
         beta, lower, upper = np.empty((3, size))
-        gradient, diagonal, rise_cost, fall_cost = aligned(4 * size, like).reshape(4, size)
-        space = aligned(size * size, like) if space is None else space[: size * size]
+        gradient, diagonal, rise_cost, fall_cost = aligned_empty(4, size, dtype=like.dtype)
+        space = (
+            aligned_empty(size * size, dtype=like.dtype) if space is None else space[: size * size]
+        )
         cache, lane_numbers = space.reshape(size, size), np.arange(lanes(like), dtype=like.dtype)
         state = (chosen, beta, lower, upper, gradient)
         return cls(
@@ -160,9 +163,8 @@ def _step(work: WorkingSet, i: int, j: int) -> tuple[float, float]:
     curvature = work.diagonal[i] + work.diagonal[j] - 2.0 * work.cache[work.lines[i], j]
     gain = (work.gradient[i] - work.rise_cost[i]) - (work.gradient[j] + work.fall_cost[j])
     step = gain / max(curvature, LEAST_CURVATURE)
-    ceiling = (
-        0.0 if work.beta[i] < 0 else work.upper[i]
-    )  # a slope changes at 0, so a step ends there
+    # A slope changes at 0, so a step ends there.
+    ceiling = 0.0 if work.beta[i] < 0 else work.upper[i]
     floor = 0.0 if work.beta[j] > 0 else work.lower[j]
     room_above, room_below = ceiling - work.beta[i], work.beta[j] - floor
     step = min(step, min(room_above, room_below))
