@@ -71,7 +71,8 @@ def test_blanks_and_many_categories_are_learned_and_saved_whatever_the_threads(k
     one.model_.save(tmp_path / "model.tercet")
     loaded = tercet.load(tmp_path / "model.tercet")
     np.testing.assert_array_equal(loaded.predict(new_X), one.predict(new_X))
-    unseen, blank = (new_X.with_columns(shop=pl.lit(cell, pl.String)) for cell in ("new", None))
+    shops = ([new_X["shop"][0], *[cell] * 999] for cell in ("new", None))  # all blank is refused
+    unseen, blank = (new_X.with_columns(shop=pl.Series(cells)) for cells in shops)
     np.testing.assert_array_equal(outputs(one, unseen), outputs(one, blank))
 
 
