@@ -9,6 +9,7 @@ from tercet.phrases import Message, message
 TABLE = message("limits.the_table")
 TABLE_SO_FAR = message("limits.the_table_so_far")
 MODEL = message("limits.the_model")
+TARGET = message("limits.the_target")
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def write_model_file(model: Any, path: str | os.PathLike[str]) -> None:
     description = heading | pack_fields(model, "", members)
     members[DESCRIPTION] = json.dumps(description, ensure_ascii=False, indent=1).encode()
     members[CHECKSUM] = _checksum(members)
-    limits.MODEL_BYTES.check(sum(map(len, members.values())), "The model")
+    limits.MODEL_BYTES.check(sum(map(len, members.values())), limits.MODEL)
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in sorted(members.items()):
             # A ZipInfo has a fixed date, so the same model gives the same bytes. Nothing is

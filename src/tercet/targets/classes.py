@@ -33,7 +33,7 @@ class Classes:
             raise DataError(message("targets.blank"))
         if all(map(is_number, cells.values)):
             _refuse_measurements(np.array(cells.values, dtype=np.float64), len(cells.positions))
-        limits.CLASSES.check(len(cells.values), "The target")
+        limits.CLASSES.check(len(cells.values), limits.TARGET)
         try:
             order = sorted(range(len(cells.values)), key=cells.values.__getitem__)
         except TypeError:
@@ -150,7 +150,7 @@ class Classes:
         labels = self.labels.tolist()
         require(self.labels.ndim == 1 and len(set(labels)) == len(labels) >= 2, "labels")
         require(all(isinstance(x, str | int | float) and x == x for x in labels), "labels")
-        limits.CLASSES.check(len(labels), "The model")
+        limits.CLASSES.check(len(labels), limits.MODEL)
         require(isinstance(self.decision, Decision), "decision")
         self.decision.check(len(labels))
 
