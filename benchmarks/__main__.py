@@ -7,7 +7,7 @@ from importlib import import_module
 
 SUITES = [
     *("trees", "ensembles", "svm", "network"),
-    *("accuracy", "comparison", "explaining", "methods", "commands"),
+    *("accuracy", "comparison", "explaining", "exports", "methods", "commands"),
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -54,7 +54,7 @@ def _add_notation(query: Query, folding: Folding, folds: bool) -> None:
         variants = sorted(folding.one_for_one, key=lambda x: not folding.usual[x])
         constants["variants"] = "".join(variants)
         constants["folded"] = "".join(map(folding.usual.__getitem__, variants))
-    texts = (f"{query.dialect.literal(text)} AS {name}" for name, text in constants.items())
+    texts = (f"{query.dialect.spelled_out(text)} AS {name}" for name, text in constants.items())
     query.add("notation", "SELECT " + f",{NEWLINE}".join(texts))
 
 

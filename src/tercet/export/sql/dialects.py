@@ -1,6 +1,7 @@
 """What differs between SQLite, DuckDB and PostgreSQL, but for the reading of cells."""
 
 from collections.abc import Iterable
+from itertools import groupby
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -17,6 +18,7 @@ class SqlDialect(NamedTuple):
     least: str
     greatest: str
     position: str  # the function that finds a part in a text
+    character: str  # the function that gives the character with a code
     fence: str  # stops the planner from pasting a step's formulas into each place that uses them
     select_cells: str  # how the step `cells` begins
     most_columns: int
@@ -34,6 +36,14 @@ class SqlDialect(NamedTuple):
         if isinstance(value, str):
             return exp.Literal.string(_storable(value)).sql(self.name, copy=False)
         return self.as_double(value) if isinstance(value, float) else str(value).upper()
+
+    def spelled_out(self, text: str) -> str:
+        """As `literal`, with codes for the characters that an editor could change unseen."""
+        parts = []
+        for is_printable, run in groupby(text, str.isprintable):
+            coded = (f"{self.character}({ord(x)})" for x in run)
+            parts += [self.literal("".join(run))] if is_printable else coded
+        return " || ".join(parts)
 
     def as_double(self, number: float) -> str:
         return f"CAST({exact(number)} AS {self.double})"
@@ -79,6 +89,7 @@ POSTGRES = SqlDialect(
     least="least",
     greatest="greatest",
     position="strpos",
+    character="chr",
     fence="OFFSET 0",
     # DISTINCT removes nothing, but makes the planner guess 200 rows. With a true guess it would
     # compile the query to machine code, which for a large tree takes minutes and saves nothing.
@@ -108,6 +119,7 @@ SQLITE = SqlDialect(
     least="min",
     greatest="max",
     position="instr",
+    character="char",
     fence="LIMIT -1 OFFSET 0",
     select_cells="SELECT",
     most_columns=2_000,

@@ -14,7 +14,7 @@ import numpy as np
 
 from tercet.arrays import Array
 from tercet.errors import ExportError
-from tercet.export.sql.dialects import SqlDialect, exact
+from tercet.export.sql.dialects import DUCKDB, SqlDialect, exact
 from tercet.export.values import labels_of, unused
 from tercet.model import Model
 from tercet.phrases import message
@@ -92,6 +92,12 @@ class Query:
             return terms[0]
         parts = terms if len(terms) <= GROUP else map(self.greatest, groups(terms))
         return f"{self.dialect.greatest}({', '.join(parts)})"
+
+    def long_total(self, terms: Sequence[str]) -> str:
+        """DuckDB's planner reads a chain of additions again at each of its links."""
+        if self.dialect is DUCKDB:
+            return lines("list_sum([", listed(terms), "])")
+        return total(terms)
 
     def add(self, name: str, body: str, header: str = "") -> str:
         """Each method that adds a step returns its full name."""

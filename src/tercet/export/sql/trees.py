@@ -11,7 +11,7 @@ from tercet.export.splits import LARGEST, BinaryTree, BinaryTrees, CellTest
 from tercet.export.sql.cells import category_text
 from tercet.export.sql.dialects import exact
 from tercet.export.sql.formulas import add_best
-from tercet.export.sql.query import Outputs, Query, cases, indented, lines, numbered, same, total
+from tercet.export.sql.query import Outputs, Query, cases, indented, lines, numbered, same
 from tercet.export.values import as_written
 from tercet.runtime.terminal import printable
 from tercet.tree import TIE, TreeStructure
@@ -66,7 +66,7 @@ def add_tree_sum(trees: TreeSum, query: Query) -> Outputs:
     terms = [[start] for start in starts]
     for root, score in zip(trees.roots, trees.tree_scores, strict=True):
         terms[score].append(lines(*_nested(trees, root, condition, ending)))
-    return query.outputs("scores", source, map(total, terms))
+    return query.outputs("scores", source, map(query.long_total, terms))
 
 
 def _add_walked_sum(
