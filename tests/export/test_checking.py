@@ -13,9 +13,9 @@ import pytest
 import tercet
 from tercet import ExportError, ParameterError
 from tercet.export import checked_export, export_model
-from tercet.export.splits import BinaryTree
 from tercet.export.machines import KernelExpansion
 from tercet.export.probes import probe_rows
+from tercet.export.splits import BinaryTree
 
 needs_onnx = pytest.mark.skipif(not find_spec("onnxruntime"), reason="no ONNX Runtime")
 TARGETS = ["sql", pytest.param("onnx", marks=needs_onnx), "python"]

@@ -35,7 +35,7 @@ def scored(engine, model, kind, cells, table="data"):
     database.execute(f'CREATE TEMPORARY TABLE "{table}" ({model.schema.names[0]} {kind})')
     database.execute(f'INSERT INTO "{table}" VALUES ' + ", ".join(f"({cell})" for cell in cells))
     query = export_model(model, "sql", dialect=dialect, table=table)
-    return [row[2] for row in database.execute(query).fetchall()]
+    return [row[0] for row in database.execute(f"SELECT probability_a FROM ({query}) q").fetchall()]
 
 
 @pytest.mark.parametrize("kind", ["REAL", "DOUBLE PRECISION", "NUMERIC(9, 4)", "TEXT"])
@@ -101,3 +101,66 @@ def test_the_check_supplies_math_functions_that_sqlite_lacks(monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", connect_without_math)
     network = tercet.BPNNClassifier(activation="tanh", output="sigmoid")
     assert "tanh(" in export_model(network.fit(TABLE, list("aabbb")).model_, "sql")
+
+
+@pytest.mark.parametrize("kind", ["TIMESTAMPTZ", "TIMESTAMP", "TEXT"])
+def test_dates_are_in_utc_whatever_the_connections_settings(engine, kind):
+    dialect, database = engine
+    if dialect != "sqlite":
+        database.execute("SET TimeZone = 'Asia/Shanghai'")
+    if dialect == "postgres":
+        database.execute("SET DateStyle = 'German'")
+    moments = pd.to_datetime(["2024-03-01 00:00"] * 2 + ["2024-03-01 00:01"] * 2)
+    model = tercet.C45Classifier().fit(pd.DataFrame({"day": moments}), list("aabb")).model_
+    zoned = ["'2024-03-01 08:00:00+08:00'", "'2024-02-29 19:01:00-05:00'"]
+    cells = ["'2024-03-01 00:00:00'", "'2024-03-01 00:01:00'"] if kind == "TIMESTAMP" else zoned
+    assert scored(engine, model, kind, cells) == [1, 0]
+
+
+@pytest.mark.parametrize("kind", ["TIME", "INTERVAL"])
+def test_a_time_column(engine, kind):
+    times = pd.DataFrame({"x": pd.to_timedelta([9, 9, 10, 10], unit="h")})
+    model = tercet.C45Classifier().fit(times, list("aabb")).model_
+    assert scored(engine, model, kind, ["'09:00:00'", "'09:00:01'"]) == [1, 0]
+
+
+def test_a_collation_does_not_merge_categories(engine):
+    dialect, database = engine
+    collation = "pg_temp.nocase" if dialect == "postgres" else "NOCASE"
+    if dialect == "postgres":
+        rule = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
+        database.execute(f"CREATE COLLATION {collation} ({rule})")
+    if dialect == "duckdb":
+        database.execute("SET default_collation = 'nocase'")
+    genes = pd.DataFrame({"gene": ["AA", "Aa", "aa"]})
+    model = tercet.ID3Classifier().fit(genes, list("aba")).model_
+    assert scored(engine, model, f"TEXT COLLATE {collation}", ["'AA'", "'Aa'", "'aa'"]) == [1, 0, 1]
+
+
+def test_a_money_column(postgres):
+    assert scored(("postgres", postgres), fit("x"), "MONEY", ["0.1", "1200", "-5"]) == [1, 0, 1]
+
+
+def test_a_code_that_lost_its_zero_in_a_numeric_column(engine):
+    codes = pd.DataFrame({"zip": ["01234", "02139", "10001"]})
+    model = tercet.ID3Classifier().fit(codes, list("aba")).model_
+    assert scored(engine, model, "INTEGER", ["'01234'", "'02139'"]) == [1, 0]
+
+
+@pytest.mark.parametrize("labels", [["AA", "Aa"], ["x" * 51 + "a", "x" * 51 + "b"]])
+def test_each_class_has_a_column_that_can_be_selected(engine, labels):
+    dialect, database = engine
+    model = tercet.CARTClassifier().fit(TABLE[["x"]], np.repeat(labels, [2, 3])).model_
+    database.execute("CREATE TEMPORARY VIEW data AS SELECT 0.1 AS x")
+    query = model.export("sql", dialect=dialect)
+    names = [column[0] for column in database.execute(query).description][2:]
+    chosen = ", ".join(f'"{name}"' for name in names)
+    assert database.execute(f"SELECT {chosen} FROM ({query}) AS q").fetchall() == [(1, 0)]
+
+
+def test_a_query_survives_a_change_of_line_ends(engine):
+    dialect, database = engine
+    plans = pd.DataFrame({"plan": ["basic", "plus"]})
+    query = tercet.ID3Classifier().fit(plans, list("ab")).model_.export("sql", dialect=dialect)
+    database.execute("CREATE TEMPORARY VIEW data AS SELECT 'PLUS' AS plan")
+    assert database.execute(query.replace("\n", "\r\n")).fetchall() == [("PLUS", "b", 0, 1)]

@@ -22,7 +22,8 @@ from tercet.tables.spelling import BLANK_MARKS, BLANK_WORDS, means_blank, spelli
 # In lower case. A known category comes before them.
 BLANKS = sorted(filter(means_blank, map("".join, product(BLANK_MARKS | BLANK_WORDS, ("", ".")))))
 LONG_LETTERS = "ßẞİ"  # the everyday letters that fold to two
-IDEOGRAPH = "[\u4e00-\u9fff]"  # a space between two of them means nothing
+# A space here means nothing.
+BETWEEN_IDEOGRAPHS = re.compile("(?<=[\u4e00-\u9fff])(?=[\u4e00-\u9fff])")
 EXACT_NUMBERS = 2**53  # below this, a double keeps all of a code's digits
 
 _USUAL_BLOCKS = ((0x1, 0x1CFF), (0x1E00, 0x206F), (0x2212, 0x2212), (0x3000, 0x3000))
@@ -107,16 +108,24 @@ class Spellings:
                 numbers[value] = code
         return cls(dict(sorted(exact.items())), folded, numbers)
 
+    @property
+    def chinese(self) -> list[str]:
+        """The folded spellings that could also be spaced in some places and not in others."""
+        keys = (key for key in self.folded if len(BETWEEN_IDEOGRAPHS.findall(key)) > 1)
+        return sorted({key.replace(" ", "") for key in keys})
+
 
 def _forms(text: str) -> list[str]:
     """Spellings that folding a character at a time would not reach."""
     key = spelling_key(text, keep_case=True)
-    spaced = re.sub(f"(?<={IDEOGRAPH})(?={IDEOGRAPH})", " ", key)
+    spaced = BETWEEN_IDEOGRAPHS.sub(" ", key)
     forms = [text, key, f"{key}.", spaced, unicodedata.normalize("NFD", key)]
     if key[-1:].isdigit():  # a list of answers
         forms += [re.sub(", ?", comma, key) for comma in (",", ", ")]
     if whole := re.fullmatch(r"(-?[0-9]+)(\.0+)?", key):
         forms += [whole[1], f"{whole[1]}.0"]
+    if re.fullmatch(PLAIN_NUMBER, key):  # 01234 may have lost its zero
+        forms.append(str(plain(float(key))))
     return list(dict.fromkeys(forms))
 
 

@@ -12,7 +12,7 @@ from itertools import batched
 from tercet.arrays import UNSEEN
 from tercet.export.notation import PLAIN_NUMBER
 from tercet.export.onnx.graph import Tensor
-from tercet.export.spellings import BLANKS, Folding, Spellings
+from tercet.export.spellings import BETWEEN_IDEOGRAPHS, BLANKS, Folding, Spellings
 from tercet.features import Column
 
 _PATTERNS_AT_ONCE = 255  # keeps each well within RE2's memory
@@ -33,7 +33,8 @@ class SpellingPatterns:
         return f"{self._edge}(?:{'|'.join(map(self._pattern, keys))}){self._edge}"
 
     def _pattern(self, key: str) -> str:
-        return "".join(map(self._part, re.findall("ss|i\u0307|.", key, re.DOTALL)))
+        runs = (re.findall("ss|i\u0307|.", run, re.DOTALL) for run in BETWEEN_IDEOGRAPHS.split(key))
+        return self._edge.join("".join(map(self._part, run)) for run in runs)
 
     def _part(self, folded: str) -> str:
         variants = self._variants[folded]

@@ -176,4 +176,8 @@ class CellReader:
             ]
             branches.append((self._apply(self.readers.is_plain, key), cases(numbers, name)))
         is_rare = self._apply(self.readers.has_any_of, characters=self.folding.rare)
+        if spellings.chinese:
+            known = self.dialect.literal(" ".join(["", *spellings.chinese, ""]))
+            unspaced = f"' ' || replace({name}, ' ', '') || ' '"
+            is_rare += f" OR {self.dialect.contains(known, unspaced)}"
         return cases([*branches, (is_rare, refusal)], name)
