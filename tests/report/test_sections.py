@@ -11,6 +11,7 @@ from sklearn.metrics import precision_score, recall_score
 import tercet
 from tercet.report.ranking import Ranking
 from tercet.report.sections.decisions import reliability
+from tercet.report.words import Words
 from tercet.selection.tasks import BLEND, TASKS
 
 EVERY_LEARNER = [(name, task) for task in TASKS for name in (*TASKS[task].learners, BLEND)]
@@ -119,3 +120,9 @@ def test_a_model_that_says_nothing_has_no_empty_panels(page_of):
     result = tercet.train(known_effects("classification"), "cart", settings={"ccp_alpha": 1})
     empty = {"effects", "gains", "threshold", "calibration", "curves", "regions"}
     assert not empty & page_of(result).sections.keys()
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_every_possible_member_of_a_blend_has_a_name(lang):
+    members = {name for task in TASKS.values() for name in (*task.learners, *task.partners)}
+    assert len(set(map(Words(lang).learner, members))) == len(members)
