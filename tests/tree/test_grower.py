@@ -109,7 +109,7 @@ def test_row_order_threads_and_batches_change_nothing(algorithm, seed, monkeypat
     shuffled = replace(
         training, matrix=training.matrix[order], labels=training.labels[order], weights=weights
     )
-    monkeypatch.setattr(grower, "_THREAD_ENTRIES", 0)
+    monkeypatch.setattr(grower, "_THREAD_ENTRIES", 1)
     monkeypatch.setattr(grower, "_CACHED_ENTRIES", 300)
     assert_same_tree(fitted(algorithm, shuffled, n_threads=2), tree)
 

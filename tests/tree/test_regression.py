@@ -132,7 +132,7 @@ def test_one_huge_amount_does_not_hide_the_others(table):
 def test_row_order_and_threads_change_no_test(seed, monkeypatch):
     training = random_amounts(seed, 600)
     tree = grow(RegressionCART(), training)
-    monkeypatch.setattr(grower, "_THREAD_ENTRIES", 0)
+    monkeypatch.setattr(grower, "_THREAD_ENTRIES", 1)
     monkeypatch.setattr(grower, "_CACHED_ENTRIES", 300)
     other = grow(RegressionCART(), training.take(np.random.default_rng(0).permutation(600)), 2)
     np.testing.assert_allclose(other.means, tree.means)

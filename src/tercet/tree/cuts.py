@@ -114,6 +114,7 @@ def search_cuts(
     amounts: Floats | None,
 ) -> None:
     """Fill in these columns' candidates. They come in the order in which they win ties."""
+    compile_as_written()
     for slot in range(len(open_nodes)):
         node, candidates = level.nodes[open_nodes[slot]], search.candidates[slot]
         n_cases, n_classes = as_int64(node["n_cases"]), as_int64(node["n_groups"])

@@ -142,7 +142,7 @@ def descend(
             choose_tests(
                 divided, level, children, rule, found, coded, scratch, table, branches, page
             )
-            status["first_id"] = record_level(level, status["n_nodes"], page)
+            status["first_id"] = record_level(level, status["n_nodes"], page, amounts)
         n_levels += 1
         if budget <= 0:
             return n_levels

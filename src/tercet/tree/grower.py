@@ -40,12 +40,12 @@ from tercet.tree.splits import CodedColumns
 from tercet.tree.training_rows import TrainingRows
 
 # Work is counted in entries.
-_THREAD_ENTRIES = 12_000  # a level with less work is done before another thread has woken
+_THREAD_ENTRIES = 25_000  # a level with less work is done before another thread has woken
 _CACHED_ENTRIES = 200_000
 _TASK_ENTRIES = 4_000_000  # Ctrl-C is heard between tasks
 _ENTRIES_A_SEGMENT = 4  # take as long as starting on one column at one node
 _SPARE_SEGMENTS = 2**15  # columns times open nodes, that a small frontier has room to grow to
-_PARTS_A_THREAD = 3
+_MOST_PARTS_A_THREAD = 8
 _PAGE_NODES = 2**14
 
 type Watcher = Callable[[Grower, Frontier, SplitSearch], None]
@@ -116,12 +116,16 @@ class Grower:
         self.n_numeric = int(np.count_nonzero(is_numeric))
         self.pages: list[HistoryPage] = []
         self.lock, self.workspaces = threading.Lock(), dict[int, Workspace]()
+        self.waiting: list[_Pending] = []
         self.is_stopped = False
 
     def grow(self) -> tuple[Router, Array, Array]:
         """See `join_pages`."""
         with progress.task(message("trees.growing"), None) as self.bar:
-            run_all(self._grow_subtrees, self._grow_top(), self.n_threads)
+            self.waiting = self._grow_top()[::-1]
+            run_all(
+                self._grow_subtrees, range(min(self.n_threads, len(self.waiting))), self.n_threads
+            )
         return join_pages(self.pages)
 
     def workspace(self) -> Workspace:
@@ -136,24 +140,30 @@ class Grower:
         pending = self._root()
         while self.n_threads > 1 and pending.size.n_nodes and pending.work > _THREAD_ENTRIES:
             is_crowded = pending.size.n_cases > 2 * len(self.training.rows)  # by blended cases
-            parts = pending.parts(_PARTS_A_THREAD * self.n_threads)
+            each = min(pending.work // _THREAD_ENTRIES, _MOST_PARTS_A_THREAD)
+            parts = pending.parts(each * self.n_threads)
             if is_crowded or parts[0].work * self.n_threads < 1.1 * pending.work:
                 return parts
             pending = self._below(pending, self.n_threads)
         return [pending]
 
-    def _grow_subtrees(self, start: _Pending) -> None:
-        waiting = [start]
+    def _take_waiting(self) -> _Pending | None:
+        with self.lock:
+            return self.waiting.pop() if self.waiting else None
+
+    def _grow_subtrees(self, _: int) -> None:
         try:
-            while waiting and not self.is_stopped:
-                pending = waiting.pop()
-                if pending.work > _CACHED_ENTRIES and not self.watch:
-                    halves = pending.parts(2)
-                    if len(halves) == 2:  # the smaller first, so that few levels wait in memory
-                        waiting += halves
-                        continue
-                if pending.size.n_nodes:
-                    waiting.append(self._below(pending, 1))
+            pending = self._take_waiting()
+            while pending and not self.is_stopped:
+                if pending.size.n_nodes == 0:
+                    pending = self._take_waiting()
+                    continue
+                is_large = pending.work > _CACHED_ENTRIES and not self.watch
+                if is_large and len(halves := pending.parts(2)) == 2:
+                    larger, pending = halves  # the smaller first, so that few levels wait in memory
+                    self.waiting.append(larger)
+                else:
+                    pending = self._below(pending, 1)
         except BaseException:
             self.is_stopped = True
             raise

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tercet.arrays import Array
+from tercet.arrays import Array, Floats
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined
 from tercet.tree.drafts import offsets_of
@@ -45,7 +45,7 @@ class HistoryPage(NamedTuple):
 
 
 @inlined
-def record_level(level: TreeLevel, n_nodes: int, page: HistoryPage) -> int:
+def record_level(level: TreeLevel, n_nodes: int, page: HistoryPage, amounts: Floats | None) -> int:
     """Write down nodes whose tests are chosen, and return the id of the first."""
     compile_as_written()
     used = page.used[0]
@@ -57,8 +57,10 @@ def record_level(level: TreeLevel, n_nodes: int, page: HistoryPage) -> int:
         step["n_children"], step["n_categories"] = node["n_branches"], node["n_categories"]
         step["blank_branch"], summary["parent"] = node["blank_branch"], node["parent"]
         summary["n_groups"], summary["weight"] = node["n_groups"], node["weight"]
-        summary["mean"] = node["mean"]
-        summary["variance"] = node["impurity"] / node["weight"] * node["unit"]
+        if amounts is not None:
+            summary["mean"] = node["mean"]
+            summary["variance"] = node["impurity"] / node["weight"] * node["unit"]
+            continue
         for group in range(node["n_groups"]):
             page.groups[used["groups"] + group] = level.groups[node["first_group"] + group]
         used["groups"] += node["n_groups"]

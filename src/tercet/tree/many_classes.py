@@ -8,26 +8,42 @@ entry gives every class's weight, with no branch to guess.
 
 import numpy as np
 
+from tercet.arrays import Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import inlined
+from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.criteria import GrowthRule, impurity, term
 from tercet.tree.entries import case_of, rank_of
 from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.levels import TreeLevel, weight_of
 from tercet.tree.search import SearchScratch
-from tercet.tree.sweeps import CutCases, Sweep, entry_at, offer_cut
+from tercet.tree.sweeps import CutCases, Sweep, entry_at, offer_cut, place_of
 
 
-@inlined
-def _note_reached(sweep: Sweep, n_moved: int, level: TreeLevel, scratch: SearchScratch) -> int:
-    """Pass over the entries of the next value. Returns how many have then been moved."""
-    rank, weight = rank_of(entry_at(sweep, n_moved)), 0.0
-    while n_moved < len(sweep.entries) and rank_of(entry_at(sweep, n_moved)) == rank:
-        case = case_of(entry_at(sweep, n_moved))
-        weight += weight_of(level.case_weight, case)
-        scratch.reached[np.uint32(level.case_group[case])] = weight
-        n_moved += 1
-    return n_moved
+@subroutine
+def _note_reached(
+    entries: Longs, place: int, step: int, case_group: Ints, case_weight: Floats, reached: Floats
+) -> int:
+    """Pass over the entries that share a value with the one at `place`, and count them."""
+    compile_as_written()
+    rank, start, weight = rank_of(entries[np.uint32(place)]), place, 0.0
+    if len(case_weight) == 0:  # see `kernel_types` for why by fours
+        while 0 <= place + 3 * step < len(entries):
+            last = entries[np.uint32(place + 3 * step)]
+            if rank_of(last) != rank:
+                break
+            a = np.uint32(case_group[case_of(entries[np.uint32(place)])])
+            b = np.uint32(case_group[case_of(entries[np.uint32(place + step)])])
+            c = np.uint32(case_group[case_of(entries[np.uint32(place + 2 * step)])])
+            d = np.uint32(case_group[case_of(last)])
+            reached[a], reached[b] = weight + 1, weight + 2
+            reached[c], reached[d] = weight + 3, weight + 4
+            place, weight = place + 4 * step, weight + 4
+    while 0 <= place < len(entries) and rank_of(entries[np.uint32(place)]) == rank:
+        case = case_of(entries[np.uint32(place)])
+        weight += weight_of(case_weight, case)
+        reached[np.uint32(case_group[case])] = weight
+        place += step
+    return abs(place - start)
 
 
 @inlined
@@ -72,10 +88,17 @@ def sweep_many_classes(
     n_moved, many = as_int64(0), n_classes // 2 + 2
     while n_moved < sweep.n_moves:
         entry = entry_at(sweep, n_moved)
-        if n_moved + many < n_entries and rank_of(entry_at(sweep, n_moved + many)) == rank_of(
-            entry
-        ):
-            n_moved = _note_reached(sweep, n_moved, level, scratch)
+        rank = rank_of(entry)
+        if n_moved + many < n_entries and rank_of(entry_at(sweep, n_moved + many)) == rank:
+            place = place_of(sweep, n_moved)
+            n_moved += _note_reached(
+                sweep.entries,
+                place,
+                sweep.step,
+                level.case_group,
+                level.case_weight,
+                scratch.reached,
+            )
             moved, near_terms, far_terms = _move_reached(sweep.step, cases, rule, scratch)
             near_weight += moved
         else:
@@ -88,8 +111,6 @@ def sweep_many_classes(
             n_moved += 1
         gain = cases.impurity - impurity(rule, near_weight, near_terms)
         gain -= impurity(rule, cases.weight - near_weight, far_terms)
-        if gain >= useful and (
-            n_moved == n_entries or rank_of(entry_at(sweep, n_moved)) != rank_of(entry)
-        ):
+        if gain >= useful and (n_moved == n_entries or rank_of(entry_at(sweep, n_moved)) != rank):
             useful = max(useful, offer_cut(sweep, n_moved, near_weight, gain, cases, rule, best))
     return useful

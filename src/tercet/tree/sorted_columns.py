@@ -18,8 +18,6 @@ from tercet.tree.levels import CLOSED
 from tercet.tree.moving import Moves
 from tercet.tree.routing import BLEND, LEAF
 
-_CACHED_CASES = 2**15  # a node with more cases than this waits for memory when it looks them up
-
 
 class SortedColumns(NamedTuple):
     entries: Longs
@@ -73,18 +71,30 @@ def _renumbered(entry: int, new_case: Ints) -> int:
 
 
 @inlined
-def _partition(
-    entries: Longs, new_case: Ints, first_right: int, cached: bool, left: Longs, right: Longs
-) -> int:
-    """Stable, with no branch to guess. `left` may start at or before `entries`."""
-    if not cached:  # in a loop of their own, the reads overlap
-        for place in range(len(entries)):
-            entries[place] = _renumbered(entries[place], new_case)
-    n_left = 0
-    for place in range(len(entries)):
-        entry = _renumbered(entries[place], new_case) if cached else entries[place]
-        left[np.uint64(n_left)] = right[np.uint64(place - n_left)] = entry
-        n_left += case_of(entry) < first_right
+def _deal(entry: int, place: int, n_left: int, first_right: int, left: Longs, right: Longs) -> int:
+    """Write the entry to both sides, and count it on its own: there is no branch to guess."""
+    left[np.uint64(n_left)] = right[np.uint64(place - n_left)] = entry
+    return n_left + (case_of(entry) < first_right)
+
+
+@subroutine
+def _partition(entries: Longs, new_case: Ints, first_right: int, left: Longs, right: Longs) -> int:
+    """Stable. `left` may start at or before `entries`. See `kernel_types` for why by fours."""
+    compile_as_written()
+    place = n_left = as_int64(0)
+    while place + 4 <= len(entries):
+        a = _renumbered(entries[np.uint64(place)], new_case)
+        b = _renumbered(entries[np.uint64(place + 1)], new_case)
+        c = _renumbered(entries[np.uint64(place + 2)], new_case)
+        d = _renumbered(entries[np.uint64(place + 3)], new_case)
+        n_left = _deal(a, place, n_left, first_right, left, right)
+        n_left = _deal(b, place + 1, n_left, first_right, left, right)
+        n_left = _deal(c, place + 2, n_left, first_right, left, right)
+        n_left = _deal(d, place + 3, n_left, first_right, left, right)
+        place += 4
+    while place < len(entries):
+        entry = _renumbered(entries[np.uint64(place)], new_case)
+        n_left, place = _deal(entry, place, n_left, first_right, left, right), place + 1
     return n_left
 
 
@@ -170,8 +180,7 @@ def divide_columns(
                 continue  # constant from here down
             out = divided.entries[np.uint64(start) :]
             if in_two:
-                cached = n_cases < _CACHED_CASES
-                n_left = _partition(entries, moves.new_case, first_right, cached, out, spare)
+                n_left = _partition(entries, moves.new_case, first_right, out, spare)
                 n_right, n_left = (len(entries) - n_left) * right_open, n_left * left_open
                 _copy(spare, out[np.uint64(n_left) :], n_right)
                 middles[np.uint32(column)] = start + n_left

@@ -15,6 +15,7 @@ from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.views import matrix
 from tercet.runtime.threads import run_all
 from tercet.tree.entries import BLANK_RANK, case_of, entry_of, rank_of
+from tercet.tree.kernel_types import as_int64
 from tercet.tree.shell_sort import shell_sort
 from tercet.tree.sorted_columns import SortedColumns
 
@@ -59,12 +60,11 @@ def sort_columns(table: Floats, case_row: Ints, n_threads: int) -> tuple[SortedC
         stop = min(first + width, n_columns)
         spare, counts = np.empty(n_cases + _TILE, np.int64), np.empty(n_cases + 1, np.int32)
         _gather_keys(source, first, stop, root, spare, counts)
-        for start, end, is_counted in zip(
-            *bounds[:, first:stop].tolist(), columns["is_counted"][first:stop].tolist(), strict=True
-        ):
-            if not is_counted:
+        uncounted = np.flatnonzero(columns["is_counted"][first:stop] == 0) + first
+        if len(uncounted):
+            for start, end in bounds.T[uncounted].tolist():
                 root.entries[start:end].sort()
-        _rank_sorted_columns(source, first, stop, root)
+            _rank_sorted_columns(source, uncounted, root)
 
     # A task reads whole cache lines of a C-ordered matrix, if there are columns enough.
     n_tasks = n_threads * -(-n_columns // (n_threads * max(_SLICE_CELLS // n_cases, 8)))
@@ -146,9 +146,8 @@ def _gather_keys(
             source.columns[column]["lost_bits"] |= seen & low_bits
     for column in range(first_column, stop_column):
         keys = root.entries[root.bounds[0, column] : root.bounds[1, column]]
-        source.columns[column]["is_counted"] = _rank_whole_numbers(
-            source, column, keys, spare, counts
-        )
+        is_counted = _rank_whole_numbers(source, column, keys, spare, counts)
+        source.columns[column]["is_counted"] = is_counted
 
 
 @inlined
@@ -156,22 +155,24 @@ def _rank_whole_numbers(
     source: KeySource, column: int, keys: Longs, spare: Longs, counts: Ints
 ) -> bool:
     """Turn keys into sorted entries by counting, if the values are whole and close together."""
-    compile_as_written()
     common, low_bits = _value_of(source.columns[column]["common_key"]), (1 << source.case_bits) - 1
     if source.columns[column]["lost_bits"] or not abs(common) < 2**31 or common != int(common):
         return False
-    lowest = highest = 0
-    for place in range(len(keys)):
-        key, rank = keys[place] & ~low_bits, BLANK_RANK
-        if key != _BLANK_KEY:
-            value = _value_of(key)
-            if abs(value - common) > len(counts) or value != int(value):
-                return False
-            rank = int(value) - int(common)
-            lowest, highest = min(lowest, rank), max(highest, rank)
+    lowest, highest, n_misfits, reach = BLANK_RANK, -BLANK_RANK, 0, float(len(counts))
+    for place in range(len(keys)):  # with no branch, so that it is vectorised
+        key = keys[place] & ~low_bits
+        value = common if key == _BLANK_KEY else _value_of(key)
+        offset = np.int32(min(max(value - common, -reach), reach))
+        n_misfits += common + offset != value
+        lowest, highest = min(lowest, offset), max(highest, offset)
+        rank = BLANK_RANK if key == _BLANK_KEY else as_int64(offset)
         spare[place] = entry_of(rank, keys[place] & low_bits)
+    if lowest >= highest and n_misfits == 0:  # one value, as in a column of 0 and 1
+        for place in range(len(keys)):
+            keys[place] = spare[place]
+        return True
     blanks = highest - lowest + 1  # their place in `counts`
-    if blanks >= len(counts):
+    if n_misfits or blanks >= len(counts):
         return False
     for bucket in range(blanks + 1):
         counts[bucket] = 0
@@ -225,10 +226,7 @@ def _rank_sorted_keys(source: KeySource, column: int, keys: Longs) -> None:
 
 
 @kernel
-def _rank_sorted_columns(
-    source: KeySource, first_column: int, stop_column: int, root: SortedColumns
-) -> None:
-    for column in range(first_column, stop_column):
-        if not source.columns[column]["is_counted"]:
-            keys = root.entries[root.bounds[0, column] : root.bounds[1, column]]
-            _rank_sorted_keys(source, column, keys)
+def _rank_sorted_columns(source: KeySource, columns: Longs, root: SortedColumns) -> None:
+    for column in columns:
+        keys = root.entries[root.bounds[0, column] : root.bounds[1, column]]
+        _rank_sorted_keys(source, column, keys)

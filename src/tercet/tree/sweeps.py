@@ -38,10 +38,14 @@ class Sweep(NamedTuple):
 
 
 @inlined
+def place_of(sweep: Sweep, n_moved: int) -> int:
+    """Of the next entry to move."""
+    return (0 if sweep.step == 1 else len(sweep.entries) - 1) + sweep.step * n_moved
+
+
+@inlined
 def entry_at(sweep: Sweep, n_moved: int) -> int:
-    """The next entry to move."""
-    first = 0 if sweep.step == 1 else len(sweep.entries) - 1
-    return int(sweep.entries[np.uint32(first + sweep.step * n_moved)])
+    return int(sweep.entries[np.uint32(place_of(sweep, n_moved))])
 
 
 @inlined

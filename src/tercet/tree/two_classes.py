@@ -107,7 +107,7 @@ def sweep_two_classes(
             near_second += weight * _second_part(entry, second, level.case_fraction)
             n_moved += 1
             excess = near_second - share * near
-            if (excess * excess >= bar * near * (total - near) or bar == 0) and (
+            if excess * excess >= bar * near * (total - near) and (
                 n_moved == len(sweep.entries) or rank_of(entry_at(sweep, n_moved)) != rank_of(entry)
             ):
                 gain = _gain(near, near_second, excess, cases, rule)
