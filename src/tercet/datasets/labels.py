@@ -63,7 +63,8 @@ def read_amounts(
         return None
     if column.dtype == pl.String and not options.decimal and column.str.contains("[.,]").any():
         options = replace(options, decimal=kinds.notation_of(cells.get_columns()).decimal)
-    amounts = type_table([column], raw, options)[target]
+    # Labels that were given apart from the table are not among its own names.
+    amounts = type_table([column], replace(raw, names=cells.columns), options)[target]
     if task == REGRESSION and amounts.strays.count > amounts.values.count():
         raise DataError(message("targets.not_amounts", cell=amounts.strays.examples[0]))
     return amounts if amounts.values.dtype.is_numeric() else None
