@@ -42,6 +42,7 @@ def facts(model: Model) -> Facts:
 def worded_facts(model: Model, lang: str) -> list[tuple[str, str]]:
     words = Wording.of(model, lang)
     found = facts(model) | {"learner": words.say(f"learner.{model.learner}")}
+    found.pop("members", None)  # `details` gives each its full name
     if decision := words.decision():
         found["decision"] = decision
     return _worded_facts(found, words.say)
@@ -152,8 +153,16 @@ def gain_shares(ensemble: BoostedTrees | Forest, words: Wording) -> list[tuple[s
 
 
 def member_shares(blend: Blend, words: Wording) -> list[tuple[str, float]]:
-    names = [words.say(f"learner.{name}") for name in blend.names]
+    kinds = zip(blend.names, blend.members, strict=True)
+    names = [words.say(f"learner.{'linear' if _is_linear(one) else name}") for name, one in kinds]
     return list(zip(names, blend.weights.tolist(), strict=True))
+
+
+def _is_linear(predictor: object) -> bool:
+    """Whether it is a network with no hidden layer."""
+    while isinstance(predictor, Scaled | Rescaled):
+        predictor = predictor.inner
+    return isinstance(predictor, Network) and len(predictor.sizes) == 2
 
 
 @singledispatch

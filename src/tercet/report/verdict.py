@@ -80,4 +80,4 @@ def _readable(result: Comparison, say: Words) -> str:
     own, best = (figures(one.evaluation, result.shown_metrics, say) for one in (readable, leader))
     costs = (say("verdict.against", metric=name, own=own[name], best=best[name]) for name in own)
     key = "verdict.readable_tied" if readable in result.tied else "verdict.readable"
-    return say(key, learner=say.learner(readable.name), costs=say.listed(costs))
+    return say(key, learner=say.learner(readable.name), costs=list(costs))

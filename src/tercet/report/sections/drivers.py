@@ -101,13 +101,14 @@ def _chart(effect: Effect, are_shares: bool) -> EffectChart:
     ]
     written = [f"{100 * tick + 0:.6g}%" if are_shares else number(tick, 9) for tick in ticks]
     scale = list(zip(places(ticks), written, strict=True))
-    labelled = _labelled(labels, effect.named) if effect.n_ordered else set()
+    labelled = _labelled(labels, effect) if effect.n_ordered else set()
     return EffectChart(effect.column, effect.sentence, points, effect.n_ordered, scale, labelled)
 
 
-def _labelled(labels: list[str], named: list[int]) -> set[int]:
-    """As many as do not overlap: first those that the sentence names, then a blank and the ends."""
-    last, width = len(labels) - 1, LABEL_ROOM / len(labels)
+def _labelled(labels: list[str], effect: Effect) -> set[int]:
+    """As many on the line as do not overlap: first those that the sentence names, then the ends."""
+    last, width = effect.n_ordered - 1, LABEL_ROOM / len(labels)
+    named = [place for place in effect.named if place <= last]
     chosen: set[int] = set()
     for place in (*named, last, 0, last // 2, *range(last)):
         needs = {other: (len(labels[place]) + len(labels[other])) / 2 + 2 for other in chosen}
