@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import tercet
+from tercet.export import sql
+from tercet.export.sql.dialects import DUCKDB
 from tercet.model.predictor import Blend
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -96,6 +98,19 @@ def test_a_model_that_learned_nothing(name, assert_agrees):
     assert_agrees(getattr(tercet, f"{name}Regressor")().fit(table, [2.5] * 30).model_, table[:2])
 
 
-def test_a_large_ensemble_walks_down_a_table(models, asked, assert_agrees, monkeypatch):
-    monkeypatch.setattr("tercet.export.sql.trees.MOST_CASES", 0)
-    assert_agrees(models["Boost", "three"], asked)
+@pytest.fixture(scope="module")
+def large_ensemble(table):
+    boost = tercet.BoostClassifier(max_iter=150, min_samples_leaf=1, learning_rate=0.01)
+    noise = np.random.default_rng(2).integers(3, size=400)
+    return boost.set_params(early_stopping=False).fit(table[0][:400], noise).model_
+
+
+def test_an_ensemble_too_large_for_duckdb_to_plan_as_cases(large_ensemble, asked, assert_agrees):
+    assert (large_ensemble.predictor.trees.column >= 0).sum() > DUCKDB.most_cases
+    assert_agrees(large_ensemble, asked)
+
+
+def test_sqlite_scans_no_table_of_an_ensembles_nodes(models, large_ensemble):
+    """It builds no index there, so a row would take minutes."""
+    for model in (large_ensemble, models["Forest", "three"]):
+        assert "VALUES" not in sql.build(model).content

@@ -1,5 +1,6 @@
 """What differs between SQLite, DuckDB and PostgreSQL, but for the reading of cells."""
 
+import math
 from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
@@ -22,6 +23,7 @@ class SqlDialect(NamedTuple):
     fence: str  # stops the planner from pasting a step's formulas into each place that uses them
     select_cells: str  # how the step `cells` begins
     most_columns: int
+    most_cases: float  # splits of an ensemble that are worth writing out as CASEs
     most_name_bytes: int | None
     by_row: bool  # whether the steps run for one row at a time, or for all rows together
     array: str | None  # an array's text around its items; with none, a table is written as VALUES
@@ -41,8 +43,10 @@ class SqlDialect(NamedTuple):
         """As `literal`, with codes for the characters that an editor could change unseen."""
         parts = []
         for is_printable, run in groupby(text, str.isprintable):
-            coded = (f"{self.character}({ord(x)})" for x in run)
-            parts += [self.literal("".join(run))] if is_printable else coded
+            if is_printable:
+                parts.append(self.literal("".join(run)))
+            else:
+                parts += (f"{self.character}({ord(x)})" for x in run)
         return " || ".join(parts)
 
     def as_double(self, number: float) -> str:
@@ -95,6 +99,7 @@ POSTGRES = SqlDialect(
     # compile the query to machine code, which for a large tree takes minutes and saves nothing.
     select_cells="SELECT DISTINCT ON (1)  -- keeps the planner from compiling the whole model",
     most_columns=1_600,
+    most_cases=math.inf,
     most_name_bytes=63,
     by_row=False,
     array="{{{}}}",
@@ -107,6 +112,7 @@ DUCKDB = POSTGRES._replace(
     fence="",
     select_cells="SELECT",
     most_columns=10_000,
+    most_cases=12_000,  # it holds some 80 kB for each
     most_name_bytes=None,
     array="[{}]",
     failure="error({0})",
@@ -123,6 +129,7 @@ SQLITE = SqlDialect(
     fence="LIMIT -1 OFFSET 0",
     select_cells="SELECT",
     most_columns=2_000,
+    most_cases=math.inf,
     most_name_bytes=None,
     by_row=True,
     array=None,

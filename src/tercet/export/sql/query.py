@@ -46,9 +46,13 @@ def groups(items: Sequence[str]) -> list[Sequence[str]]:
     return [items[start : start + GROUP] for start in range(0, len(items), GROUP)]
 
 
+def chained(operator: str, terms: Sequence[str]) -> str:
+    parts = [operator.join(group) for group in groups(terms)]
+    return parts[0] if len(parts) == 1 else operator.join(f"({part})" for part in parts)
+
+
 def total(terms: Sequence[str]) -> str:
-    sums = [" + ".join(group) for group in groups(terms)]
-    return sums[0] if len(sums) == 1 else " + ".join(f"({part})" for part in sums)
+    return chained(" + ", terms)
 
 
 def same(names: Iterable[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Trees as nested CASEs, or as a walk down a table of splits.
 
-The walk takes the rows that a tree must blend, and ensembles that are too large to plan as CASEs.
+A walk takes the rows that a tree must blend, and an ensemble that is too large to plan as CASEs
+or whose leaves add to several scores.
 """
 
 from collections import defaultdict
@@ -11,12 +12,10 @@ from tercet.export.splits import LARGEST, BinaryTree, BinaryTrees, CellTest
 from tercet.export.sql.cells import category_text
 from tercet.export.sql.dialects import exact
 from tercet.export.sql.formulas import add_best
-from tercet.export.sql.query import Outputs, Query, cases, indented, lines, numbered, same
+from tercet.export.sql.query import Outputs, Query, cases, chained, indented, lines, numbered, same
 from tercet.export.values import as_written
 from tercet.runtime.terminal import printable
 from tercet.tree import TIE, TreeStructure
-
-MOST_CASES = 20_000  # splits of an ensemble
 
 _BLANK_TESTS = {"blank": "IS NULL", "filled": "IS NOT NULL"}
 
@@ -53,30 +52,17 @@ def add_tree_sum(trees: TreeSum, query: Query) -> Outputs:
     formulas = {f"f{at}": _feature(query, one, "NULL") for at, one in features.items()}
     source = query.step("features", "cells", formulas) if formulas else "cells"
     starts = list(map(query.dialect.as_double, trees.start.tolist()))
-    if len(trees.splits) > MOST_CASES or trees.tree_scores is None:
-        return _add_walked_sum(query, trees, source, features, starts)
-
-    def condition(test: CellTest) -> str:
-        name = f"f{test.column}"
-        return _condition(test, name, query.dialect.contains(f"'{_set(test.categories)}'", name))
-
-    def ending(leaf: int) -> str:
-        return f"{trees.amount_at(leaf):.16e}"  # with an exponent, it is no DECIMAL to DuckDB
-
-    terms = [[start] for start in starts]
-    for root, score in zip(trees.roots, trees.tree_scores, strict=True):
-        terms[score].append(lines(*_nested(trees, root, condition, ending)))
-    return query.outputs("scores", source, map(query.long_total, terms))
-
-
-def _add_walked_sum(
-    query: Query, trees: TreeSum, source: str, features: Mapping[int, Feature], starts: list[str]
-) -> Outputs:
-    roots = query.table("roots", {"place": trees.roots})
-    visits = _add_walk(query, trees, f"{source} CROSS JOIN {roots}", features)
-    entries = [(leaf, *entry) for leaf, own in enumerate(trees.leaves) for entry in own]
-    columns = zip(("leaf", "score", "amount"), zip(*entries, strict=True), strict=True)
-    reached = f"{visits} CROSS JOIN {query.table('leaves', dict(columns))} WHERE leaf = place"
+    if trees.tree_scores is not None and len(trees.splits) <= query.dialect.most_cases:
+        # With an exponent, an amount is no DECIMAL to DuckDB.
+        amounts = _as_cases(query, trees, lambda leaf: f"{trees.amount_at(leaf):.16e}")
+        terms = [[start] for start in starts]
+        for amount, score in zip(amounts, trees.tree_scores, strict=True):
+            terms[score].append(amount)
+        return query.outputs("scores", source, map(query.long_total, terms))
+    if query.dialect.by_row:
+        reached = _add_listed_leaves(query, trees, source)
+    else:
+        reached = _add_joined_leaves(query, trees, source, features)
     by_score = query.sums("sums", reached, {"score": "score", "amount": "sum(amount)"}, "score")
     scores = numbered(
         "p",
@@ -86,6 +72,46 @@ def _add_walked_sum(
         ),
     )
     return Outputs(query.sums("scores", by_score, scores), list(scores))
+
+
+def _as_cases(query: Query, trees: TreeSum, ending: Callable[[int], str]) -> list[str]:
+    def condition(test: CellTest) -> str:
+        name = f"f{test.column}"
+        return _condition(test, name, query.dialect.contains(f"'{_set(test.categories)}'", name))
+
+    return [lines(*_nested(trees, root, condition, ending)) for root in trees.roots]
+
+
+def _add_listed_leaves(query: Query, trees: TreeSum, source: str) -> str:
+    """Each score and amount that a row reaches. SQLite would scan a table at every look-up."""
+
+    def ending(leaf: int) -> str:
+        return "'" + "".join(f",[{score},{amount}]" for score, amount in trees.leaves[leaf]) + "'"
+
+    listing = chained(" || ", ["'[[0,0]'", *_as_cases(query, trees, ending), "']'"])
+    listed = query.step("trees", source, {"leaves": listing})
+    pair = {"score": "json_extract(value, '$[0]')", "amount": "json_extract(value, '$[1]')"}
+    return query.step("reached", f"{listed} CROSS JOIN json_each(leaves)", pair)
+
+
+def _add_joined_leaves(
+    query: Query, trees: TreeSum, source: str, features: Mapping[int, Feature]
+) -> str:
+    """Each score and amount that a row reaches, by a walk down the table of splits.
+
+    The walk holds every row for every tree at once, so it joins the cells in and carries none.
+    """
+    splits, passing = _add_splits(query, trees, features)
+    roots = query.table("roots", {"place": trees.roots})
+    first = lines(query.select(same(["place"])), f"FROM {source} CROSS JOIN {roots}")
+    onward = lines(
+        query.select({"place": f"CASE {passing} WHEN 1 THEN if_yes ELSE if_no END"}),
+        f"FROM {query.joined(['walk', source])} JOIN {splits} ON split = place WHERE place < 0",
+    )
+    visits = _add_recursion(query, first, onward, "place >= 0")
+    entries = [(leaf, *entry) for leaf, own in enumerate(trees.leaves) for entry in own]
+    columns = zip(("leaf", "score", "amount"), zip(*entries, strict=True), strict=True)
+    return f"{visits} JOIN {query.table('leaves', dict(columns))} ON leaf = place"
 
 
 def _set(groups: Iterable[int]) -> str:
@@ -141,10 +167,10 @@ def _condition(test: CellTest, name: str, is_member: str) -> str:
     return f"{text} OR {name} IS NULL" if test.takes_blanks else text
 
 
-def _add_walk(
-    query: Query, trees: BinaryTrees, source: str, features: Mapping[int, Feature]
-) -> str:
-    """The leaves that each row reaches from `place`, and the share of it that gets to each."""
+def _add_splits(
+    query: Query, trees: BinaryTrees, features: Mapping[int, Feature]
+) -> tuple[str, str]:
+    """The table of splits, and a formula for the part of a row that passes one."""
     asked, thresholds, sets, blank_shares, yes, no = zip(*trees.splits, strict=True)
     stored = {
         "split": range(-1, ~len(asked), -1),
@@ -160,22 +186,27 @@ def _add_walk(
         is_member = query.dialect.contains("members", f"f{at}")
         tests.append(f"WHEN {at} THEN {is_member if feature.has_sets else f'f{at} <= threshold'}")
     test = lines("CASE feature", indented(lines(*tests)), "END")
-    passing = f"coalesce(CAST(({test}) AS INTEGER), blank_share)"
+    return splits, f"coalesce(CAST(({test}) AS INTEGER), blank_share)"
+
+
+def _add_walk(query: Query, tree: BinaryTree, source: str, features: Mapping[int, Feature]) -> str:
+    """The leaves that each row reaches from `place`, and the share of it that gets to each."""
+    splits, passing = _add_splits(query, tree, features)
+    splits += " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS sides"
     first = {"place": "place", "share": query.dialect.as_double(1.0)}
-    if trees.blends:
-        splits += " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS sides"
-        place = "CASE side WHEN 0 THEN if_yes ELSE if_no END"
-        onward = {"place": place, "share": f"share * abs(side - {passing})"}
-    else:
-        onward = {"place": f"CASE {passing} WHEN 1 THEN if_yes ELSE if_no END", "share": "share"}
+    place = "CASE side WHEN 0 THEN if_yes ELSE if_no END"
+    onward = {"place": place, "share": f"share * abs(side - {passing})"}
     # The walk carries its cells along: joining them in at each turn would read all rows again.
     carried = same(f"f{at}" for at in features)
-    walk = lines(
-        query.select(first | carried),
-        f"FROM {source}",
-        "UNION ALL",
-        query.select(onward | carried),
-        f"FROM walk CROSS JOIN {splits} WHERE place < 0 AND share > 0 AND split = place",
+    going = f"FROM walk CROSS JOIN {splits} WHERE place < 0 AND share > 0 AND split = place"
+    return _add_recursion(
+        query,
+        lines(query.select(first | carried), f"FROM {source}"),
+        lines(query.select(onward | carried), going),
+        "place >= 0 AND share > 0",
     )
-    reached = lines(query.select(same(first)), "FROM walk WHERE place >= 0 AND share > 0")
-    return query.add("visits", lines("WITH RECURSIVE walk AS (", indented(walk), ")", reached))
+
+
+def _add_recursion(query: Query, first: str, onward: str, has_ended: str) -> str:
+    walk = lines("WITH RECURSIVE walk AS (", indented(lines(first, "UNION ALL", onward)), ")")
+    return query.add("visits", lines(walk, f"SELECT * FROM walk WHERE {has_ended}"))
