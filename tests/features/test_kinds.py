@@ -220,8 +220,11 @@ def test_a_unit_may_come_or_go(coded):
     assert coded(KILOS, ["70 KG", "71 kg", "72"]) == [70, 71, 72]
     assert coded(WEIGHTS, ["70 kg"], "weight (kg)") == [70]
     assert coded([f"${w}" for w in WEIGHTS], ["70 USD"]) == [70]
-    with pytest.warns(TercetWarning, match="another unit.*'900 g'"):
-        assert np.isnan(coded(KILOS, ["70 kg", "71 kg", "900 g"])[2])
+    with pytest.warns(TercetWarning, match="another unit.*'900 m'"):
+        assert np.isnan(coded(KILOS, ["70 kg", "71 kg", "900 m"])[2])
+    assert coded(KILOS, ["70 kg", "500 g", "250 g"]) == [70, 0.5, 0.25]
+    with pytest.raises(DataError, match=r"was in kg.*far larger"):
+        coded(KILOS, ["70000"] * 5)
 
 
 def test_a_file_with_neither_header_nor_labels(tmp_path):

@@ -137,3 +137,22 @@ def test_a_column_whose_categories_were_not_kept_is_listed_as_unused():
     assert [column.name for column in result.columns] == stump.schema.names
     assert result.columns[-1].psi is None and not result.shifted and not result.notes
     assert "does not use" in result.to_text()
+
+
+@pytest.mark.parametrize(
+    ("lost", "fault"),
+    [(pl.lit(None, pl.String), "blank in every row"), (pl.col("sex").str.head(1), "other values")],
+)
+def test_a_lost_column_is_refused_by_predict_and_reported_by_drift(lost, fault):
+    table = pl.DataFrame({"sex": ["male", "female"] * 50, "x": 1, "y": ["a", "b"] * 50})
+    model, new = tercet.train(table, "cart").model, table.with_columns(sex=lost)
+    with pytest.raises(tercet.DataError, match=fault):
+        tercet.predict(model, new)
+    assert tercet.drift(model, new).shifted == ["sex"]
+
+
+def test_later_months_are_no_renaming():
+    table = pl.DataFrame({"month": ["Jan", "Feb"] * 50, "y": ["a", "b"] * 50})
+    later = pl.DataFrame({"month": ["Mar", "Apr"] * 50})
+    with pytest.warns(tercet.TercetWarning, match="unseen"):
+        assert len(tercet.predict(tercet.train(table, "cart").model, later)) == 100

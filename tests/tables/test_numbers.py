@@ -44,7 +44,7 @@ def test_numbers_as_people_write_them(cells, values):
         ["1.5", "2", "inf"],
         ["1", "2", "1.2.3"],
         ["1", "2", "10-19"],
-        ["5 kg", "6 kg", "12 lb"],
+        ["5 kg", "6 kg", "12 cm"],
         ["$5", "$6", "€7"],
         ["12%", "15%", "14"],
         ["0.7%", "1.2%", "0.9"],
@@ -69,3 +69,15 @@ def test_evidence_outranks_the_saved_notation_which_settles_the_rest():
 def test_formatted_amounts_come_back_exactly(cents, marks):
     cells = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
     assert parsed(cells).values.to_list() == [amount / 100 for amount in cents]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["5 kg", "6 kg", "500 g", "10 lb"], [5, 6, 0.5, 4.5359237]),
+        (["2 GB", "500 MB", "3 GB"], [2, 0.5, 3]),
+        (["1.5", "~2.5", "3.5*", "4"], [1.5, 2.5, 3.5, 4]),
+    ],
+)
+def test_numbers_in_related_units_or_with_marks(cells, values):
+    assert parsed(cells).values.to_list() == pytest.approx(values)

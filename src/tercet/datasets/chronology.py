@@ -13,13 +13,15 @@ import polars as pl
 
 from tercet.arrays import Array
 from tercet.datasets.likeness import CodedLabels, codes_of, in_order_of
-from tercet.datasets.relevance import words_of
+from tercet.datasets.relevance import is_birthday, words_of
 from tercet.datasets.task import named_as_amount
 from tercet.errors import DataError
 from tercet.phrases import message
 
 FEWEST_ROWS, FEWEST_TIMES = 60, 10
 MARKED = 0.25  # a likeness that would flatter a score
+SLIGHT = 0.12  # one that is enough in a file that is kept in date order
+SPELLS = 0.5  # how much more alike neighbours are than distant rows, if labels come in spells
 IN_ORDER = 0.95  # the share of the steps that go one way: a few rows are always entered late
 FAR = 20  # rows are far apart if this many such steps cross the table
 MOST_ROWS = 20_000  # that are compared with their neighbours
@@ -34,7 +36,6 @@ _CLOCK = re.compile(
 )
 _PERIOD = re.compile(r"(?:FY ?)?(?:19|20)\d\d\D{1,2}(?:\d\d|[1-4])$")  # 2024Q1, 2024-W03
 _STAMPS = ((190001, 209912), (19000101, 20991231), (9e8, 2.2e9), (9e11, 2.2e12))  # or Unix time
-_BIRTH = re.compile(r"birth|\bdob\b|\bborn\b|生日|出生")
 _CALENDAR = (("year", "yr", "年", "年份"), ("quarter", "季度"), ("month", "mnth", "月", "月份"),
              ("week", "周"), ("day", "日"), ("hour", "hr", "时"))  # fmt: skip
 
@@ -56,17 +57,19 @@ def times_of(column: pl.Series) -> Array:
 
 
 def find_clock(
-    columns: Sequence[pl.Series], labels: CodedLabels, groups: Array | None
+    columns: Sequence[pl.Series], features: pl.DataFrame, labels: CodedLabels, groups: Array | None
 ) -> tuple[Clock, float] | None:
     """The time along which labels are alike, and how alike. A group's own rows do not count."""
     if len(labels.values) < FEWEST_ROWS:
         return None
     clocks = list(_clocks(columns))
-    if not clocks and groups is None and _are_readings(columns, labels):
-        clocks = [Clock(None, np.arange(len(labels.values)))]
+    if not clocks and groups is None:
+        clocks = list(_meters(features, labels))
+        if not clocks and _are_readings(columns, labels):
+            clocks = [Clock(None, np.arange(len(labels.values)))]
     for clock in clocks:
         likeness = _likeness_along(clock, columns, labels, groups)
-        if likeness < MARKED:
+        if likeness < (SLIGHT if clock.is_date and _is_in_order(clock.times) else MARKED):
             continue
         if np.ptp(labels.values[clock.times <= np.median(clock.times)]):  # the past can teach
             return clock, likeness
@@ -76,12 +79,15 @@ def find_clock(
 def _clocks(columns: Sequence[pl.Series]) -> Iterator[Clock]:
     """Dates, and then the numbers whose names say that they tell the time."""
     most_blanks = len(columns[0]) * (1 - IN_ORDER)
+    columns = [_dated_throughout(column) for column in columns]
     filled = {words_of(c.name): c for c in columns if c.null_count() <= most_blanks}
     for words, column in filled.items():
-        if column.dtype in (pl.Date, pl.Datetime) and not _BIRTH.search(words):
+        if column.dtype in (pl.Date, pl.Datetime) and not is_birthday(column.name):
             yield Clock(column.name, _filled(column), is_date=True)
         elif column.dtype == pl.String and _PERIOD.match(column[0] or ""):
             yield Clock(column.name, codes_of(column))
+        elif column.dtype == pl.String and _CLOCK.search(words):
+            yield from _named_periods(column, [filled[n] for n in _CALENDAR[0] if n in filled])
     numbers = {
         words: c for words, c in filled.items() if c.dtype.is_numeric() or c.dtype == pl.Time
     }
@@ -93,6 +99,50 @@ def _clocks(columns: Sequence[pl.Series]) -> Iterator[Clock]:
         for words, column in numbers.items():
             if column.dtype == pl.Time or _CLOCK.search(words) or _are_stamps(column):
                 yield Clock(column.name, _filled(column))
+
+
+def _dated_throughout(column: pl.Series) -> pl.Series:
+    """In a file that is in date order, a row without a date has that of the row above."""
+    if column.dtype not in (pl.Date, pl.Datetime) or not column.has_nulls():
+        return column
+    is_sorted = _is_in_order(column.drop_nulls().to_physical().to_numpy())
+    return column.forward_fill() if is_sorted else column
+
+
+def _named_periods(column: pl.Series, years: list[pl.Series]) -> Iterator[Clock]:
+    """Such as Week 7, or March beside a year, if the file has them one after another."""
+    if not (years or re.search(r"\d", column[0] or "")):
+        return
+    periods = pl.DataFrame([column, *(year for year in years if year is not column)]).to_struct()
+    times = periods.rle_id().to_numpy().astype(np.int64)
+    if times[-1] + 1 == periods.n_unique():
+        dated = years[0] if years else column
+        ends = [re.findall(r"\d+", str(dated[row]))[::-1] for row in (0, -1)]
+        first, last = ([int(number) for number in end] for end in ends)
+        yield Clock(dated.name, times if first <= last else -times, is_whole=not years)
+
+
+def _meters(features: pl.DataFrame, labels: CodedLabels) -> Iterator[Clock]:
+    """Numbers that rise down the file, whatever their names, if the labels come in many spells.
+
+    A file may be sorted by a measurement too, but then its labels turn only a few times.
+    """
+    rows = np.arange(len(features))[:: len(features) // MOST_ROWS + 1]
+    lag = len(features) // FAR
+    lags = lag * 2 // 3, lag, lag * 3 // 2  # several, since a wave is unlike itself at some
+    rows = rows[rows >= max(lags)]
+    near = labels.likeness(rows, rows - 1)
+    if features.width < 2 or near < SPELLS or not _wanders(labels.values):
+        return
+    if all(abs(labels.agreement(rows, rows - step)) < near / 3 for step in lags):
+        for column in features:
+            if column.dtype.is_numeric() and column.is_sorted():
+                yield Clock(column.name, _filled(column))
+
+
+def _is_in_order(times: Array) -> bool:
+    steps = np.sign(np.diff(times))
+    return bool(abs(steps.sum()) >= (2 * IN_ORDER - 1) * np.count_nonzero(steps))
 
 
 def _are_stamps(column: pl.Series) -> bool:
@@ -112,8 +162,7 @@ def _likeness_along(
     times, counts = np.unique(clock.times, return_counts=True)
     if len(times) < FEWEST_TIMES or counts.max() > counts.sum() / 4:
         return 0.0
-    steps = np.sign(np.diff(clock.times))
-    is_in_order = abs(steps.sum()) >= (2 * IN_ORDER - 1) * np.count_nonzero(steps)
+    is_in_order = _is_in_order(clock.times)
     if not (is_in_order or clock.is_date):
         return 0.0
     is_calendar = np.ptp(counts) == 0 and np.diff(times).max() <= 4 * np.diff(times).min()
@@ -161,8 +210,13 @@ def _are_readings(columns: Sequence[pl.Series], labels: CodedLabels) -> bool:
     rows = np.arange(len(values))
     if labels.likeness(rows[1:], rows[:-1]) < 0.7 or not _wanders(values):
         return False
-    readings = [c.head(MOST_ROWS).drop_nulls().to_numpy() for c in columns if c.dtype.is_float()]
-    readings = [own for own in readings if len(own) >= FEWEST_ROWS]
+    heads = [column.head(MOST_ROWS).drop_nulls() for column in columns if column.dtype.is_numeric()]
+    readings = [
+        head.cast(pl.Float64).to_numpy()
+        for head in heads
+        if len(head) >= FEWEST_ROWS
+        and (head.dtype.is_float() or (head.n_unique() >= FEWEST_ROWS and not head.is_sorted()))
+    ]
     smooth = [own for own in readings if np.mean(np.diff(own) ** 2) < 2 * (1 - SMOOTH) * own.var()]
     return len(smooth) >= max(2, 0.75 * len(readings)) and all(map(_wanders, smooth))
 

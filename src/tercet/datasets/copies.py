@@ -10,12 +10,14 @@ import numpy as np
 import polars as pl
 
 from tercet.arrays import Array, Bools, Floats
-from tercet.datasets.entities import FEW_ROWS, HUNDREDS
+from tercet.datasets.entities import A_SCORE, FEW_ROWS, HUNDREDS, UNCHANGING, joined
 from tercet.datasets.likeness import BEYOND_CHANCE, CodedLabels, some_rows
+from tercet.datasets.twins import twin_groups
 
 RARELY = 0.01  # a row that chance would make in fewer of such tables is not repeated by chance
+SELDOM = 0.2  # chance may repeat such a row, but not every one of them equally often
 NEAR_MISSES = 0.25  # repeats are natural if this share of them also has a row one cell away
-MOST_COPIES = 25  # of the average row: a table that repeats itself more has few possible rows
+MOST_COPIES = 25  # of the average row: with more and varying labels, a row is a kind of case
 SAME_LABELS = 0.8  # of the rows with equal columns, if they are copies
 MANY, ALIKE = 0.1, 0.5  # copies that differ somewhere: their share, and their labels' likeness
 SAMPLE_ROWS, SAMPLE_REPEATS, SAMPLE_CELLS, MOST_COLUMNS = 20_000, 1_000, 100_000, 200
@@ -28,6 +30,8 @@ def copy_groups(features: pl.DataFrame, labels: CodedLabels) -> Array | None:
     rows count as copies too, if they are many and their labels go together.
     """
     whole = _copy_groups(features, labels)
+    if (twins := twin_groups(features, labels)) is not None:
+        whole = twins if whole is None else joined(whole, twins)
     lasting = _lasting_columns(features, labels)
     partial = _copy_groups(features.select(lasting), labels) if lasting else None
     if partial is None:
@@ -81,7 +85,7 @@ def count_copies(groups: Array) -> int:
 
 def _copy_groups(table: pl.DataFrame, labels: CodedLabels) -> Array | None:
     keys = table.hash_rows()
-    if not len(keys) / MOST_COPIES <= keys.n_unique() < len(keys):
+    if (n_distinct := keys.n_unique()) == len(keys):
         return None
     is_first = keys.is_first_distinct().to_numpy()
     if not _could_flatter(~is_first, labels):
@@ -89,8 +93,14 @@ def _copy_groups(table: pl.DataFrame, labels: CodedLabels) -> Array | None:
     distinct, repeats = np.flatnonzero(is_first), np.flatnonzero(~is_first)
     by_key = distinct[np.argsort(keys.to_numpy()[distinct])]
     originals = by_key[keys.to_numpy()[by_key].searchsorted(keys.to_numpy()[repeats])]
-    repeated, original_of = np.unique(originals, return_inverse=True)
-    is_copy = _are_copied(table, distinct, repeated)[original_of]
+    if n_distinct < len(keys) / MOST_COPIES and labels.agreement(repeats, originals) < UNCHANGING:
+        return None
+    repeated, original_of, sizes = np.unique(originals, return_inverse=True, return_counts=True)
+    is_written_again = np.bincount(sizes).max() >= max(A_SCORE, 0.9 * n_distinct)
+    if is_written_again and _are_seldom(table, distinct):
+        is_copy = np.ones(len(repeats), bool)
+    else:
+        is_copy = _are_copied(table, distinct, repeated)[original_of]
     groups = np.arange(len(table))
     groups[repeats[is_copy]] = originals[is_copy]
     return groups if _could_flatter(groups != np.arange(len(table)), labels) else None
@@ -144,6 +154,12 @@ def _are_copied(table: pl.DataFrame, distinct: Array, repeated: Array) -> Bools:
     if can_miss and _has_near_miss(cells, distinct, suspects).mean() >= NEAR_MISSES:
         return np.zeros(len(repeated), bool)
     return is_unlikely
+
+
+def _are_seldom(table: pl.DataFrame, distinct: Array) -> bool:
+    """Whether the table has but few of its possible rows, unlike an experiment with replicates."""
+    expected = _expected_copies(table, _cell_keys(table), distinct, _some(distinct, SAMPLE_REPEATS))
+    return bool(np.median(expected) < SELDOM)
 
 
 def _expected_copies(

@@ -13,12 +13,14 @@ import polars as pl
 
 from tercet.arrays import Array, Longs
 from tercet.datasets.likeness import CodedLabels, codes_of, some_rows
-from tercet.datasets.relevance import ID_NAME, is_whole, words_of
+from tercet.datasets.relevance import ID_NAME, is_birthday, is_whole, words_of
 
 HUNDREDS, DOZENS, A_SCORE = 100, 40, 20  # of different values
 FEW_ROWS = 12  # to a value. With more, a value is a category that new rows will have too
+SOME_ROWS = 30  # to a value, which still names a thing if its label never changes
 REPEATED = 0.05  # the least share of the rows that are not their entity's first
 PLACEHOLDER = 0.1  # a value with this share of the rows, such as "guest", names nobody
+UNCHANGING = 0.9  # the likeness of a label that is the thing's own, and not the row's
 TELLING = 0.6  # how much more alike the labels of a fingerprint's rows are
 SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 300_000
 
@@ -32,6 +34,8 @@ _KEY = re.compile(
     r"\b(?:id|uuid|guid|serial)\b|[\u4e00-\u9fff]id$|编号$"
     r"|^(?:machine|device|sensor|vehicle|session|trip|invoice|recording|video|image|file)$"
 )
+_NUMBER = re.compile(r". (?:no|nr|number|ref)$")
+_GOODS = re.compile(r"\b(?:product|item|sku|store|shop)\b|产品|商品|门店")  # met again and again
 _CATEGORY = re.compile(
     r"\b(?:zip|zipcode|postcode|postal|city|town|county|country|district|region|neighbou?rhood"
     r"|suburb|category|type|brand|make|model|occupation|title|industry|diagnosis)\b"
@@ -58,13 +62,13 @@ def _apart(codes: Longs) -> Longs:
 def as_entity(column: pl.Series, labels: CodedLabels, is_identifier: bool) -> Entity | None:
     """What the column names, if anything. `is_identifier` says that it is known to name things."""
     is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    if not (is_text or column.dtype.is_numeric()):
+    if not (is_text or is_identifier or column.dtype.is_numeric()):
         return None
     words = words_of(column.name)
     is_person, is_key = bool(_PERSON.search(words)), bool(_KEY.search(words))
     is_key |= bool(ID_NAME.search(column.name)) and words.endswith("id")
     if not is_identifier:
-        may_name = is_person or is_key or is_text
+        may_name = is_person or is_key or is_text or _NUMBER.search(words)
         if not may_name or _CATEGORY.search(words) or not (is_text or is_whole(column)):
             return None
     count = column.n_unique() - column.has_nulls()
@@ -73,26 +77,31 @@ def as_entity(column: pl.Series, labels: CodedLabels, is_identifier: bool) -> En
     codes = codes_of(column)
     sizes = np.bincount(codes[codes >= 0])
     has_few_rows = sizes[sizes <= FEW_ROWS].sum() >= 0.75 * sizes.sum()
-    if not (has_few_rows or is_person or is_key or is_identifier):
+    are_many = count >= HUNDREDS and np.median(sizes) <= SOME_ROWS and not _GOODS.search(words)
+    if not (has_few_rows or are_many or is_person or is_key or is_identifier):
         return None
     is_placeholder = sizes > PLACEHOLDER * len(codes)
     groups = _apart(np.where(is_placeholder[codes], -1, codes))
     likeness = labels.likeness_within(groups)
     if is_person or is_identifier:
         is_entity = count >= HUNDREDS or likeness >= 0.3
-    elif has_few_rows:
+    elif has_few_rows and (is_text or is_key):
         is_entity = count >= HUNDREDS or (count >= DOZENS and likeness >= 0.5)
-    else:  # many rows to a key: the label must be the thing's own, and not the row's
-        is_entity = count >= DOZENS and likeness >= 0.9
+    else:
+        is_entity = count >= DOZENS and likeness >= UNCHANGING
     return Entity(column.name, groups, count, likeness) if is_entity else None
 
 
 def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> Iterator[Entity]:
-    """Numbers that give an entity away without naming it, as an exact income does.
+    """Numbers that give an entity away without naming it, as an income or a birthday does.
 
     Among `rows`, equal values have like labels, though neighbouring values do not.
     """
-    numbers = [column for column in features if column.dtype.is_numeric()]
+    numbers = [
+        column.to_physical()
+        for column in features
+        if column.dtype.is_numeric() or (column.dtype == pl.Date and is_birthday(column.name))
+    ]
     if not numbers:
         return
     most = int(np.clip(SAMPLE_CELLS // len(numbers), 1000, SAMPLE_ROWS))
@@ -103,13 +112,13 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
         in_order = np.sort(values)[: np.count_nonzero(values == values)]  # blanks come last
         is_tie = in_order[1:] == in_order[:-1]
         n_values = np.count_nonzero(~is_tie) + 1
-        fewest = max(HUNDREDS, len(in_order) / (1 + FEW_ROWS * share))
+        fewest = max(HUNDREDS, len(in_order) / (1 + SOME_ROWS * share))
         if not fewest <= n_values <= len(in_order) * (1 - REPEATED * share):
             continue
         order = sample[np.argsort(values)[: len(in_order)]]
         ones, others = order[1:], order[:-1]
         run_of = np.cumsum(~is_tie)
-        is_few = is_tie & (np.bincount(run_of)[run_of] <= FEW_ROWS)  # and not a common value, as 0
+        is_few = is_tie & (np.bincount(run_of)[run_of] <= SOME_ROWS)  # not a common value, as 0
         if np.count_nonzero(is_few) < np.count_nonzero(is_tie) / 2:
             continue
         of_equals = labels.likeness(ones[is_few], others[is_few])
@@ -118,6 +127,14 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
         is_telling = of_equals - labels.agreement(ones[~is_tie], others[~is_tie]) >= TELLING
         if is_telling and (entity := as_entity(column, labels, is_identifier=True)):
             yield entity
+
+
+def are_serial_numbers(column: pl.Series) -> bool:
+    """Whether a fingerprint's numbers were dealt out in even steps, and so measure nothing."""
+    if not column.dtype.is_integer():
+        return False
+    steps = np.diff(column.drop_nulls().unique().sort().to_numpy())
+    return bool(np.mean(steps == steps.min()) >= 0.9)
 
 
 def main_entity(entities: list[Entity]) -> Entity | None:
@@ -129,9 +146,20 @@ def main_entity(entities: list[Entity]) -> Entity | None:
 
 def joined(groups: Array, others: Array) -> Array:
     """Rows that either keeps together are kept together."""
+    rows = np.arange(len(groups))
+    firsts = [_first_with_key(groups), _first_with_key(others)]
+    return first_linked(len(rows), np.tile(rows, 2), np.concatenate(firsts))
+
+
+def first_linked(n_rows: int, ones: Array, others: Array) -> Array:
+    """For each row, the first that it is linked with through any chain of these pairs."""
     from scipy.sparse import coo_array  # slow to load, and seldom needed
     from scipy.sparse.csgraph import connected_components
 
-    size = groups.max() + others.max() + 2
-    links = coo_array((np.ones(len(groups)), (groups, groups.max() + 1 + others)), (size, size))
-    return np.asarray(connected_components(links, directed=False)[1][groups])
+    links = coo_array((np.ones(len(ones)), (ones, others)), (n_rows, n_rows))
+    return _first_with_key(connected_components(links, directed=False)[1])
+
+
+def _first_with_key(keys: Array) -> Array:
+    _, first, key_of = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(first[key_of])

@@ -15,6 +15,7 @@ FEWEST_ROWS = 50  # in fewer, a perfect column is just what a textbook's table w
 LOG_ODDS = 20  # against a column's matching the classes by luck
 SLIPS = 0.05  # of the smaller side: the rows that a column's blanks may put on the wrong one
 MANY_VALUES, FEW_CLASSES = 20, 5
+GAP = 8  # times the usual step from one amount to the next
 DISORDER = 0.03  # a column predicts almost perfectly if it leaves no more of it than this
 
 
@@ -23,26 +24,45 @@ class Giveaways(NamedTuple):
     suspects: list[str]  # these only predict almost perfectly
 
 
-def find_giveaways(features: pl.DataFrame, labels: CodedLabels) -> Giveaways:
+def find_giveaways(features: pl.DataFrame, labels: CodedLabels, target: pl.Series) -> Giveaways:
     if features.width < 2:
         return Giveaways({}, [])
     rows = _sample(labels, int(np.clip(SAMPLE_CELLS // features.width, 200, SAMPLE_ROWS)))
-    answers, certain, suspects = labels.values[rows], {}, []
-    judge = _AmountJudge(answers) if labels.are_amounts else _ClassJudge(answers)
+    answers = target.cast(pl.Float64).to_numpy() if labels.are_amounts else labels.values
+    judge = (_AmountJudge if labels.are_amounts else _ClassJudge)(answers[rows])
+    certain, suspects = {}, []
     can_be_sure, log_odds = len(features) >= FEWEST_ROWS, LOG_ODDS + log(features.width)
     for cells in features[rows]:
         is_suspect = judge.is_told_by(cells)
         why = None
         # The sample only spares most columns the look at all their rows.
-        if can_be_sure and (is_suspect or cells.has_nulls()) and judge.why_certain(cells, 0):
-            why = type(judge)(labels.values).why_certain(features[cells.name], log_odds)
+        may_be_certain = is_suspect or cells.has_nulls() or labels.are_amounts
+        if can_be_sure and may_be_certain and judge.why_certain(cells, 0):
+            why = type(judge)(answers).why_certain(features[cells.name], log_odds)
         if why:
             certain[cells.name] = why
         elif is_suspect:
             suspects.append(cells.name)
+    if can_be_sure and not labels.are_amounts:
+        certain |= dict.fromkeys(_indicators(features, labels.values), "target")
     if len(certain) == features.width:
         return Giveaways({}, list(certain))
     return Giveaways(certain, suspects)
+
+
+def _indicators(features: pl.DataFrame, classes: Array) -> list[str]:
+    """The target as a column of 0 and 1 for each class. One such column may well be a trait."""
+    n_classes, found = classes.max() + 1, {}
+    if not 2 < n_classes <= features.width:
+        return []
+    flags = features.select(pl.selectors.integer() | pl.selectors.boolean())
+    sizes = np.bincount(classes)
+    for name, total in flags.cast(pl.Float64).sum().to_dicts()[0].items() if flags.width else ():
+        if total in sizes:
+            values = flags[name].to_numpy()
+            if np.array_equal(values, classes == (marked := classes[np.argmax(values)])):
+                found[name] = marked
+    return list(found) if len(set(found.values())) >= n_classes - 1 else []
 
 
 def _sample(labels: CodedLabels, most: int) -> Array:
@@ -75,14 +95,14 @@ class _ClassJudge:
         return bool(np.count_nonzero(in_order[1:] != in_order[:-1]) <= self.most_changes)
 
     def why_certain(self, cells: pl.Series, log_odds: float) -> str | None:
-        if cells.has_nulls() and self._marks_a_class(cells.is_null().to_numpy(), log_odds, SLIPS):
+        if cells.has_nulls() and self.marks_a_class(cells.is_null().to_numpy(), log_odds, SLIPS):
             return "blank_for_a_class"
         n_values, n_classes = cells.n_unique() - cells.has_nulls(), np.count_nonzero(self.sizes)
         may_be_target = n_values == n_classes and 2 * cells.count() > len(cells)
         if may_be_target and self._renames(cells, log_odds):
             return "target"
         # With more classes, having none of something may well be what makes one of them.
-        if n_classes == 2 and self._marks_a_class(_are_nothing(cells, n_values), log_odds, 0):
+        if n_classes == 2 and self.marks_a_class(_are_nothing(cells, n_values), log_odds, 0):
             return "blank_for_a_class"
         return None
 
@@ -94,7 +114,7 @@ class _ClassJudge:
         is_one_to_one = pairs.n_unique() == np.count_nonzero(sizes) == n_values
         return bool(is_one_to_one and _log_arrangements(sizes) >= log_odds)
 
-    def _marks_a_class(self, is_blank: Bools, log_odds: float, slips: float) -> bool:
+    def marks_a_class(self, is_blank: Bools, log_odds: float, slips: float) -> bool:
         """Whether the blank rows, or the filled ones, are those of one class."""
         blanks, others = np.bincount(self.classes, is_blank), len(is_blank) - self.sizes
         strays = is_blank.sum() - blanks + self.sizes - blanks
@@ -109,9 +129,9 @@ class _ClassJudge:
 
 
 def _are_nothing(cells: pl.Series, n_values: int) -> Bools:
-    """Blanks, and what people write for one: 0 or -1 among amounts, or "none" among reasons."""
+    """Blanks, and what people write for one: 0 or -1, the year 9999, or "none"."""
     is_blank = cells.is_null()
-    if cells.dtype.is_numeric() and n_values >= MANY_VALUES:
+    if cells.dtype != pl.String and n_values >= MANY_VALUES:
         counts = cells.drop_nulls().rename("value").value_counts()
         is_blank |= cells == counts.sort("count", "value")["value"][-1]
     elif cells.dtype == pl.String and n_values < 1000:
@@ -126,8 +146,10 @@ def _log_arrangements(sizes: Array) -> float:
 
 
 class _AmountJudge:
-    def __init__(self, ranks: Array) -> None:
-        self.ranks = ranks
+    def __init__(self, amounts: Array) -> None:
+        self.amounts, self.order = amounts, np.argsort(amounts)
+        self.ranks = amounts[self.order].searchsorted(amounts)
+        self.steps = np.diff(amounts[self.order])
 
     def is_told_by(self, cells: pl.Series) -> bool:
         """Sorted by such a column, each amount is close to the one before."""
@@ -138,14 +160,43 @@ class _AmountJudge:
         return bool(np.mean(np.diff(in_order) ** 2) / 2 <= DISORDER / 2 * in_order.var())
 
     def why_certain(self, cells: pl.Series, log_odds: float) -> str | None:
-        """The target in another unit, rounded, or as its logarithm: the order is the same."""
-        if not cells.dtype.is_numeric() or cells.count() < max(FEWEST_ROWS, len(cells) / 2):
-            return None
-        values, ranks = cells.drop_nulls().to_numpy(), self.ranks[cells.is_not_null().to_numpy()]
+        if cells.has_nulls():
+            is_zero = (self.amounts == 0).astype(np.int64)
+            if _ClassJudge(is_zero).marks_a_class(cells.is_null().to_numpy(), log_odds, 0):
+                return "blank_for_zero"
+        elif self._are_bands(cells):
+            return "target"
+        return "target" if self._has_same_order(cells) else None
+
+    def _has_same_order(self, cells: pl.Series) -> bool:
+        """As the target has in another unit, rounded, or as its logarithm."""
+        if not cells.dtype.is_numeric() or cells.count() < FEWEST_ROWS:
+            return False
+        in_order = cells[self.order]
+        values = in_order.drop_nulls().cast(pl.Float64).to_numpy()
+        ranks = self.ranks[self.order][in_order.is_not_null().to_numpy()]
+        steps = np.diff(values)[np.diff(ranks) > 0]
+        if (steps > 0).any() and (steps < 0).any():
+            return False
         n_values, n_amounts = len(np.unique(values)), len(np.unique(ranks))
         if min(n_values, n_amounts) < MANY_VALUES and not n_values == n_amounts > 2:
-            return None
-        for signed in (ranks, -ranks):
-            if (np.diff(signed[np.lexsort((signed, values))]) >= 0).all():
-                return "target"
-        return None
+            return False
+        return any(
+            (np.diff(signed[np.lexsort((signed, values))]) >= 0).all() for signed in (ranks, -ranks)
+        )
+
+    def _are_bands(self, cells: pl.Series) -> bool:
+        """Whether the amounts were cut into these. A cause would leave gaps or overlaps."""
+        keys = _sort_keys(cells)[self.order]
+        cuts = np.flatnonzero(keys[1:] != keys[:-1])
+        if not 0 < len(cuts) < MANY_VALUES or len(cuts) >= cells.n_unique():
+            return False
+        edges = np.concatenate([[-1], cuts, [len(keys) - 1]])
+        if np.sort(np.diff(edges))[-2] < MANY_VALUES or not self.steps[cuts].all():
+            return False
+        moves = np.flatnonzero(self.steps)
+        if len(moves) < MANY_VALUES:
+            return False
+        around = moves.searchsorted(cuts)[:, None] + np.r_[-5:0, 1:6]
+        usual = np.median(self.steps[moves].take(around, mode="clip"), axis=1)
+        return bool(np.median(self.steps[cuts] / usual) <= GAP)

@@ -22,7 +22,10 @@ _PATTERNS = {
     r"|\d{4}(?:[- ]\d{4}){3}|[A-Z]{2}\d\d(?: ?[A-Z\d]{4})(?: ?\d{4}){2}[ A-Z\d]{0,19})$",
 }
 _MAY_BE_PERSONAL = re.compile(r"@|(?:\d\D{0,2}){7}")
-_IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}$")
+_ADDRESS = re.compile(  # of a device, or of a house
+    r"(?i)\d{1,3}(?:\.\d{1,3}){3}$|(?:[\da-f]{2}[:-]){5}[\da-f]{2}$|[\da-f]{4}(?::[\da-f]{0,4}){3,7}$"
+    r"|\d+[a-z]? .+ (?:st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|way|court|ct)\b|.+[路街巷]\d+号"
+)
 _PHONE_NAME = re.compile(
     r"(?:\b(?:tele|cell|mobile)?phone|\b(?:mobile|cell|tel|telefon|fax|msisdn|whatsapp|contact))"
     r"(?: ?(?:no|nr|num|number))?(?: ?\d)?$|(?:电话|手机|联系方式)(?:号码?)?$"
@@ -54,7 +57,8 @@ def why_personal(column: pl.Series, labels: CodedLabels) -> str | None:
             return named
     if len(texts) < MANY_PEOPLE:
         return None
-    is_personal = _PERSON_NAME.search(words_of(column.name)) or all(map(_IP_ADDRESS.match, texts))
+    are_addresses = 2 * sum(_ADDRESS.match(text[:80]) is not None for text in texts) > len(texts)
+    is_personal = are_addresses or _PERSON_NAME.search(words_of(column.name))
     return "personal" if is_personal else None
 
 

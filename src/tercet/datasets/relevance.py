@@ -14,6 +14,7 @@ ID_NAME = re.compile(
     r"|^(?:#|idx|index|row|rowid|row.?names?|obs|unnamed: ?0|\.\.\.1)$)"
     r"|[a-z0-9]I[dD]$|[\u4e00-\u9fff](?i:id)$|号$|[编号代]码$"
 )
+_BIRTH = re.compile(r"birth|\bdob\b|\bborn\b|生日|出生")
 _SURE_TIES = 20  # where chance would make this many, it does not make none
 _FEW_ROWS = 10  # so few that real categories may well all differ
 
@@ -84,6 +85,10 @@ def _counts_rows(values: pl.Series, n_rows: int, named_so: bool) -> bool:
 
 def is_whole(values: pl.Series) -> bool:
     return values.dtype.is_integer() or (values.floor() == values).all()
+
+
+def is_birthday(name: str) -> bool:
+    return _BIRTH.search(words_of(name)) is not None
 
 
 @lru_cache(limits.COLUMNS.most)

@@ -87,7 +87,7 @@ def screen(
         and (entity := entities.as_entity(usable[name], labels, name in identifiers))
     ]
     put_aside({entity.name: "entity" for entity in named}, unless_all=True)
-    giveaways = find_giveaways(features(), labels)
+    giveaways = find_giveaways(features(), labels, target)
     put_aside(giveaways.certain)
     if suspects := giveaways.suspects:
         facts = {"count": len(suspects), "columns": suspects, "target": target.name}
@@ -101,6 +101,8 @@ def screen(
         clocks = [values for name, values in usable.items() if name not in giveaways.certain]
         if clock := _divide(found, table, clocks, named, labels, wishes):
             put_aside({clock: "time"}, unless_all=True)
+        if found.group in table.columns and entities.are_serial_numbers(table[found.group]):
+            put_aside({found.group: "entity"}, unless_all=True)
     found.set_aside = {name: found.set_aside[name] for name in columns if name in found.set_aside}
     return found
 
@@ -130,7 +132,7 @@ def _divide(
         groups = copies if groups is None else entities.joined(groups, copies)
 
     clock = None
-    if wishes.finds_time and (timed := chronology.find_clock(columns, labels, groups)):
+    if wishes.finds_time and (timed := chronology.find_clock(columns, features, labels, groups)):
         clock, likeness = timed
         if groups is not None and not _has_newcomers(groups, clock.times):
             # No split can honour both, so the one that would flatter more is honoured.

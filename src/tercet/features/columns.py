@@ -103,9 +103,9 @@ class Column:
         return Vocabulary(self.categories)
 
     @property
-    def is_multiplied(self) -> bool:
-        """Whether its digits were not its values: 12% is 0.12, and 3k is 3000."""
-        return self.unit == "%" or self.scaled
+    def has_scale(self) -> bool:
+        """Whether it was written with a unit or a multiple, which bare numbers might not keep."""
+        return bool(self.unit) or self.scaled
 
     def unused(self) -> Self:
         """The column in a model that does not use it. A categorical one is then coded as blank."""
@@ -159,7 +159,7 @@ class Schema:
 
     @cached_property
     def scaled_columns(self) -> list[int]:
-        return [position for position, column in enumerate(self.columns) if column.is_multiplied]
+        return [position for position, column in enumerate(self.columns) if column.has_scale]
 
     def noting_blanks(self, matrix: Floats | Sparse) -> Self:
         """Knowing which columns had no blanks. Only a named one can be lost, as in a bad join."""

@@ -129,6 +129,7 @@ def _encode_categories(column: Column, cells: Distinct, surprises: Surprises) ->
     if UNSEEN in codes:
         _require_some_words(column, cells, coded)
         surprises.unseen[column.name] += int(np.count_nonzero(coded == UNSEEN))
+        surprises.n_new_values[column.name] = codes.count(UNSEEN)
         surprises.examples.setdefault(column.name, plain(cells.values[codes.index(UNSEEN)]))
     return coded
 

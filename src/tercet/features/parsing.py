@@ -12,7 +12,7 @@ from tercet.tables.dates import MONTHS, ORDERS, SERIAL, parse_dates
 from tercet.tables.numbers import EITHER_MARK, parse_numbers, refuse_ambiguous
 from tercet.tables.times import parse_times
 
-_AS_BITS = {"true": "1", "false": "0"}
+_AS_BITS = {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _UNSETTLED = (None, EITHER_MARK, SERIAL, MONTHS)  # notations that bind no later row
 
 

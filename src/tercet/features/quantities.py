@@ -8,6 +8,7 @@ import numpy as np
 from tercet.arrays import Floats
 from tercet.errors import DataError
 from tercet.features.columns import Column
+from tercet.features.surprises import ENOUGH_ROWS
 from tercet.phrases import message
 from tercet.tables.units import same_currency, unit_key
 
@@ -58,14 +59,20 @@ def _median(parsed: Parsed) -> float:
 
 
 def require_same_scale(column: Column, bare: Floats) -> None:
-    """12% may come back as 0.12 but not as 12, and 3k as 3000 but not as 3."""
-    if column.span is None or not column.is_multiplied:
+    """12% may come back as 0.12 but not as 12, 3k as 3000 but not 3, and 5 kg not as 5000."""
+    if column.span is None or not column.has_scale:
         return
     largest, sizes = max(map(abs, column.span)), np.abs(bare)
     sizes = sizes[sizes > 0]
     if column.scaled:
         key, are_strange = "features.lost_scale", sizes < min(largest, 1e6) / 1000
+    elif column.unit != "%":
+        if len(sizes) < ENOUGH_ROWS:
+            return
+        key, are_strange = "features.lost_unit", sizes > 100 * largest
     else:
         key, are_strange = "features.lost_percent", sizes > min(max(1, largest), 5 * largest)
     if 2 * np.count_nonzero(are_strange) > len(sizes):
-        raise DataError(message(key, name=column.name, cell=sizes[are_strange][0]))
+        raise DataError(
+            message(key, name=column.name, unit=column.unit, cell=sizes[are_strange][0])
+        )

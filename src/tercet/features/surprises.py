@@ -14,6 +14,7 @@ class Surprises:
     """Counted by column over any number of batches, so that each kind gets one note."""
 
     unseen: Counter[str] = field(default_factory=Counter)
+    n_new_values: Counter[str] = field(default_factory=Counter)  # in the latest batch with any
     unreadable: Counter[str] = field(default_factory=Counter)
     readable: Counter[str] = field(default_factory=Counter)
     examples: dict[str, object] = field(default_factory=dict)

@@ -20,6 +20,7 @@ from tercet.tables.formats.opening import open_table
 from tercet.targets import Classes
 
 WATCHED_ROWS, WATCHED_SHARE = 2_000, 0.1  # of a batch, whichever is more, are binned for drift
+FEW_CATEGORIES, MANY_ROWS = 5, 30  # so few are not all missing from so many by chance
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Tally:
     remarks: list[str] = field(default_factory=list)
     surprises: Surprises = field(default_factory=Surprises)
     bins: Longs | None = None  # the rows in each of the profile's
+    allows_blank_columns: bool = False  # where they are what is looked for
 
     @classmethod
     def of(cls, model: Model) -> Self:
@@ -77,12 +79,28 @@ def coded_batches(
         numeric = {column.name for column in schema.columns if column.kind == "numeric"}
         for batch in [raw.whole(set(raw.names) - numeric)] if whole else raw.batches():
             matrix = encode(schema, batch, tally.surprises)
+            if tally.allows_blank_columns:
+                tally.surprises.blank.clear()
             tally.surprises.notes()  # refuses a column of the wrong kind before anything is written
             if any(note.key == "tables.no_header" for note in raw.notes):
                 _refuse_misplaced(schema, matrix)
+            if tally.profile and tally.surprises.n_rows == len(matrix) >= MANY_ROWS:
+                _refuse_renamed(schema, tally.profile, matrix, tally.surprises)
             tally.watch(matrix)
             yield batch, matrix
         tally.remarks += raw.notes
+
+
+def _refuse_renamed(schema: Schema, profile: Profile, matrix: Floats, surprises: Surprises) -> None:
+    """New categories may come, but M and F for male and female leave the model nothing."""
+    for position, column in enumerate(schema.columns):
+        are_renamed = (
+            surprises.n_new_values[column.name] == len(column.categories) <= FEW_CATEGORIES
+        )
+        must_stay = len(column.categories) > 1 and not profile.clocks[position]  # as months do not
+        if must_stay and are_renamed and not (matrix[:, position] >= 0).any():
+            facts = {"known": list(column.categories), "cell": surprises.examples[column.name]}
+            raise DataError(message("scoring.renamed_categories", name=column.name, **facts))
 
 
 def _refuse_misplaced(schema: Schema, matrix: Floats) -> None:

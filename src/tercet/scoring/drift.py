@@ -83,7 +83,8 @@ def drift(model: Model, table: Any, *, n_jobs: int | None = None, **read: Any) -
     profile = model.profile
     if profile is None:
         raise ParameterError(message("drift.no_profile"))
-    tally, counts, n_rows = Tally(model.schema), np.zeros_like(profile.counts), 0
+    tally = Tally(model.schema, allows_blank_columns=True)
+    counts, n_rows = np.zeros_like(profile.counts), 0
     total, n_scored = np.zeros(model.target_type.n_outputs), 0
     for matrix in batches_of_all_parts(table, model.target, ReadOptions(**read), tally):
         counts += profile.count(model.schema, matrix)

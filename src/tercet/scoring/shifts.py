@@ -101,6 +101,6 @@ def _change(column: Column, marks: Floats, before: Floats, after: Floats) -> Mes
     kind, value = groups[largest]
     if kind in ("before", "after"):
         value = str(np.asarray(value).astype("datetime64[D]"))
-    elif column.kind == "time" and isinstance(value, float):
-        value = clock_text(value)
+    elif column.kind != "categorical" and isinstance(value, float):
+        value = clock_text(value) if column.kind == "time" else f"{value:,.10g}"
     return message(f"drift.{kind}", value=value, then=then[largest], now=now[largest])

@@ -12,7 +12,7 @@ from tercet.errors import DataError
 from tercet.phrases import message
 from tercet.tables.cells import Parsed, all_read, clear_winner, plain_text, strays_among
 from tercet.tables.spelling import spelling_key
-from tercet.tables.units import currency_key, unit_key
+from tercet.tables.units import conversion, currency_key, unit_key
 
 # A notation for a file in which even 1.234 may not be taken at its face value.
 EITHER_MARK = "either"
@@ -42,7 +42,9 @@ _ABBREVIATED = {
 }
 _SURELY_ABBREVIATED = rf"(?:{_LARGE_MONEY}|-?[0-9]+\.[0-9]+)[KMB]$|[0-9]{{2,3}}K$"  # unlike 4K, 6M
 _NO_MONEY = rf"^({_CURRENCY}) *-$"  # zero, in a spreadsheet's accounting format
-_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}|{_SURELY_ABBREVIATED}")
+# An estimate, or a number with a footnote's mark.
+_MARKED = r"^(?:[~≈] ?(-?[0-9.,]+)|(-?[0-9.,]+) ?[*†‡]+)$"
+_ANY_NUMBER = re.compile(f"{_NUMBER}|{_NO_MONEY}|{_SURELY_ABBREVIATED}|{_MARKED}")
 _POWERS = {"%": -2, "‰": -3, "k": 3, "千": 3, "万": 4, "百万": 6, "亿": 8}
 _THOUSANDS = r"[1-9][0-9]{0,2}(?:[,' ][0-9]{2,3})*[,' ][0-9]{3}"  # 12,34,567 in India
 _WITH_POINT = rf"^(?:[0-9]+|{_THOUSANDS})?(?:\.[0-9]*)?$"
@@ -76,7 +78,8 @@ def decimal_mark(cells: pl.Series) -> str | None:
 def parse_numbers(cells: pl.Series, notation: str | None = None, unit: str | None = None) -> Parsed:
     """Read text as numbers. `notation` is the decimal mark, where the cells do not show one.
 
-    Numbers in the commonest unit are read. Where that is none at all, so are those in `unit`.
+    Numbers in the commonest unit are read, with those that convert to it. `unit` is preferred
+    where it occurs, and is read beside bare numbers.
     """
     values = _cast(cells)
     if all_read(cells, values) and (values.dtype.is_integer() or notation in (".", None)):
@@ -120,6 +123,7 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
     found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
     plain = plain_text(found["text"]).str.replace_all(" +", " ").str.replace(_NO_MONEY, "0")
+    plain = plain.str.replace(_MARKED, "${1}${2}")
     if plain.str.contains(r"[KMBmn]$").any():
         for pattern, power in _ABBREVIATED.items():
             plain = plain.str.replace(pattern, f"${{1}}{power}")
@@ -132,23 +136,27 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     if parts.is_empty():
         return Parsed(bare)
 
-    # A number in another unit or currency than the column's own is no measure of the same thing.
+    # A number that does not convert to the column's unit or currency measures something else.
     are_shares = _are_shares_beside_percentages(bare, parts)
     units = _commonest(parts, "unit", unit_key, 0 if are_shares else bare.count())
     currencies = _commonest(parts.drop_nulls("currency"), "currency", currency_key, 0)
-    accepted = units if units[0] in _POWERS else [*units, ""]
-    if known_unit and not units[0]:
-        accepted += [u for u in parts["unit"].unique() if unit_key(u) == unit_key(known_unit)]
-    parts = parts.filter(
-        pl.col("unit").is_in(accepted), pl.col("currency").is_in(currencies).fill_null(True)
+    own, present = units[0], parts["unit"].unique().to_list()
+    if known_unit and unit_key(known_unit) in map(unit_key, present):
+        own = known_unit if conversion(own, known_unit) else own
+    into = own or known_unit or ""
+    factors = {unit: conversion(unit, into) for unit in present}
+    factors[""] = None if own in _POWERS else 1.0
+    factor = pl.col("unit").replace_strict(factors, return_dtype=pl.Float64)
+    parts = parts.with_columns(value=pl.col("value") * factor).filter(
+        pl.col("value").is_not_null(), pl.col("currency").is_in(currencies).fill_null(True)
     )
     dressed = text.replace_strict(parts["text"], parts["value"], default=None)
     bare = bare.cast(pl.Float64)
     # The unit is often left off, but among percentages 14 could be 14% or 1400%.
-    are_doubtful = units[0] in _POWERS and not are_shares
+    are_doubtful = own in _POWERS and not are_shares
     values = dressed.fill_null(bare.set(bare != 0, None) if are_doubtful else bare)
     scaled = 0 < parts["scale"].count() == len(parts) and not (bare != 0).any()
-    return Parsed(values, unit=units[0] or None, currency=currencies[0] or None, scaled=scaled)
+    return Parsed(values, unit=own or None, currency=currencies[0] or None, scaled=scaled)
 
 
 def _are_shares_beside_percentages(bare: pl.Series, parts: pl.DataFrame) -> bool:

@@ -1,0 +1,80 @@
+"""Rows that are copies but for a little rounding or noise in every number.
+
+Among unrelated rows, a wider circle around one holds more of the others: at least in proportion to
+its radius. Twins show as a range of radii over which the circle gains hardly any.
+"""
+
+import numpy as np
+import polars as pl
+
+from tercet.arrays import Array, Floats
+from tercet.datasets.entities import FEW_ROWS, HUNDREDS, first_linked
+from tercet.datasets.likeness import CodedLabels, some_rows
+
+FEWEST_COLUMNS, MOST_COLUMNS = 3, 12  # of measurements
+MEASURED = 0.25  # the share of a measurement's values that are different
+MARKS = 21  # quantiles of a column, between which its numbers are interpolated
+SAMPLE_ROWS, SLAB_ROWS, PROBES = 500, 3_000, 150
+WIDER, GAIN = 3, 1.2  # a circle this much wider holds no more than this many times the rows
+FEWEST_TWINS, ALIKE = 0.15, 0.7  # the share of the rows that have a twin, and their likeness
+
+
+def twin_groups(features: pl.DataFrame, labels: CodedLabels) -> Array | None:
+    """For each row, the first of its twins. None unless many have one, with a like label."""
+    if len(features) < HUNDREDS:
+        return None
+    numbers = [c for c in features if c.dtype.is_float() and not c.has_nulls()][:MOST_COLUMNS]
+    sample = some_rows(len(features), SAMPLE_ROWS)
+    scales = [(values := c.to_numpy(), np.unique(values[sample])) for c in numbers]
+    scales = [
+        (values, seen[np.linspace(0, len(seen) - 1, MARKS, dtype=int)])
+        for values, seen in scales
+        if len(seen) >= MEASURED * len(sample)
+    ]
+    if len(scales) < FEWEST_COLUMNS:
+        return None
+
+    def places(rows: Array) -> Floats:
+        """Each number as its quantile, so that no long tail crowds the other rows together."""
+        return np.column_stack(
+            [np.interp(own[rows], marks, np.linspace(0, 1, MARKS)) for own, marks in scales]
+        )
+
+    slab = _slab(*scales[0])
+    radius = _radius_of_twins(places(slab), slab, labels)
+    if radius is None:
+        return None
+    from scipy.spatial import KDTree  # slow to load, and seldom needed
+
+    rows = np.arange(len(features))
+    points = places(rows)
+    distances, nearest = KDTree(points).query(points, FEW_ROWS, distance_upper_bound=radius)
+    ones, places_in_line = np.nonzero(distances < np.inf)
+    return first_linked(len(rows), ones, nearest[ones, places_in_line])
+
+
+def _slab(values: Array, marks: Array) -> Array:
+    """Some rows, with like values in one column: a random sample would part the twins."""
+    if len(values) <= SLAB_ROWS:
+        return np.arange(len(values))
+    return np.argpartition(np.abs(values - marks[MARKS // 2]), SLAB_ROWS)[:SLAB_ROWS]
+
+
+def _radius_of_twins(points: Floats, rows: Array, labels: CodedLabels) -> float | None:
+    probes = some_rows(len(points), PROBES)
+    lengths = (points**2).sum(axis=1)
+    squares = lengths[probes, None] + lengths - 2 * points[probes] @ points.T
+    squares[squares < 1e-13] = np.inf  # a row itself, and its exact copies
+    most = FEW_ROWS * len(probes)
+    nearest = np.sort(np.partition(squares, most, axis=None)[:most])
+    counts = np.arange(1, most + 1)
+    wider_counts = nearest.searchsorted(WIDER**2 * nearest, "right")
+    is_gap = (wider_counts <= GAIN * counts) & (wider_counts < most)
+    if not is_gap.any():
+        return None
+    square = WIDER**2 * nearest[is_gap][-1] / 2  # well within the gap
+    ones, others = np.nonzero(squares <= square)
+    are_many = len(np.unique(ones)) >= FEWEST_TWINS * len(probes)
+    if are_many and labels.agreement(rows[probes[ones]], rows[others]) >= ALIKE:
+        return float(np.sqrt(square))
+    return None
