@@ -200,8 +200,8 @@ class Wording:
 
     def _interval(self, condition: Condition, name: str) -> str:
         column, low, high = condition[:3]
-        is_date = self.columns[column].kind == "date"
-        phrase, lower, upper = "condition.date" if is_date else "condition.numeric", "", ""
+        kind = "date" if self.columns[column].kind == "date" else "numeric"
+        phrase, lower, upper = f"condition.{kind}", "", ""
         if math.isfinite(low):
             phrase, lower = f"{phrase}_low", self._bound(column, low)
         if math.isfinite(high):
