@@ -13,7 +13,7 @@ import numba
 
 from tercet.errors import TercetError
 from tercet.numerics.cache import KernelCache
-from tercet.numerics.linking import StepCompiler
+from tercet.numerics.pipeline import KernelCompiler, StepCompiler
 from tercet.phrases import message
 
 if numba.config.DISABLE_JIT:  # as plain Python, vector and atomic instructions would do nothing
@@ -25,7 +25,7 @@ _STEP_OPTIONS = {"pipeline_class": StepCompiler, "no_cpython_wrapper": True, **_
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the result on disk."""
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = KernelCache(function)
     return cast(Function, compiled)
 
