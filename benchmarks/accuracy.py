@@ -14,13 +14,13 @@ from sklearn.model_selection import StratifiedKFold
 import tercet
 from benchmarks.harness import print_heading, print_row, real_table, shared_folder
 
-PEERS = ["tree", "svc", "mlp", "forest", "grid"]
+PEERS = ["forest", "boosting", "grid"]
 
 
 def run(wanted):
     warnings.simplefilter("ignore")
     peers = json.loads((shared_folder() / "reference" / "peer-accuracy.json").read_text())
-    print_heading("Accuracy, %", "table", "compare", "default network", *PEERS, "picked", "seconds")
+    print_heading("Accuracy, %", "table", "compare", *PEERS, "picked", "seconds")
     rows = []
     for name in filter(wanted, peers):
         features, labels = real_table(name)
@@ -33,12 +33,9 @@ def run(wanted):
             start = time.perf_counter()
             best = tercet.compare(train).best
             seconds += time.perf_counter() - start
-            network = tercet.BPNNClassifier().fit(train.drop(columns="label"), train.label)
-            scores.append([(model.predict(test) == test.label).mean() for model in (best, network)])
+            scores.append((best.predict(test) == test.label).mean())
             picks.append(best.learner)
-        rows.append(
-            [*map(statistics.mean, zip(*scores, strict=True)), *map(peers[name].get, PEERS)]
-        )
+        rows.append([statistics.mean(scores), *map(peers[name].get, PEERS)])
         print_row(
             name, *(f"{100 * x:.2f}" for x in rows[-1]), " ".join(picks), f"{seconds / 3:.1f}"
         )

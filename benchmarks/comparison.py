@@ -1,64 +1,144 @@
-"""`compare` beside a 2-job scikit-learn grid search, and on a table of a million rows.
+"""What `compare` picks with no options, by the field protocol, and how long it takes.
 
-Both get the same 80% of a table, and the models that they pick are scored on the other 20%.
-That one hold-out is the cheapest honest score for the grid search; `compare`'s time also covers
-its own nested cross-validation of all five learners.
+Errors are shares of default CatBoost's recorded error. CatBoost's time is taken here, side by side.
 """
 
+import statistics
 import sys
 import tempfile
 import time
 import warnings
 from pathlib import Path
 
+import numpy as np
 import polars as pl
-from sklearn.model_selection import GridSearchCV, train_test_split
-from sklearn.neural_network import MLPClassifier
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
+from catboost import CatBoostClassifier
 
 import tercet
-from benchmarks.harness import (
-    Ratios,
-    print_heading,
-    print_row,
-    readable_time,
-    real_table,
-    run_process,
-    scikit_learn_pipeline,
-    synthetic_table,
-)
+from benchmarks.field import KEPT_OUT, field_error, field_names, field_split, recorded_errors
+from benchmarks.harness import print_heading, print_row, readable_time, run_process, synthetic_table
 
-GRID = [
-    {"model": [DecisionTreeClassifier(random_state=0)], "model__min_samples_leaf": [1, 5, 20, 50]},
-    {"model": [SVC()], "model__C": [1, 10, 100]},
-    {"model": [MLPClassifier(random_state=0)], "model__alpha": [1e-4, 1e-1]},
-]
+COST = 10  # of missing a row of the rarer class
+
+
+def timed(work, *arguments):
+    start = time.perf_counter()
+    return work(*arguments), time.perf_counter() - start
+
+
+def fit_catboost(train):
+    features, labels = train.iloc[:, :-1], train.iloc[:, -1]
+    text = list(features.select_dtypes(exclude="number"))
+    features = features.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "blank"))
+    peer = CatBoostClassifier(cat_features=text, verbose=False, allow_writing_files=False)
+    return peer.fit(features, labels)
+
+
+def cost_over_hindsight(train, test):
+    """The saved rule's cost on fresh rows, over that of the best threshold for those very rows."""
+    labels = test.iloc[:, -1]
+    if labels.nunique() > 2:
+        return None
+    rare = train.iloc[:, -1].value_counts().idxmin()
+    model = tercet.compare(train, cost={rare: COST}).best
+    chances = model.predict_proba(test)[:, model.classes.tolist().index(rare)]
+    is_rare = (labels == rare).to_numpy()
+    least = min(
+        COST * (is_rare & (chances < cut)).sum() + (~is_rare & (chances >= cut)).sum()
+        for cut in [*np.unique(chances), np.inf]
+    )
+    return tercet.evaluate(model, test).cost / least
+
+
+def coverage(model, test):
+    low, high = model.predict_interval(test, 0.9).T
+    return ((low <= test.iloc[:, -1]) & (test.iloc[:, -1] <= high)).mean()
+
+
+class Picks:
+    """A table of the pick's error beside the peers', with their geometric means."""
+
+    def __init__(self, title, peers, *more):
+        self.peers, self.shares = peers, {}
+        print_heading(title, "table", "pick", "Tercet", *peers, *more)
+
+    def add(self, name, model, test, *more):
+        recorded, short = recorded_errors()[name], name.partition("/")[2]
+        errors = [field_error(name, model, test), *(recorded[peer.lower()] for peer in self.peers)]
+        self.shares[short] = [error / recorded["catboost"] for error in errors]
+        figures = (f"{share:.3f}" for share in self.shares[short])
+        print_row(short + " (kept out)" * (short in KEPT_OUT), model.learner, *figures, *more)
+
+    def summarise(self, *more):
+        for title, names, rest in [
+            ("**all**", self.shares, more),
+            ("kept out", KEPT_OUT & self.shares.keys(), [""] * len(more)),
+        ]:
+            columns = zip(*map(self.shares.get, names), strict=True)
+            print_row(title, "", *(f"{statistics.geometric_mean(c):.3f}" for c in columns), *rest)
+
+
+def compare_classes(names):
+    more = ("`compare`", "one CatBoost fit", "cost over hindsight")
+    picks, seconds, costs = Picks("Classes", ["LightGBM", "XGBoost", "AutoGluon"], *more), [], []
+    for name in names:
+        train, test = field_split(name)
+        result, ours = timed(tercet.compare, train)
+        seconds.append((ours, timed(fit_catboost, train)[1]))
+        costs.append(cost := cost_over_hindsight(train, test))
+        times = map(readable_time, seconds[-1])
+        picks.add(name, result.best, test, *times, f"{cost:.3f}" if cost else "")
+    mean_cost = statistics.mean([cost for cost in costs if cost] or [np.nan])
+    picks.summarise(*map(readable_time, np.sum(seconds, axis=0)), f"{mean_cost:.3f}")
+
+
+def compare_amounts(names):
+    picks = Picks("Amounts", ["LightGBM", "XGBoost"], "`compare`", "90% interval covers")
+    for name in names:
+        train, test = field_split(name)
+        result, seconds = timed(tercet.compare, train)
+        picks.add(
+            name, result.best, test, readable_time(seconds), f"{coverage(result.best, test):.1%}"
+        )
+    picks.summarise("", "")
+
+
+def many_classes(rows, columns, classes):
+    random = np.random.default_rng(0)
+    labels = np.arange(rows) % classes
+    centres = 3 * random.normal(size=(classes, columns))
+    return centres[labels] + random.normal(size=(rows, columns)), [f"c{n}" for n in labels]
+
+
+LARGE = {
+    "1,000,000 x 30": (lambda: synthetic_table(1_000_000, 30), "normal"),
+    "10,000 x 8 in 1,000 classes": (lambda: many_classes(10_000, 8, 1000), "quick"),
+}
+
+
+def compare_large(cases):
+    print_heading("Large files, from CSV", "table", "effort", "time", "peak memory")
+    for case in cases:
+        make, effort = LARGE[case]
+        with tempfile.TemporaryDirectory() as folder:
+            (features, labels), path = make(), Path(folder) / "large.csv"
+            table = pl.DataFrame(features).with_columns(label=pl.Series(labels))
+            table.write_csv(path, float_precision=6)
+            command = (sys.executable, "-m", "tercet", "compare", path, "--effort", effort)
+            seconds, peak = run_process(*command)
+        print_row(case, effort, readable_time(seconds), f"{peak / 1e9:.2f} GB")
 
 
 def run(wanted):
     warnings.simplefilter("ignore")
-    tercet.compare("iris")  # compiles
-    ratios = Ratios("Compare", ["grid search"], "accuracy")
-    for name in filter(wanted, ["letter", "adult"]):
-        features, labels = real_table(name)
-        train, test, train_labels, test_labels = train_test_split(
-            features, labels, test_size=0.2, stratify=labels, random_state=0
-        )
-        start = time.perf_counter()
-        best = tercet.compare(train.assign(label=train_labels)).best
-        middle = time.perf_counter()
-        search = GridSearchCV(scikit_learn_pipeline(SVC()), GRID, cv=3, n_jobs=2)
-        search.fit(train, train_labels)
-        end = time.perf_counter()
-        ours, theirs = (f"{(m.predict(test) == test_labels).mean():.2%}" for m in (best, search))
-        ratios.add(name, (middle - start, ours), {"grid search": (end - middle, theirs)})
-
-    if wanted("million"):
-        print_heading("Compare on a large file", "case", "time", "peak memory")
-        with tempfile.TemporaryDirectory() as folder:
-            features, labels = synthetic_table(1_000_000, 30)
-            path = Path(folder) / "million.csv"
-            pl.DataFrame(features).with_columns(label=labels).write_csv(path, float_precision=6)
-            seconds, peak = run_process(sys.executable, "-m", "tercet", "compare", path)
-        print_row("1,000,000 x 30, from CSV", readable_time(seconds), f"{peak / 1e9:.2f} GB")
+    for task, target in [("classification", "plan"), ("regression", "size")]:  # to compile
+        table = {"age": np.arange(200) * 37 % 59, "kind": [*"abcde"] * 40, "plan": [*"xy"] * 100}
+        tercet.compare(pl.DataFrame(table | {"size": np.sin(np.arange(200))}), target, task=task)
+    tercet.compare("iris")
+    for suite, cases in [
+        (compare_classes, field_names("classes")),
+        (compare_amounts, field_names("amounts")),
+        (compare_large, LARGE),
+    ]:
+        if chosen := list(filter(wanted, cases)):
+            suite(chosen)

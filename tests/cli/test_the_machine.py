@@ -62,9 +62,9 @@ def test_a_full_disk_under_the_result_is_one_message():
 
 @posix_only
 def test_notes_with_nowhere_to_go_stay_out_of_the_result():
-    assert "Note" in in_a_shell("inspect iris").stderr
-    done = in_a_shell("inspect iris 2>&-")
-    assert done.returncode == 0 and "species" in done.stdout and "Note" not in done.stdout
+    assert "Note" in in_a_shell("inspect lenses").stderr
+    done = in_a_shell("inspect lenses 2>&-")
+    assert done.returncode == 0 and "class" in done.stdout and "Note" not in done.stdout
 
 
 @posix_only

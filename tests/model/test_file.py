@@ -22,6 +22,9 @@ ESTIMATORS = {
     "cart": tercet.CARTClassifier,
     "bpnn": lambda: tercet.BPNNClassifier((6,), scale="log"),
     "svm": lambda: tercet.SVMClassifier(probability=True),
+    "boost": lambda: tercet.BoostClassifier(max_iter=3, min_samples_leaf=5),
+    "forest": lambda: tercet.ForestClassifier(n_estimators=3),
+    "scorecard": tercet.ScorecardClassifier,
 }
 
 
@@ -81,6 +84,36 @@ def test_files_of_every_released_version_still_open(shape):
     expected = json.loads((SAVED / "v1-expected.json").read_text("utf-8"))[shape]
     probabilities = tercet.load(SAVED / f"v1-{shape}.tercet").predict_proba(mixed_table(12)[0])
     np.testing.assert_allclose(probabilities, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("task", ["classes", "amount"])
+def test_format_2_files_of_every_predictor_still_open(task):
+    """Each is a blend of all its task's learners."""
+    model, table = tercet.load(SAVED / f"v2-{task}.tercet"), mixed_table(12)[0]
+    expected = json.loads((SAVED / "v2-expected.json").read_text("utf-8"))[task]
+    answers = model.predict_proba if task == "classes" else model.predict_interval
+    np.testing.assert_allclose(answers(table), expected, atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("task", ["classes", "amount"])
+def test_forged_blends_give_named_errors_or_usable_models(task, tmp_path):
+    members, random = members_of(SAVED / f"v2-{task}.tercet"), np.random.default_rng(0)
+    arrays, refused = [name for name in members if name.endswith(".npy")], 0
+    for attempt in range(400):
+        name = random.choice(arrays) if attempt % 2 else "model.json"
+        damage = damaged_array if attempt % 2 else damaged_description
+        rewrite(tmp_path / "m", members | {name: damage(members[name], random)})
+        try:
+            model = tercet.load(tmp_path / "m")
+        except tercet.ModelFileError:
+            refused += 1
+            continue
+        with suppress(tercet.TercetError):
+            assert model.to_text()
+            interval = 0.9 if model.intervals else None
+            assert len(tercet.predict(model, mixed_table(12)[0], interval=interval)) == 12
+    assert refused > 200
 
 
 def test_a_new_process_predicts_the_same_without_scikit_learn(saved):

@@ -14,7 +14,9 @@ def houses(rows, seed=0):
     area, in_town = random.uniform(30, 200, rows), random.random(rows) < 0.4
     noise = random.normal(size=rows) * np.where(in_town, 25_000, 5000)
     price = 1000 * area + 90_000 * in_town + noise
-    return pl.DataFrame({"area": area, "place": np.where(in_town, "town", "village"), "price": price})
+    return pl.DataFrame(
+        {"area": area, "place": np.where(in_town, "town", "village"), "price": price}
+    )
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +36,10 @@ def test_amounts_are_ranked_by_rmse_against_the_mean(result):
 
 def test_the_figures_equal_scikit_learns(result):
     fresh = houses(500, seed=1)
-    pair, figures = (fresh["price"], result.best.predict(fresh)), tercet.evaluate(result.best, fresh)
+    pair, figures = (
+        (fresh["price"], result.best.predict(fresh)),
+        tercet.evaluate(result.best, fresh),
+    )
     assert figures.rmse == pytest.approx(metrics.root_mean_squared_error(*pair))
     assert figures.mae == pytest.approx(metrics.mean_absolute_error(*pair))
     assert figures.r2 == pytest.approx(metrics.r2_score(*pair))
@@ -49,8 +54,9 @@ def test_intervals_cover_their_share_and_are_wider_where_errors_are(result, job,
     low, high = tercet.load(tmp_path / "m").predict_interval(fresh, level).T
     price, in_town = fresh["price"].to_numpy(), (fresh["place"] == "town").to_numpy()
     covered = (low <= price) & (price <= high)
-    assert covered.mean() == pytest.approx(level, abs=0.035)
-    assert covered[in_town].mean() == pytest.approx(level, abs=0.07)
+    luck = 3.5 * np.sqrt(level * (1 - level) / 1000)  # of the rows that set the ranges
+    assert covered.mean() == pytest.approx(level, abs=luck)
+    assert covered[in_town].mean() == pytest.approx(level, abs=2 * luck)
     assert (high - low)[in_town].mean() > 3 * (high - low)[~in_town].mean()
 
 

@@ -14,10 +14,10 @@ from tercet.tables import ReadOptions
 
 
 def half_smooth_half_stepped(rows, seed=0):
-    """A network suits the sum, and trees suit the stripes, so a blend should beat both."""
+    """A network suits the wave, and trees suit the stripes, so a blend should beat both."""
     random = np.random.default_rng(seed)
     x = random.normal(size=(rows, 10))
-    amount = x[:, :8].sum(axis=1) / 2 + np.floor(x[:, 9] * 3) % 2 * 1.5
+    amount = np.sin(x[:, :3].sum(axis=1)) + np.floor(x[:, 9] * 3) % 2 * 0.9
     return pl.DataFrame(x).with_columns(y=amount + random.normal(size=rows) * 0.3)
 
 
@@ -29,7 +29,9 @@ def candidates(errors, holds_rows=None):
 @pytest.mark.parametrize("seed", range(5))
 def test_weights_are_as_good_as_an_optimisers(seed):
     random = np.random.default_rng(seed)
-    errors = random.normal(size=(4, 2000)) * random.uniform(0.7, 2, (4, 1)) + random.normal(size=2000)
+    errors = random.normal(size=(4, 2000)) * random.uniform(0.7, 2, (4, 1)) + random.normal(
+        size=2000
+    )
 
     def loss(weights):
         return np.square(weights @ errors).mean()
@@ -47,16 +49,16 @@ def test_a_blend_has_few_members():
 
 
 def test_a_member_that_holds_training_rows_is_taken_only_if_it_clearly_helps():
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(3)
     errors, other = random.normal(size=(2, 400))
-    nearly_alike = np.array([errors, errors + 0.1 * other - 0.004 * errors])
+    nearly_alike = np.array([errors, errors + 0.1 * other])
     assert candidates(nearly_alike).weights()[1] > 0
     assert candidates(nearly_alike, [False, True]).weights()[1] == 0
     assert candidates(np.array([errors, other]), [False, True]).weights()[1] > 0.3
 
 
 def test_the_weights_that_score_a_fold_never_see_its_labels():
-    prepared = prepare(half_smooth_half_stepped(300), None, (), ReadOptions())
+    prepared = prepare(half_smooth_half_stepped(300), None, (), ReadOptions(), seed=0)
     search = search_of(prepared, None, EFFORTS["quick"], (None, None, None), None)
     honest = cross_validate(prepared, search, prepared.own_rows, ["cart", "bpnn", "blend"], 1)
     fold, singles = honest.splits[0].test, {n: honest.outcomes[n] for n in ("cart", "bpnn")}

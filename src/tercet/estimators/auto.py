@@ -8,8 +8,10 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from tercet.arrays import Floats, Sparse
+from tercet.errors import DataError
 from tercet.estimators.base import ModelClassifier, ModelEstimator, as_column
 from tercet.features.sources import dense
+from tercet.phrases import message
 from tercet.selection.comparing import compare
 from tercet.targets import Amount, Classes, TargetType
 from tercet.trainers.training_set import TrainingSet
@@ -34,6 +36,8 @@ class AutoEstimator(ModelEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Compare the learners on these rows, and keep the best as `model_`."""
         labels = as_column(y)
+        if len(labels) == 1:
+            raise DataError(message("selection.one_sample"))
         if hasattr(X, "columns"):
             self.predicts.learn(labels)  # refuses a blank label, whose row `compare` would skip
             names = list(map(str, X.columns))

@@ -88,6 +88,7 @@ class TercetEstimator(ModelEstimator, Trainer):
         """Learn from a table of numbers, text, dates and blanks."""
         data = self._rows(X, y, sample_weight)
         self.fit_encoded(replace(data, schema=data.schema.noting_blanks(data.matrix)))
+        self.model_ = self.model_.pruned()  # so that it is the model that a save would hold
         if note := data.idle_columns_note():
             warnings.warn(note, TercetWarning, stacklevel=2)
         return self

@@ -14,7 +14,7 @@ MOST_ROWS = 50_000
 FOLDS = 3
 QUANTILES = np.linspace(0, 1, 1001)
 # Of the median error. Without it, a lucky hit would count as much as a wild miss in a logarithm.
-LEAST_SIZE = 0.2
+LEAST_SIZE = 0.08
 
 
 def learn_intervals(model: Model, data: TrainingSet, outputs: Floats, n_threads: int) -> Intervals:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tercet.network.settings import SMALL_TABLE
-from tercet.selection.learner import Learner, ParameterGrid
+from tercet.selection.learner import Learner, ParameterGrid, Settings
 from tercet.trainers import ensembles, network, svm, trees
 from tercet.trainers.base import Trainer
 from tercet.trainers.training_set import TrainingSet
@@ -38,6 +38,12 @@ def _less_for_more_rows(penalty: float, data: TrainingSet) -> float:
     return float(f"{penalty * min(1, SMALL_TABLE / len(data.labels)):.2g}")
 
 
+def _leaf_for_rare_class(data: TrainingSet) -> int:
+    """With one row a leaf, a forest would often give the rarer of two classes no chance at all."""
+    share = float(np.mean(data.labels)) if data.n_outputs == 2 else 0.5
+    return math.ceil(0.25 / max(min(share, 1 - share), 0.025))
+
+
 def _rows_within_memory(data: TrainingSet) -> int:
     return 50_000_000 // len(data.schema.columns)
 
@@ -63,11 +69,14 @@ def _rows_for_kernel(data: TrainingSet) -> int:
 
 _SCALE: ParameterGrid = [{"scale": _log_if_it_matters}, {"scale": True}]
 
-_C45_PRUNING = [
+_C45_PRUNING: list[Settings] = [
     {"confidence": confidence, "min_cases": cases}
     for cases, confidences in {15: [0.1], 5: [0.25], 2: [0.01, 0.25], 1: [0.5]}.items()
     for confidence in confidences
 ]
+# C4.5 prunes by counting errors, so it removes each split that only finds where a rare
+# class is likelier.
+_C45_PRUNING.append({"prune": False, "collapse": False, "min_cases": 30})
 _CART_PRUNING = [
     {"ccp_alpha": partial(_per_row, cost * unit), "criterion": criterion}
     for cost in (12, 5, 2.5, 1.2, 0)
@@ -149,7 +158,9 @@ CLASSIFIERS = _by_name(
     _tree(trees.ID3Trainer, _ID3_DEPTH),
     Learner(ensembles.ScorecardTrainer, _rows_for_exact_tree, is_readable=True),
     Learner(ensembles.BoostTrainer, _rows_within_memory),
-    Learner(ensembles.ForestTrainer, _rows_for_forest),
+    Learner(
+        ensembles.ForestTrainer, _rows_for_forest, usual={"min_samples_leaf": _leaf_for_rare_class}
+    ),
     _svm(svm.SVMTrainer, probability=True),
     _network(network.BPNNTrainer, _NETWORK_SHAPE, 3),
 )

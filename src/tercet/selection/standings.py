@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from tercet.arrays import Floats
 from tercet.phrases import Message, message
 from tercet.selection.evaluation import Evaluation
@@ -37,12 +39,13 @@ class Standing:
 
     @property
     def score(self) -> float:
-        return float(self.row_values.mean())
+        """Without rounding noise, so that equal scores tie."""
+        return float(f"{self.row_values.mean():.13g}")
 
     @property
     def merit(self) -> float:
-        """The score, signed so that more is better, and without rounding noise."""
-        return float(f"{self.metric.merits(self.row_values).mean():.12g}")
+        """The score, signed so that more is better."""
+        return float(self.metric.merits(np.array(self.score)))
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -98,7 +98,7 @@ def train(
 ) -> Training:
     """Fit one learner, or a blend. `tune` searches the parameters that `settings` leaves open."""
     name, budget, n_threads = learner_key(model), effort_named(effort), thread_count(n_jobs)
-    check_number("test_size", test_size, least=0, below=1)
+    check_number(message("selection.test_size"), test_size, least=0, below=1)
     prepared = prepare(
         table,
         target,

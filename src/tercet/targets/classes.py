@@ -150,6 +150,7 @@ class Classes:
         labels = self.labels.tolist()
         require(self.labels.ndim == 1 and len(set(labels)) == len(labels) >= 2, "labels")
         require(all(isinstance(x, str | int | float) and x == x for x in labels), "labels")
+        require(len({isinstance(label, str) for label in labels}) == 1, "labels")
         limits.CLASSES.check(len(labels), limits.MODEL)
         require(isinstance(self.decision, Decision), "decision")
         self.decision.check(len(labels))

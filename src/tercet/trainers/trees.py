@@ -147,6 +147,7 @@ class C45Trainer(ClassificationTreeTrainer):
     confidence: float = 0.25
     min_cases: float = 2
     prune: bool = True
+    collapse: bool = True
     threshold_penalty: bool = True
 
     def _check_parameters(self) -> None:
@@ -154,6 +155,7 @@ class C45Trainer(ClassificationTreeTrainer):
         check_number("confidence", self.confidence, above=0, most=0.5)
         check_number("min_cases", self.min_cases, least=1e-4)
         check_choice("prune", self.prune, True, False)
+        check_choice("collapse", self.collapse, True, False)
         check_choice("threshold_penalty", self.threshold_penalty, True, False)
 
     def _tree_rows(self, data: TrainingSet) -> TrainingRows:
@@ -170,6 +172,7 @@ class C45Trainer(ClassificationTreeTrainer):
             min_cases=self.min_cases,
             confidence=self.confidence if pessimistic else None,
             threshold_penalty=self.threshold_penalty,
+            collapse=self.collapse,
         )
 
 

@@ -87,6 +87,7 @@ class C45(TreeAlgorithm):
     min_cases: float = 2
     confidence: float | None = 0.25  # None: no pruning by estimated errors
     threshold_penalty: bool = True
+    collapse: bool = True
 
     def unpruned(self) -> Self:
         return replace(self, confidence=None)
@@ -108,7 +109,7 @@ class C45(TreeAlgorithm):
 
     def trimming(self) -> dict[str, Judge]:
         """Even J48's unpruned tree has been collapsed."""
-        return {"collapse": training_errors}
+        return {"collapse": training_errors} if self.collapse else {}
 
     def averaged_columns(self, training: TrainingRows) -> Bools:
         """Not those with very many categories, unless all are such."""
