@@ -61,7 +61,9 @@ class Comparison(Reportable):
     @property
     def tied(self) -> list[Standing]:
         """The leader, and the learners that cannot be told apart from it."""
-        return [other for other in self.learners if not self.leader.clearly_beats(other)]
+        # A blend that has only one member is that member over again.
+        others = [s for s in self.learners[1:] if s.name != BLEND or len(s.settings) > 1]
+        return [self.leader, *(other for other in others if not self.leader.clearly_beats(other))]
 
     @property
     def most_readable(self) -> Standing:

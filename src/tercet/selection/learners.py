@@ -44,12 +44,16 @@ def _leaf_for_rare_class(data: TrainingSet) -> int:
     return math.ceil(0.25 / max(min(share, 1 - share), 0.025))
 
 
+def _rows_in(cells: int, data: TrainingSet) -> int:
+    return max(2000, round(cells // len(data.schema.columns), -3))
+
+
 def _rows_within_memory(data: TrainingSet) -> int:
-    return 50_000_000 // len(data.schema.columns)
+    return _rows_in(50_000_000, data)
 
 
-def _rows_for_exact_tree(data: TrainingSet) -> int:
-    return 10_000_000 // len(data.schema.columns)
+def _rows_for_readable(data: TrainingSet) -> int:
+    return _rows_in(10_000_000, data)
 
 
 def _rows_for_partner(data: TrainingSet) -> int:
@@ -114,7 +118,7 @@ _AMOUNT_NETWORK_SHAPE: ParameterGrid = [
 def _tree(trainer: type[Trainer], pruning: ParameterGrid, **usual: float) -> Learner:
     return Learner(
         trainer,
-        _rows_for_exact_tree,
+        _rows_for_readable,
         (pruning, _SMOOTHING),
         pruning_grids=2,
         usual={"smoothing": 15} | usual,
@@ -156,7 +160,7 @@ CLASSIFIERS = _by_name(
     _tree(trees.C45Trainer, _C45_PRUNING),
     _tree(trees.CARTTrainer, _CART_PRUNING),
     _tree(trees.ID3Trainer, _ID3_DEPTH),
-    Learner(ensembles.ScorecardTrainer, _rows_for_exact_tree, is_readable=True),
+    Learner(ensembles.ScorecardTrainer, _rows_for_readable, is_readable=True),
     Learner(ensembles.BoostTrainer, _rows_within_memory),
     Learner(
         ensembles.ForestTrainer, _rows_for_forest, usual={"min_samples_leaf": _leaf_for_rare_class}
@@ -167,7 +171,7 @@ CLASSIFIERS = _by_name(
 CLASSIFIER_PARTNERS = {"linear": _partner(network.BPNNTrainer, hidden_layer_sizes=())}
 REGRESSORS = _by_name(
     _tree(trees.CARTRegressionTrainer, _AMOUNT_PRUNING, min_samples_leaf=5),
-    Learner(ensembles.ScorecardRegressionTrainer, _rows_for_exact_tree, is_readable=True),
+    Learner(ensembles.ScorecardRegressionTrainer, _rows_for_readable, is_readable=True),
     Learner(ensembles.BoostRegressionTrainer, _rows_within_memory),
     Learner(ensembles.ForestRegressionTrainer, _rows_for_forest),
     _svm(svm.SVMRegressionTrainer, relative=True),
