@@ -49,10 +49,10 @@ class BinnedRows:
 
     @cached_property
     def by_row(self) -> Array:
-        """The same bins, with each row's side by side. They may be read up to seven past the end."""
+        """The same bins, with each row's side by side, padded to whole words."""
         n_features, n_rows = self.by_feature.shape
         width = n_features + -n_features % 4
-        bins = aligned_zeros(n_rows + 2, width, dtype=np.uint8)[:n_rows]
+        bins = aligned_zeros(n_rows, width, dtype=np.uint8)
         for start in range(0, n_rows, 2048):  # a tile stays in the cache
             bins[start : start + 2048, :n_features] = self.by_feature[:, start : start + 2048].T
         return bins

@@ -11,7 +11,7 @@ from tercet.ensemble.chance import CHANCES
 from tercet.ensemble.drafts import Draft, new_notebook, tear_out
 from tercet.ensemble.gradients import BLOCK_ROWS, LINKS, Residuals
 from tercet.ensemble.grower import BRANCH, GRADIENTS, GROWTH, Features, Sapling, Sorting
-from tercet.ensemble.histogram import CHUNK_SHAPE, FEATURE_GROUP, TALLY_PITCH, cell_starts
+from tercet.ensemble.histogram import FEATURE_GROUP, TALLY_PITCH, cell_starts
 from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.nodes import SET_BYTES
 from tercet.ensemble.rounds import COUNTER_GAP, Shards, grow_trees
@@ -138,7 +138,6 @@ def _shards(lesson: Lesson, n_shards: int, n_seats: int) -> Shards:
         order=np.empty(2 * n_rows, np.uint32),
         tallies=aligned_zeros(2, n_shards, width * TALLY_PITCH, dtype=np.int64),
         own_tallies=aligned_zeros(n_seats, FEATURE_GROUP * TALLY_PITCH, dtype=np.int64),
-        chunks=aligned_zeros(n_seats, *CHUNK_SHAPE, dtype=np.int64),
         node_weights=lesson.node_weights,
     )
 

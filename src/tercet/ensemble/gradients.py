@@ -7,7 +7,7 @@ import numpy as np
 
 from tercet.arrays import Array, Floats32, Longs
 from tercet.ensemble.sums import Packing, packed_row
-from tercet.numerics.hints import compile_as_written
+from tercet.numerics.hints import compile_apart, compile_as_written
 from tercet.numerics.jit import subroutine
 from tercet.numerics.simd import exp2, lanes, load, log, maximum, splat, store, total, where_above
 
@@ -81,6 +81,7 @@ def draw_rows(
 
     Rounding to whole units is random, so that many small values do not all round down to 0.
     """
+    compile_apart()
     per_gradient, per_hessian = np.float32(units[0]), np.float32(units[1])
     last_chance, n_drawn, sums = np.uint32(drawn_chances - 1), 0, 0
     for place in range(len(packed)):

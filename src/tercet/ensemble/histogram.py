@@ -8,18 +8,18 @@ tallied; the other is their parent's histogram less that one.
 import numpy as np
 
 from tercet.arrays import Array, Ints, Longs
-from tercet.ensemble.lanes import minus, plus, word_at
+from tercet.ensemble.lanes import minus, plus
 from tercet.numerics.aligned import LINE_BYTES
-from tercet.numerics.hints import compile_as_written
+from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import lanes, load, splat, store
 
 CELL_GROUP = 8  # a feature's cells are padded to a multiple of this: whole vectors
 TALLY_PITCH = 256 + CELL_GROUP  # not a power of two, at which features would clash in the cache
 FEATURE_GROUP = 8  # tallied together: their cells fit the first-level cache
-CHUNK_ROWS = 1024
-SUMS = LINE_BYTES // FEATURE_GROUP  # a chunk has the bins of so many groups, and then the sums
-CHUNK_SHAPE = (SUMS + 1, CHUNK_ROWS + CELL_GROUP)
+CHUNK_ROWS = 256  # whose bins stay in that cache too, from one group to the next
+CACHED_BYTES = 2**20  # the rows of a larger table are fetched ahead
+AHEAD = 24  # rows
 
 
 def cell_starts(n_bins: Ints) -> Longs:
@@ -36,44 +36,39 @@ def clear(tally: Longs, starts: Longs, first: int, stop: int) -> None:
 
 @subroutine
 def tally_rows(
-    by_row: Array, packed: Longs, rows: Array, first: int, stop: int, tally: Longs, chunk: Longs
+    by_row: Array, packed: Longs, rows: Array, first: int, stop: int, tally: Longs
 ) -> None:
     """Add each of `rows` to `tally[(feature - first) * TALLY_PITCH + bin]`.
 
-    The rows are first copied side by side, in a loop whose many fetches from memory can overlap.
-    Features are taken in fours, so up to three past `stop` are tallied too, to no purpose.
+    Features are taken in pairs, so the one at `stop` may be tallied too, to no purpose.
     """
     compile_as_written()
+    is_large = by_row.size > CACHED_BYTES
     for start in range(0, len(rows), CHUNK_ROWS):
-        some = rows[start : start + CHUNK_ROWS]
-        for place in range(len(some)):
-            chunk[SUMS, place] = packed[some[place]]
-        for line in range(first, stop, LINE_BYTES):
-            n_groups = min(stop - line + FEATURE_GROUP - 1, LINE_BYTES) // FEATURE_GROUP
+        some, coming = rows[start : start + CHUNK_ROWS], rows[start + AHEAD :]
+        for group in range(first, stop, FEATURE_GROUP):
+            cells, size = tally[(group - first) * TALLY_PITCH :], stop - group
+            n_fetched = len(coming) * (is_large and (group - first) % LINE_BYTES == 0)
             for place in range(len(some)):
-                for group in range(n_groups):
-                    feature = np.uint64(line + group * FEATURE_GROUP)
-                    chunk[group, place] = word_at(by_row, some[place], feature)
-            for group in range(n_groups):
-                feature = line + group * FEATURE_GROUP
-                cells = tally[(feature - first) * TALLY_PITCH :]
-                if stop - feature > 4:
-                    for place in range(len(some)):
-                        bins, sums = chunk[group, place], chunk[SUMS, place]
-                        _add_to_four(cells, bins, 0, sums)
-                        _add_to_four(cells, bins, 4, sums)
-                else:
-                    for place in range(len(some)):
-                        _add_to_four(cells, chunk[group, place], 0, chunk[SUMS, place])
+                if place < n_fetched:
+                    prefetch(by_row, coming[place], group)
+                    prefetch(packed[:, None], coming[place], 0)
+                row, feature = some[place], np.uint64(group)
+                sums = packed[row]
+                _add_to_pair(cells, by_row, row, feature, 0, sums)
+                if size > 2:
+                    _add_to_pair(cells, by_row, row, feature, 2, sums)
+                    if size > 4:
+                        _add_to_pair(cells, by_row, row, feature, 4, sums)
+                        if size > 6:
+                            _add_to_pair(cells, by_row, row, feature, 6, sums)
 
 
 @inlined
-def _add_to_four(cells: Longs, bins: int, first: int, sums: int) -> None:
-    """`bins` has a byte for each feature of the group."""
-    cells[first * TALLY_PITCH + (bins >> 8 * first & 255)] += sums
-    cells[(first + 1) * TALLY_PITCH + (bins >> 8 * (first + 1) & 255)] += sums
-    cells[(first + 2) * TALLY_PITCH + (bins >> 8 * (first + 2) & 255)] += sums
-    cells[(first + 3) * TALLY_PITCH + (bins >> 8 * (first + 3) & 255)] += sums
+def _add_to_pair(cells: Longs, by_row: Array, row: int, group: int, at: int, sums: int) -> None:
+    one, other = by_row[row, group + np.uint64(at)], by_row[row, group + np.uint64(at + 1)]
+    cells[at * TALLY_PITCH + one] += sums
+    cells[(at + 1) * TALLY_PITCH + other] += sums
 
 
 @inlined

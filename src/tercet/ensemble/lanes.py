@@ -35,10 +35,6 @@ def bit_fields(words: Longs, start: int, shift: int, mask: int) -> Vector:
     """
 
 
-def word_at(table: Array, row: int, start: int) -> Any:
-    """The eight bytes from `table[row, start]` onwards, as an int64 with the first one lowest."""
-
-
 def plus(a: Vector, b: Vector) -> Vector:
     """The sums of whole numbers."""
 
@@ -76,7 +72,6 @@ def _repeated(builder: Any, value: Any, n: int) -> Any:
 
 
 type_callable(count_below)(lambda _: lambda table, row, start, value: types.int64)
-type_callable(word_at)(lambda _: lambda table, row, start: types.int64)
 type_callable(nonzero_flags)(lambda _: lambda counts, start: types.int64)
 type_callable(bit_fields)(lambda _: lambda words, start, shift, mask: VectorType(types.float32))
 
@@ -86,11 +81,6 @@ def _count_below(context: Any, builder: Any, signature: Any, args: Sequence[Any]
     numbers = _load(context, builder, signature.args[:3], args[:3], FAN)
     below = builder.fcmp_ordered("<", numbers, _repeated(builder, args[3], FAN))
     return builder.ctpop(builder.zext(builder.bitcast(below, ir.IntType(FAN)), ir.IntType(64)))
-
-
-@lower_builtin(word_at, types.Array, types.Integer, types.Integer)
-def _word_at(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
-    return builder.bitcast(_load(context, builder, signature.args, args, 8), ir.IntType(64))
 
 
 @lower_builtin(nonzero_flags, types.Array, types.Integer)

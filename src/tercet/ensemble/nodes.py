@@ -64,13 +64,14 @@ def partition(nodes: Array, at: int, sets: Array, bins: Array, rows: Array, part
     if which == NO_SET:
         first_left = np.uint8(1 - blank_left)  # taking it away wraps a blank around to the right
         last_left = np.uint8(cut - first_left)
-        for row in rows:
-            parted[np.uint64(left)] = parted[np.uint64(last + left)] = row
+        for place in range(len(rows)):
+            parted[np.uint64(left)] = parted[np.uint64(last - place + left)] = row = rows[place]
             left += np.uint8(column[row] - first_left) <= last_left
-            last -= 1
     else:
-        for row in rows:
-            parted[np.uint64(left)] = parted[np.uint64(last + left)] = row
-            left += holds(sets, which, column[row])
-            last -= 1
+        members = 0
+        for byte in range(NARROW_BYTES):
+            members |= sets[which, byte] << 8 * byte
+        for place in range(len(rows)):
+            parted[np.uint64(left)] = parted[np.uint64(last - place + left)] = row = rows[place]
+            left += members >> column[row] & 1
     return left

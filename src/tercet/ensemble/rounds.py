@@ -59,7 +59,6 @@ class Shards(NamedTuple):
     order: Array  # (2 * rows,) of uint32: a node's rows are in the half that its depth picks
     tallies: Longs  # (2, shards, cells)
     own_tallies: Longs  # (seats, cells of a group of features)
-    chunks: Longs  # (seats, *CHUNK_SHAPE)
     node_weights: Floats  # what each row adds to its nodes' weights; empty if that is 1
 
 
@@ -180,7 +179,7 @@ def _work_on_shard(
             first, stop = np.int64(0), len(starts) - 1
             clear(tally, starts, first, stop)
             tally_rows(
-                shards.by_row, shards.packed, drawn, first, stop, tally, shards.chunks[shard]
+                shards.by_row, shards.packed, drawn, first, stop, tally
             )
     elif state.step == PARTITION:
         parent, left = state.parent, state.n_nodes - 2
@@ -220,7 +219,6 @@ def _search(
     state, starts, branches = growth[0], features.starts, tree.branches
     first, stop = features.shares[seat], features.shares[seat + 1]
     small, own = tree.histograms[branches[state.small].slot], shards.own_tallies[seat]
-    chunk = shards.chunks[seat]
     is_sharded = branches[state.small].n_rows > state.sharded_rows
     tree.found[seat, 0].worth = tree.found[seat, 1].worth = -np.inf
     for group in range(first, stop, FEATURE_GROUP):
@@ -231,7 +229,7 @@ def _search(
                 clear(own, starts, group, group_stop)
                 for spans in tree.spans:
                     drawn = shards.order[spans[node, 0, 0] : spans[node, 0, 1]]
-                    tally_rows(shards.by_row, shards.packed, drawn, group, group_stop, own, chunk)
+                    tally_rows(shards.by_row, shards.packed, drawn, group, group_stop, own)
             histogram = tree.histograms[branches[node].slot]
             terms, seed = (
                 grower.terms_of(growth, branches, node),

@@ -21,11 +21,16 @@ def compile_as_written() -> None:
     """
 
 
+def compile_apart() -> None:
+    """Keep the calling function out of its callers, so that LLVM vectorises it whatever they ask."""
+
+
 def prefetch(matrix: Array, row: int, column: int) -> None:
     """Start fetching a cell from memory, without waiting for it. It need not exist."""
 
 
 type_callable(compile_as_written)(lambda _: lambda: types.none)
+type_callable(compile_apart)(lambda _: lambda: types.none)
 type_callable(prefetch)(lambda _: lambda matrix, row, column: types.none)
 
 
@@ -34,6 +39,12 @@ def _compile_as_written(context: Any, builder: Any, *_: Any) -> Any:
     builder.function.attributes.add("optsize")
     if "alwaysinline" not in builder.function.attributes:
         builder.function.attributes.add("noinline")
+    return context.get_dummy_value()
+
+
+@lower_builtin(compile_apart)
+def _compile_apart(context: Any, builder: Any, *_: Any) -> Any:
+    builder.function.attributes.add("noinline")
     return context.get_dummy_value()
 
 
