@@ -98,10 +98,10 @@ def test_boosted_splits_and_leaves_equal_brute_force(seed):
         assert trees.weight[node] == pytest.approx(w[rows].sum())
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_forests_splits_and_leaves_equal_brute_force(seed):
     rng = np.random.default_rng(seed)
-    n_classes = (0, 2, 5)[seed % 3]
+    n_classes = (0, 2, 5)[seed % 3] if seed < 18 else 30
     X, weights, categorical = random_table(rng, with_categories=seed % 2 and n_classes < 5)
     X, weights = X[:80, -4:], None if weights is None else weights[:80]
     categorical = [X.shape[1] - 1] * len(categorical)

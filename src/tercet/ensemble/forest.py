@@ -107,6 +107,7 @@ def _scratch(stand: Stand, most_nodes: int) -> tuple[Scratch, Counts]:
         np.zeros(256 * width, np.int64),
         np.empty(width, np.int64),
         np.empty(256),
+        np.empty(n_rows, np.int32),
     )
 
 

@@ -5,7 +5,8 @@ weight. For amounts S is its weighted sum, and for classes there is an S for the
 
 Most of a deep tree's nodes have few rows and few classes. So a node numbers only the classes that
 it holds, and a search visits only the bins that it fills. Rows are summed as whole numbers, since
-a run of additions to one bin is then twice as quick.
+a run of additions to one bin is then twice as quick. A node with many classes and few rows in each
+keeps no sum for each bin and class: it *chains* each bin's rows together, and moves them one by one.
 """
 
 from typing import Any, NamedTuple
@@ -13,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tercet.arrays import Array, Floats, Longs
+from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.ensemble.bins import BLANK
 from tercet.ensemble.chance import chance_below
 from tercet.ensemble.lanes import FLAGS, nonzero_flags
@@ -23,6 +24,8 @@ from tercet.numerics.jit import inlined
 SIZE = 0  # the place of a bin's first sum, a weight and a count of rows; the others are its S
 TOTAL_WEIGHT = 2**30  # the most that the rows' weights may add up to before they are rounded up
 AMOUNT_UNITS = 2**31  # in an amount of 1, which is the largest
+CHAINED_WIDTH = 12  # a node with no more totals never chains its rows
+LINK_COST = 4  # of moving a row, in sums
 
 # What a row adds to its bin: `size` to the first sum, and `amount` to the sum at `place`.
 ENTRY = np.dtype([("size", np.int64), ("amount", np.int64), ("place", np.uint64)])
@@ -35,6 +38,7 @@ class Counts(NamedTuple):
     sums: Longs  # for each bin, as many as the node has totals
     right: Longs
     keys: Floats
+    links: Ints  # for each of the node's rows, 1 + the one before it in its chain, or 0
 
 
 @inlined
@@ -68,12 +72,22 @@ def search_feature(
     left, the number of all, and the size of its left. The worth is -1 if no cut is allowed.
     """
     width, sums = len(totals), counts.sums
-    for at in range(len(rows)):
-        bin, entry = bins[rows[at] * np.uint64(step)], entries[at]
-        first = bin * np.uint64(width)
-        counts.is_filled[bin] = 1
-        sums[first] += entry.size
-        sums[first + entry.place] += entry.amount
+    is_chained = width > CHAINED_WIDTH and LINK_COST * len(rows) < n_bins * width
+    is_chained &= not is_unordered
+    if is_chained:  # a bin's second sum is then 1 + its last row
+        width = 2
+        for at in range(len(rows)):
+            bin = bins[rows[at] * np.uint64(step)]
+            counts.is_filled[bin], counts.links[at] = 1, sums[2 * bin + 1]
+            sums[2 * bin] += entries[at].size
+            sums[2 * bin + 1] = at + 1
+    else:
+        for at in range(len(rows)):
+            bin, entry = bins[rows[at] * np.uint64(step)], entries[at]
+            first = bin * np.uint64(width)
+            counts.is_filled[bin] = 1
+            sums[first] += entry.size
+            sums[first + entry.place] += entry.amount
 
     length = 0
     for start in range(0, n_bins, FLAGS):
@@ -95,7 +109,7 @@ def search_feature(
     for skipped in range(1 + has_blanks):  # blanks go left with the lowest numbers, or else right
         kept = -1 if skipped < has_blanks else 0
         worth, count, size = _best_cut(
-            sequence[skipped:length], totals, counts, least_rows, only, kept
+            sequence[skipped:length], entries, totals, counts, width, least_rows, only, kept
         )
         if worth > best:
             best, n_left, left_size, blank_last = worth, count, size, skipped
@@ -110,23 +124,43 @@ def search_feature(
 
 @inlined
 def _best_cut(
-    sequence: Longs, totals: Longs, counts: Counts, least_rows: int, only: int, kept: int
+    sequence: Longs,
+    entries: Array,
+    totals: Longs,
+    counts: Counts,
+    width: int,
+    least_rows: int,
+    only: int,
+    kept: int,
 ) -> tuple[float, int, int]:
     """Move each bin of `sequence` to the left in turn. Only the bits `kept` stay in its sums."""
-    width, sums, right = len(totals), counts.sums, counts.right
-    for place in range(2, width):
+    sums, right, is_chained = counts.sums, counts.right, width < len(totals)
+    chained_left = chained_right = 0  # the sums of squares
+    for place in range(1, len(totals)):
         right[place] = totals[place]
+        chained_right += totals[place] * totals[place]
     all_size, all_amount = totals[SIZE], totals[1]
     best = n_left = best_size = size = amount = 0
     for at in range(len(sequence)):
         cell = np.uint64(sequence[at] * width)
         size += _take(sums, cell, kept)
-        amount += _take(sums, cell + np.uint64(1), kept)  # an amount's only S
-        left_squares, right_squares = float(amount) ** 2, float(all_amount - amount) ** 2
-        for place in range(2, width):
-            right[place] -= _take(sums, cell + np.uint64(place), kept)
-            left_squares += float(totals[place] - right[place]) ** 2
-            right_squares += float(right[place]) ** 2
+        second = _take(sums, cell + np.uint64(1), kept)
+        if is_chained:
+            while second:
+                row = np.uint64(second - 1)
+                place, moved = np.int64(entries[row].place), entries[row].amount
+                chained_left += moved * (2 * (totals[place] - right[place]) + moved)
+                chained_right -= moved * (2 * right[place] - moved)
+                right[place] -= moved
+                second = counts.links[row]
+            left_squares, right_squares = float(chained_left), float(chained_right)
+        else:
+            amount += second  # an amount's only S
+            left_squares, right_squares = float(amount) ** 2, float(all_amount - amount) ** 2
+            for place in range(2, width):
+                right[place] -= _take(sums, cell + np.uint64(place), kept)
+                left_squares += float(totals[place] - right[place]) ** 2
+                right_squares += float(right[place]) ** 2
         left_weight, right_weight = float(weight_of(size)), float(weight_of(all_size - size))
         worth = (left_squares * right_weight + right_squares * left_weight) / (
             left_weight * right_weight

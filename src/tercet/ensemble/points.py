@@ -5,8 +5,8 @@ bins whose scores hardly differ are merged, and the scores are rounded to points
 """
 
 import math
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -26,6 +26,7 @@ LINE_EVIDENCE = (0.2, 3.0)  # that keeps two lines apart, in a weak column and i
 SLIGHT_SHARE = 5e-4  # of a column's evidence, which is not worth a line
 COLUMN_EVIDENCE = 25.0  # that keeps a column whether or not it helps on held-out rows
 HELD_OUT_GAIN = 0.75  # in log likelihood, that keeps a weaker column
+SAMPLED_SCORES = 2**22  # rows times scores, that the variances are estimated from
 
 
 def scorecard_of(
@@ -34,21 +35,24 @@ def scorecard_of(
     """`matrix` has the training rows, which come first in the lesson."""
     table, loss, n_rows = lesson.table, lesson.loss, len(matrix)
     weights = np.ones(n_rows) if lesson.weights is None else lesson.weights[:n_rows]
-    base, by_bin, gains = np.zeros(loss.n_scores), 0, 0
-    for member in members:
-        own_base, own = _bin_scores(member, table, loss.n_scores)
-        base, by_bin = base + own_base / len(members), by_bin + own / len(members)
-        gains = gains + _held_out_gains(own_base, own, lesson, member.held_out)
-    fitted = base + _added(by_bin, table.by_feature[:, :n_rows])
+    owns = [_bin_scores(member, table, loss.n_scores) for member in members]
+    base, by_bin = (sum(parts) / len(members) for parts in zip(*owns, strict=True))
+    sample = slice(0, n_rows, math.ceil(n_rows * loss.n_scores / SAMPLED_SCORES))
+    fitted, noise = base + _added(by_bin, table.by_feature[:, sample]), 1.0
     if n_outputs == 1:
-        errors = fitted[:, 0] - loss.targets(lesson.labels[:n_rows])
-        noise = max(np.average(errors**2, weights=weights), 1e-12)
-        curvature, gains = np.full((1, n_rows), 1 / noise), gains / noise
+        errors = fitted[:, 0] - loss.targets(lesson.labels[sample])
+        noise = max(np.average(errors**2, weights=weights[sample]), 1e-12)
+        curvature = np.full((1, len(fitted)), 0.5 / noise)
     else:
         shares = outputs_of(fitted, link_for(n_outputs))[:, -loss.n_scores :]
         curvature = np.ascontiguousarray((shares * (1 - shares)).T)
-        curvature += curvature.mean(axis=1, keepdims=True)  # a merge can make a sure row unsure
-    curvature *= weights / weights.mean()
+    usual = (
+        curvature.mean(axis=1) / weights.mean()
+    )  # counts too: a merge can make a sure row unsure
+    curvature *= weights[sample] * (sample.step / weights.mean())
+    judges = [
+        _Judge(lesson, *own, member.held_out) for own, member in zip(owns, members, strict=True)
+    ]
 
     drafts = []
     for column in np.unique(table.binning.columns[by_bin.any(axis=(1, 2))]).tolist():
@@ -56,10 +60,12 @@ def scorecard_of(
         draft = _fine_table(table, by_bin, column)
         lines, n_lines = draft.lines(cells), len(draft.points)
         draft = replace(draft, weights=np.bincount(lines, weights, n_lines))
-        precision = np.array([np.bincount(lines, one, n_lines) for one in curvature]).T + 1e-100
+        precision = np.array([np.bincount(lines[sample], one, n_lines) for one in curvature]).T
+        precision = precision + np.outer(draft.weights, usual) + 1e-100
         mean = np.average(draft.points, axis=0, weights=precision)
         base, excess = base + mean, draft.points - mean
-        if (precision * excess**2).sum() >= COLUMN_EVIDENCE or gains[column] > HELD_OUT_GAIN:
+        is_evident = (precision * excess**2).sum() >= COLUMN_EVIDENCE
+        if is_evident or sum(judge.gain(column) for judge in judges) > HELD_OUT_GAIN * noise:
             draft = _merged(replace(draft, points=excess), precision)
             drafts.append(replace(draft, edges=_short_edges(draft.edges, cells)))
 
@@ -84,18 +90,28 @@ def _added(by_bin: Floats, bins: Array) -> Floats:
     return np.asarray(sum(map(partial(np.take, axis=0), by_bin, bins)))
 
 
-def _held_out_gains(base: Floats, by_bin: Floats, lesson: Lesson, rows: Array) -> Floats:
-    """How much each column takes off the loss of rows that a member did not learn from."""
-    table, gains = lesson.table, np.zeros(lesson.table.n_columns)
-    if len(rows) == 0:
-        return gains + np.inf
-    bins, columns = table.by_feature[:, rows], table.binning.columns
-    scores = base + _added(by_bin, bins)
-    whole = lesson.loss_of(scores.T, rows)
-    for column in np.unique(columns[by_bin.any(axis=(1, 2))]):
-        part = _added(by_bin[columns == column], bins[columns == column])
-        gains[column] = lesson.loss_of((scores - part + part.mean(axis=0)).T, rows) - whole
-    return gains
+@dataclass(eq=False)
+class _Judge:
+    """One member's scores, on the rows that it did not learn from."""
+
+    lesson: Lesson
+    base: Floats
+    by_bin: Floats
+    rows: Array
+
+    @cached_property
+    def _whole(self) -> tuple[Floats, float]:
+        scores = self.base + _added(self.by_bin, self.lesson.table.by_feature[:, self.rows])
+        return scores, self.lesson.loss_of(scores.T, self.rows)
+
+    def gain(self, column: int) -> float:
+        """How much the column takes off those rows' loss."""
+        if len(self.rows) == 0:
+            return np.inf
+        (scores, loss), table = self._whole, self.lesson.table
+        is_own = table.binning.columns == column
+        part = _added(self.by_bin[is_own], table.by_feature[is_own][:, self.rows])
+        return self.lesson.loss_of((scores - part + part.mean(axis=0)).T, self.rows) - loss
 
 
 def _bin_scores(member: Member, table: BinnedRows, n_scores: int) -> tuple[Floats, Floats]:
@@ -163,11 +179,10 @@ def _runs(scores: Floats, precision: Floats) -> tuple[Array, Floats]:
     This is Ward's method. In each pass, a pair is merged if it is more alike than both of the
     pairs beside it, and either lacks the evidence or is among the closest of too many.
     """
-    starts, totals = np.arange(len(scores)), precision * scores
+    starts, sizes, totals = np.arange(len(scores)), precision, precision * scores
     least = np.clip(SLIGHT_SHARE * (totals * scores).sum(), *LINE_EVIDENCE)
     while True:
-        sizes = np.add.reduceat(precision, starts)
-        means = np.add.reduceat(totals, starts) / sizes
+        means = totals / sizes
         evidence = (np.diff(means, axis=0) ** 2 / (1 / sizes[:-1] + 1 / sizes[1:])).sum(axis=1)
         surplus = len(starts) - MOST_LINES
         bar = max(least, np.sort(evidence)[surplus // 3] if surplus > 0 else 0)
@@ -176,7 +191,9 @@ def _runs(scores: Floats, precision: Floats) -> tuple[Array, Floats]:
         is_merged = is_closest & (evidence <= bar)
         if not is_merged.any():
             return starts, means
-        starts = starts[np.append(True, ~is_merged)]
+        kept = np.flatnonzero(np.append(True, ~is_merged))
+        starts = starts[kept]
+        sizes, totals = np.add.reduceat(sizes, kept), np.add.reduceat(totals, kept)
 
 
 def _short_edges(edges: Floats, cells: Floats) -> Floats:

@@ -178,9 +178,7 @@ def _work_on_shard(
             tally = shards.tallies[side, shard]
             first, stop = np.int64(0), len(starts) - 1
             clear(tally, starts, first, stop)
-            tally_rows(
-                shards.by_row, shards.packed, drawn, first, stop, tally
-            )
+            tally_rows(shards.by_row, shards.packed, drawn, first, stop, tally)
     elif state.step == PARTITION:
         parent, left = state.parent, state.n_nodes - 2
         move = len(shards.packed) * (-1 if branches[parent].depth & 1 else 1)
