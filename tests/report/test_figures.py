@@ -62,6 +62,13 @@ def test_regions_hold_other_columns_at_their_typical_values():
     assert dataclasses.replace(plane, labels=rare_class).typical_row(model)[1] == 0
 
 
+def test_regions_are_not_drawn_over_a_column_and_its_copy(page_of):
+    minutes, calls = np.random.default_rng(0).normal(size=(2, 600))
+    table = pl.DataFrame({"minutes": minutes, "charge": 0.17 * minutes, "calls": calls})
+    result = tercet.train(table.with_columns(leaves=minutes + 0.3 * calls > 0), "svm")
+    assert "“calls”" in page_of(result).sections["regions"]
+
+
 @pytest.mark.parametrize(
     ("first", "last", "names"),
     [

@@ -32,6 +32,7 @@ MOST_COLOURS = 7  # further classes are grey
 GRID_CELLS, COARSEST, FINEST = 200_000, 16, 160  # cells count every column of every grid point
 GRID_OPERATIONS = 1e9
 ONE_COLOUR = 0.99  # of a panel, from which it shows nothing
+ALIKE = 0.99  # the rank correlation from which two columns are one
 LARGEST_DRAWN = 1e25  # leaves room for a margin, within what every model takes
 
 
@@ -139,13 +140,24 @@ def _plane(subject: Subject) -> Plane | None:
     ]
     if len(varying) < 2:
         return None
-    columns = varying[:2]
+    first, *others = varying
+    # Against a copy of itself, a column would put every row on one line.
+    unlike = (place for place in others if not _are_alike(matrix[:, first], matrix[:, place]))
+    columns = [first, next(unlike, others[0])]
     edges = np.column_stack([_edges(matrix[:, column]) for column in columns])
     dots = matrix[:, columns]
     inside = ((edges[0] <= dots) & (dots <= edges[1])).all(axis=1)
     if not inside.any():  # no row has both columns
         return None
     return Plane(columns, edges, table.filter(inside), dots[inside], labels[inside])
+
+
+def _are_alike(xs: Floats, ys: Floats) -> bool:
+    both = (np.abs(xs) < LARGEST_DRAWN) & (np.abs(ys) < LARGEST_DRAWN)
+    if not (_varies(xs[both]) and _varies(ys[both])):
+        return False
+    ranks = (np.sort(values).searchsorted(values) for values in (xs[both], ys[both]))
+    return bool(abs(np.corrcoef(*ranks)[0, 1]) > ALIKE)
 
 
 def _some_rows(subject: Subject) -> tuple[pl.DataFrame, Ints]:
