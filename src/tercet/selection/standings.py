@@ -59,7 +59,9 @@ class Standing:
         return self.leaves or float("inf"), order.index(self.name)
 
     def clearly_beats(self, other: Standing, errors: float = Z) -> bool:
-        """Whether the lead, row by row, is more than chance would give one time in twenty."""
+        """Whether the lead shows in the printed figures, and is more than chance would give."""
+        if self.metric.written(self.score) == self.metric.written(other.score):
+            return False
         lead = self.metric.merits(self.row_values - other.row_values)
         return is_clear(lead, self.evaluation.scored.groups, errors)
 
