@@ -1,7 +1,7 @@
 """Cells as people type them: an export gives `predict`'s answer or an error, never another."""
 
 import datetime
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -53,11 +53,11 @@ def amounts():
         ),
         (
             {"notation": ".", "currency": "$"},
-            ["$45,000", "-$1,200.50", " 15 ", "1,234,567.5", "1.234e3", "#N/A"],
-            ["(1,200.5)", "€45", "1,5", "1_234"],
+            ["$45,000", "-$1,200.50", " 15 ", "1,234,567.5", "1.234e3", "#N/A", "$ -"],
+            ["(1,200.5)", "€45", "1,5", "1_234", "4$5", "1e400"],
         ),
         ({"notation": ".", "unit": "m"}, ["45 m", "1.5m", "1,234 m"], ["45 mm", "4m5", "inf"]),
-        ({"notation": ".", "unit": "%", "span": (0.0, 1.0)}, ["12%", "150 %"], ["15"]),
+        ({"notation": ".", "unit": "%", "span": (0.0, 1.0)}, ["12%", "150 %"], ["15", "1,234"]),
         ({"notation": ".", "wordy": True}, ["45", "Weighed separately", "15"], ["about 45"]),
     ],
     ids=["comma", "money", "unit", "percent", "wordy"],
@@ -77,10 +77,22 @@ def test_a_typed_number_has_no_notation(amounts, run):
     assert run(model, pd.DataFrame({"x": [1.234, 45.0, 45_000.0]}))[0] == [2, 4, 6]
 
 
-@pytest.mark.parametrize("cell", [12.0, np.inf])
-def test_a_percentage_that_lost_its_sign_is_refused(amounts, cell, run):
-    with pytest.raises(Exception, match=REFUSAL):
-        run(written_as(amounts, unit="%", span=(0.0, 1.0)), pd.DataFrame({"x": [cell]}))
+@pytest.mark.parametrize(
+    ("notation", "read", "refused"),
+    [
+        ({"unit": "%", "span": (0.0, 1.0)}, [0.12, 1.5, 0.5], [12.0, np.inf]),
+        ({"unit": "%", "span": (0.0, 0.02)}, [0.015], [1.5]),
+        ({"scaled": True, "span": (0.0, 5e4)}, [0.0, 45_000.0], [15.0]),
+        ({"unit": "kg", "span": (0.0, 50.0)}, [45.0, 1234.0], [45_000.0]),
+    ],
+    ids=["percent", "small percent", "thousands", "grams"],
+)
+def test_a_number_that_lost_its_sign_is_refused(amounts, notation, read, refused, run):
+    model, rows = written_as(amounts, **notation), pd.DataFrame({"x": read})
+    assert run(model, rows)[0] == model.predict(rows).tolist()
+    for cell in refused:
+        with pytest.raises(Exception, match=REFUSAL):
+            run(model, pd.DataFrame({"x": [cell]}))
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +123,13 @@ def test_times_and_durations(run):
     labels, probabilities = run(model, cells)
     assert labels[:5] == [0, 1, 2, 3, 4]
     np.testing.assert_allclose(probabilities, model.predict_proba(cells))
-    for notation, cell in [("ms", "12:30"), (None, "12:30 PM"), (None, "750"), (None, "1:75")]:
+    for notation, cell in [
+        ("ms", "12:30"),
+        (None, "12:30 PM"),
+        (None, "750"),
+        (None, "1:75"),
+        (None, "--1:00"),
+    ]:
         with pytest.raises(Exception, match="needs a time"):
             run(written_as(model, notation=notation), as_text(cell))
 
@@ -157,6 +175,14 @@ def test_a_rare_spelling_is_never_taken_for_unseen(cell, run):
     with suppress(Exception):
         labels = run(model, as_text(cell))[0]
     assert labels in (None, model.predict(as_text(cell)).tolist())
+
+
+def test_text_that_only_looks_like_a_known_number(assert_agrees, target):
+    assert_agrees(telling_apart(["0100", "1000", "A"]), as_text("1E3", "1000.0", "100"))
+    answers = telling_apart(["no", "yes"])
+    assert_agrees(answers, as_text("1", "１", "0.0", "TRUE", "2"))
+    with nullcontext() if target == "python" else pytest.raises(Exception, match=REFUSAL):
+        assert_agrees(answers, as_text("01"))
 
 
 def test_long_codes_stay_apart(assert_agrees):

@@ -40,8 +40,9 @@ def probe_rows(model: Model) -> Floats:
         if seconds := _SECONDS.get(column.kind):
             cells[:] = np.round(cells.clip(*_RANGES[column.kind]) * seconds) / seconds
         elif column.kind == "numeric":
-            limit = NumberForm.of(column).most_bare
-            cells[:] = cells.clip(-limit, limit)
+            form = NumberForm.of(column)
+            cells[:] = cells.clip(-form.most_bare, form.most_bare)
+            cells[np.abs(cells) < form.least_bare] = 0
     return rows
 
 

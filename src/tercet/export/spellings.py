@@ -47,7 +47,7 @@ class Folding:
 
     @classmethod
     def for_columns(cls, columns: Iterable[Column]) -> Self:
-        texts = chain(BLANKS, *(map(str, column.categories) for column in columns))
+        texts = chain(BLANKS, *(map(str, (*x.categories, *x.vocabulary.booleans)) for x in columns))
         keys = " \0".join(map(spelling_key, texts))
         taken_apart = unicodedata.normalize("NFD", keys)
         alphabet = {"", *keys, *taken_apart}
@@ -97,8 +97,11 @@ class Spellings:
                 for cased in map("".join, product(*({x, x.upper()} for x in key))):
                     if find(cased) is None and not means_blank(cased):
                         exact[cased] = UNSEEN
-        numbers: dict[float, int | None] = {}
-        for text in [*texts, *column.vocabulary.booleans]:
+        # Among yes and no, 1.00 is yes if it came as a number, and unseen if it came as text.
+        numbers: dict[float, int | None] = dict.fromkeys(
+            [0.0, 1.0] if column.vocabulary.booleans else []
+        )
+        for text in texts:
             if not re.fullmatch(PLAIN_NUMBER, text.strip()):
                 continue
             if abs(value := float(text)) >= EXACT_NUMBERS:

@@ -62,17 +62,28 @@ def require_same_scale(column: Column, bare: Floats) -> None:
     """12% may come back as 0.12 but not as 12, 3k as 3000 but not 3, and 5 kg not as 5000."""
     if column.span is None or not column.has_scale:
         return
-    largest, sizes = max(map(abs, column.span)), np.abs(bare)
+    (least, most), sizes = usual_sizes(column), np.abs(bare)
     sizes = sizes[sizes > 0]
     if column.scaled:
-        key, are_strange = "features.lost_scale", sizes < min(largest, 1e6) / 1000
+        key = "features.lost_scale"
     elif column.unit != "%":
         if len(sizes) < ENOUGH_ROWS:
             return
-        key, are_strange = "features.lost_unit", sizes > 100 * largest
+        key = "features.lost_unit"
     else:
-        key, are_strange = "features.lost_percent", sizes > min(max(1, largest), 5 * largest)
+        key = "features.lost_percent"
+    are_strange = (sizes < least) | (sizes > most)
     if 2 * np.count_nonzero(are_strange) > len(sizes):
         raise DataError(
             message(key, name=column.name, unit=column.unit, cell=sizes[are_strange][0])
         )
+
+
+def usual_sizes(column: Column) -> tuple[float, float]:
+    """The sizes beyond which a bare number other than zero seems to be on another scale."""
+    if column.span is None or not column.has_scale:
+        return 0.0, np.inf
+    largest = max(map(abs, column.span))
+    if column.scaled:
+        return min(largest, 1e6) / 1000, np.inf
+    return 0.0, min(max(1.0, largest), 5 * largest) if column.unit == "%" else 100 * largest

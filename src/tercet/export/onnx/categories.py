@@ -76,7 +76,9 @@ def category_codes(cells: Tensor, column: Column, patterns: SpellingPatterns) ->
         codes = unless_found(number.pick([_UNKNOWN, *batch]))
     codes = unless_found(others.matches(patterns.blank).where(math.nan, _UNKNOWN))
     if spellings.numbers:
-        numbers = others.matches(f" *({PLAIN_NUMBER}) *").where(others, "0.5e-300").as_doubles()
+        is_code = others.matches(".*[eE][0-9].*")  # 1E3: in the text of a double, e has a sign
+        is_number = others.matches(f" *({PLAIN_NUMBER}) *").apply("And", is_code.apply("Not"))
+        numbers = is_number.where(others, "0.5e-300").as_doubles()
         known = {x: doubtful if code is None else code for x, code in spellings.numbers.items()}
         codes = unless_found(numbers.look_up(known, _UNKNOWN))
     codes = unless_found(others.matches(patterns.rare).where(float(doubtful), float(UNSEEN)))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tercet.export.notation import ISO_TIME, NumberForm, clock_pattern
+from tercet.export.notation import ISO_TIME, NumberForm, clock_pattern, wanted_size
 from tercet.export.onnx.categories import SpellingPatterns, category_codes
 from tercet.export.onnx.graph import OnnxGraph, Tensor
 from tercet.export.spellings import Folding
@@ -41,10 +41,12 @@ def input_type(column: Column) -> type:
 
 
 def _numbers(cells: Tensor, column: Column, _: SpellingPatterns) -> Tensor:
-    most = NumberForm.of(column).most_bare
-    wanted = "a finite number" if most == math.inf else "0.12 for 12%"
-    too_large = cells.apply("Abs").apply("Greater", min(most, np.finfo(float).max))
-    return cells.refusing(too_large, f"{column.name} needs {wanted}")
+    form, sizes = NumberForm.of(column), cells.apply("Abs")
+    strange = sizes.apply("Greater", min(form.most_bare, np.finfo(float).max))
+    if form.least_bare:
+        too_small = sizes.apply("Less", form.least_bare).apply("And", sizes.apply("Greater", 0.0))
+        strange = strange.apply("Or", too_small)
+    return cells.refusing(strange, f"{column.name} needs {wanted_size(column)}")
 
 
 def _checked(value: Tensor, valid: Tensor, blank: Tensor, complaint: str) -> Tensor:

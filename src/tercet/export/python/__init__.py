@@ -7,7 +7,7 @@ from typing import Any
 
 from tercet.export import notation
 from tercet.export.check import CheckedRows, EngineError, ExportAnswers, UncheckedExport
-from tercet.export.notation import NumberForm, clock_pattern
+from tercet.export.notation import NumberForm, clock_pattern, wanted_size
 from tercet.export.python.module import PythonModule
 from tercet.export.python.predictors import write_predictor
 from tercet.export.sizes import require_room_as_text
@@ -49,9 +49,9 @@ def _reader(column: Column) -> str:
     match column.kind:
         case "numeric":
             fields = zip(NumberForm._fields, NumberForm.of(column), _PLAIN, strict=True)
-            return (
-                f"number({', '.join(f'{name}={x!r}' for name, x, plain in fields if x != plain)})"
-            )
+            settings = [f"{name}={x!r}" for name, x, plain in fields if x != plain]
+            settings += [f"wanted={wanted_size(column)!r}"] if column.has_scale else []
+            return f"number({', '.join(settings)})"
         case "date":
             return "days"
         case "time":

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from math import inf
 from typing import NamedTuple
 
-from tercet.export.notation import WORD_CHARACTERS, NumberForm, clock_pattern
+from tercet.export.notation import WORD_CHARACTERS, NumberForm, clock_pattern, wanted_size
 from tercet.export.spellings import BLANKS, Folding, Spellings
 from tercet.export.sql.dialects import SqlDialect, exact
 from tercet.export.sql.query import NEWLINE, Query, cases
@@ -109,7 +109,10 @@ class CellReader:
         form, name, literal = NumberForm.of(self.column), self.name, self.dialect.literal
         wanted, plain = "a number as in training", name
         if form.currency:
-            plain = f"trim(replace({plain}, {literal(form.currency)}, ''))"
+            signed = f"replace({plain}, {literal('-' + form.currency)}, '-')"
+            is_zero = f"replace({plain}, ' ', '') = {literal(form.currency + '-')}"
+            plain = f"trim(replace({signed}, {literal(form.currency)}, ' '))"
+            plain = cases([(is_zero, "'0'")], plain)
         if form.unit:
             rest = f"length({plain}) - {len(form.unit)}"
             has_unit = f"{rest} > 0 AND substr({plain}, {rest} + 1) = {literal(form.unit)}"
@@ -124,19 +127,25 @@ class CellReader:
         else:
             plain = cases([(f"NOT {self._is_blank(f'lower({name})')}", plain)])
 
-        number = self._double(name)
-        if form.most_bare < inf:
-            lost_sign = f"abs({number}) > {exact(form.most_bare)} AND {name} NOT LIKE '%e-2'"
-            refusal = self._refusal("12% or 0.12, not 12", self.dialect.double)
-            number = cases([(lost_sign, refusal)], number)
-        branches = [(self._apply(self.readers.is_plain), number)]
+        branches = [(self._apply(self.readers.is_plain), self._of_usual_size(form, name))]
         if form.grouped:
-            ungrouped = self._double(f"replace({name}, ',', '')")
+            ungrouped = self._of_usual_size(form, f"replace({name}, ',', '')")
             branches.append((self._apply(self.readers.is_grouped), ungrouped))
         if form.wordy:
             has_more = self._apply(self.readers.has_any_of, characters=f"^{WORD_CHARACTERS}")
             branches.append((f"NOT {has_more}", "NULL"))
         return CellFormulas(text, plain, self._measure(branches, wanted))
+
+    def _of_usual_size(self, form: NumberForm, text: str) -> str:
+        number = self._double(text)
+        if form.least_bare:
+            is_strange = f"abs({number}) < {exact(form.least_bare)} AND {number} <> 0"
+        elif form.most_bare < inf:
+            is_strange = f"abs({number}) > {exact(form.most_bare)} AND {text} NOT LIKE '%e-2'"
+        else:
+            return number
+        refusal = self._refusal(wanted_size(self.column), self.dialect.double)
+        return cases([(is_strange, refusal)], number)
 
     def _folded(self, spellings: Spellings) -> str:
         """A category as it was in training, or else a space and the cell's folded text."""
@@ -174,7 +183,10 @@ class CellReader:
                 (f"{self._double(key)} = {exact(number)}", answer(code))
                 for number, code in spellings.numbers.items()
             ]
-            branches.append((self._apply(self.readers.is_plain, key), cases(numbers, name)))
+            # The code 1E3 is not 1000. In the text of a double, an exponent has a sign.
+            no_code = f"({name} NOT LIKE '%e%' OR {name} LIKE '%e-%' OR {name} LIKE '%e+%')"
+            is_number = f"{self._apply(self.readers.is_plain, key)} AND {no_code}"
+            branches.append((is_number, cases(numbers, name)))
         is_rare = self._apply(self.readers.has_any_of, characters=self.folding.rare)
         if spellings.chinese:
             known = self.dialect.literal(" ".join(["", *spellings.chinese, ""]))

@@ -76,14 +76,15 @@ _SQLITE = CellReaders(
     is_plain="CAST({cell} AS NUMERIC) = {cell} AND abs(CAST({cell} AS REAL)) < 1e308",
     is_grouped="CAST(replace({cell}, ',', '') AS NUMERIC) = replace({cell}, ',', '')\n"
     "  AND {cell} || '.' GLOB printf('%,d', replace({cell}, ',', '')) || '[.e]*'\n"
-    "  AND {cell} NOT GLOB '*[.e]*,*'",
+    "  AND {cell} NOT GLOB '*[.e]*,*' AND {cell} NOT GLOB '*e[+0-9]*'",
     has_any_of="{cell} GLOB '*[{characters}]*'",
     is_date="{cell} GLOB '[1-9]???-*' AND julianday({cell}) > 0\n"
     "  AND date(substr({cell}, 1, 10), '+0 days') = substr({cell}, 1, 10)",
     # Its own dates stop at milliseconds.
     microseconds_since_1970=f"round((julianday({{cell}}) - 2440587.5) * 86400\n  - {_FRACTION})"
     f" * 1e6\n  + round({_FRACTION} * 1e6)",
-    is_clock="{cell} GLOB '*[0-9]{colons}*' AND ltrim({cell}, '-') NOT GLOB '*[^0-9:.]*'\n"
+    is_clock="{cell} GLOB '*[0-9]{colons}*' AND {cell} GLOB '[-0-9]*'\n"
+    "  AND substr({cell}, 2) NOT GLOB '*[^0-9:.]*'\n"
     f"  AND {{cell}} NOT GLOB '*.*:*' AND time('00' || {_AFTER_HOURS}) IS NOT NULL",
     clock_microseconds="CASE WHEN {cell} LIKE '-%' THEN -1 ELSE 1 END * round(1e6 * (\n"
     f"  3600 * abs(CAST({{cell}} AS INTEGER)) + 60 * substr({_AFTER_HOURS}, 2, 2)\n"
