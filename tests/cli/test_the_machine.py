@@ -107,6 +107,15 @@ def test_every_command_takes_a_language():
         "train iris --lang zh",
         "compare iris --sed 1 --lang zh",
         "train iris -m svm --set C=-1 --lang zh",
+        "compare iris --effort huge --lang zh",
+        "compare iris --seed x --lang zh",
+        "compare iris --threshold x --lang zh",
+        "show m.tercet --max-leaves -1 --lang zh",
+        "compare iris extra --lang zh",
+        "compare iris --lang zh --target",
+        "compare iris --json=3 --lang zh",
+        "compre iris --lang zh",
+        "xyz --lang zh",
     ],
 )
 def test_mistakes_are_told_in_chinese(words):

@@ -16,8 +16,8 @@ from tercet.report import notebook_html
 from tercet.report.sections.regions import support_vectors
 
 EVERY_SECTION = [
-    *("header", "importances", "effects", "leaderboard", "tree", "classes", "curves"),
-    *("misclassified", "regions", "loss", "data", "model", "command", "footer"),
+    *("header", "importances", "effects", "leaderboard", "scorecard", "tree", "classes"),
+    *("curves", "misclassified", "regions", "loss", "data", "model", "command", "footer"),
 ]
 
 
