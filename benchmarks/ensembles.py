@@ -1,7 +1,8 @@
 """Boosting beside LightGBM and XGBoost, and the forest beside scikit-learn and oneDAL.
 
 Every library has all cores, the same table and the same settings: 100 rounds of 31 leaves at a
-rate of 0.1 with 255 bins, or 100 full-grown trees. A fit is timed from the table to the model.
+rate of 0.1 with 255 bins, or 100 full-grown trees (20 on the largest tables).
+A fit is timed from the table to the model.
 """
 
 import statistics
@@ -33,6 +34,7 @@ from benchmarks.harness import (
 
 TEST_ROWS = 20_000  # the most that a case keeps back
 FOREST_ROWS = 100_000  # the most that a forest learns from, since scikit-learn's takes minutes
+LARGE_CELLS = 1_000_000  # a forest has 20 trees on a larger table, for the same reason
 KINDS = {"classes": "Classifier", "amounts": "Regressor"}
 
 
@@ -83,8 +85,8 @@ def cases(kind, wanted):
     return (Case(name, kind, *make()) for name, make in tables.items() if wanted(name))
 
 
-def boosters(kind):
-    suffix = KINDS[kind]
+def boosters(case):
+    suffix = KINDS[case.kind]
     leafwise = {"grow_policy": "lossguide", "max_leaves": 31, "max_depth": 0, "max_bin": 255}
     return {
         "Tercet": getattr(tercet, f"Boost{suffix}")(max_iter=100, early_stopping=False),
@@ -95,8 +97,9 @@ def boosters(kind):
     }
 
 
-def forests(kind):
-    suffix, settings = KINDS[kind], {"max_features": "sqrt", "n_jobs": -1, "random_state": 0}
+def forests(case):
+    suffix, trees = KINDS[case.kind], 20 if case.X.size > LARGE_CELLS else 100
+    settings = {"n_estimators": trees, "max_features": "sqrt", "n_jobs": -1, "random_state": 0}
     return {
         "Tercet": getattr(tercet, f"Forest{suffix}")(**settings),
         "scikit-learn": getattr(sklearn.ensemble, f"RandomForest{suffix}")(**settings),
@@ -114,14 +117,13 @@ def measure(case, model, X, size):
 
 
 def race(title, kind, wanted, make, peer_table, most_rows=None):
-    models = make(kind)
-    peers = list(models)[1:]
     warm = Case("", kind, *synthetic_table(400, 8))
-    for model in models.values():
+    peers = list(make(warm))[1:]
+    for model in make(warm).values():
         measure(warm, model, warm.X, warm.size)
     fits, predictions = Ratios(f"{title}, {kind}: fit", peers, "Loss"), []
     for case in cases(kind, wanted):
-        size = min(case.size, most_rows or case.size)
+        models, size = make(case), min(case.size, most_rows or case.size)
         ours = measure(case, models["Tercet"], case.X, size)
         theirs = {peer: measure(case, models[peer], peer_table(case), size) for peer in peers}
         name = case.name if size == case.size else f"{size:,} x {case.X.shape[1]}"

@@ -38,7 +38,7 @@ class Team(NamedTuple):
     held_out: Sequence[Array]  # for each sequence; one with no rows only follows the others
 
 
-class Member(NamedTuple):
+class TeamMember(NamedTuple):
     """A finished sequence."""
 
     start: Floats
@@ -47,7 +47,7 @@ class Member(NamedTuple):
     held_out: Array
 
 
-def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> list[Member]:
+def boost(lesson: Lesson, teams: Sequence[Team], seed: int, n_threads: int) -> list[TeamMember]:
     stages = [stage for team in teams for stage in team.stages]
     total = None if any(s.patience for s in stages) else sum(s.max_rounds for s in stages)
     seeds = count(seed, 7919)
@@ -73,11 +73,11 @@ class _TeamGrower:
         self.drafts: list[list[Draft]] = []  # for each call, one from each sequence
         self.n_rounds, self.loss = 0, np.inf
 
-    def grow(self, stages: Sequence[Stage]) -> list[Member]:
+    def grow(self, stages: Sequence[Stage]) -> list[TeamMember]:
         for place, stage in enumerate(stages, 1):
             self._run(stage, is_last=place == len(stages))
         drafts = map(joined, zip(*self.drafts, strict=True))
-        return [*map(Member, self.starts, drafts, repeat(self.n_rounds), self.held_out)]
+        return [*map(TeamMember, self.starts, drafts, repeat(self.n_rounds), self.held_out)]
 
     def _run(self, stage: Stage, is_last: bool) -> None:
         """Add the stage's trees, and then go back to the round with the lowest held-out loss."""
@@ -113,7 +113,7 @@ class _TeamGrower:
         return [rows.scores.copy() for rows in self.residuals]
 
 
-def mean_of(members: Sequence[Member], lesson: Lesson) -> BoostedTrees:
+def mean_of(members: Sequence[TeamMember], lesson: Lesson) -> BoostedTrees:
     """One model whose scores are the mean of the members'."""
     loss = lesson.loss
     trees, gains = assemble([member.draft for member in members], lesson.table, loss.n_scores)

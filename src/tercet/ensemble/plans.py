@@ -28,10 +28,11 @@ _UNLIKE_STAGES = (
     (Stage(_SHRUBS, 300, 30, 2e-3), Stage(_SMOOTH, 500, 32)),
 )
 # The best cuts find a column's large steps, random cuts its slopes, and the best cuts what is left.
-_STEPS = replace(_STUMPS, max_features=0.5, splitter="best")
+_SLOPES = replace(_STUMPS, learning_rate=0.35, max_features=0.25)
+_STEPS = replace(_SLOPES, splitter="best")
 _CARD_STAGES = (
     Stage(_STEPS, 300, 12, 8e-3),
-    Stage(_STUMPS, 600, 40, 5e-4),
+    Stage(_SLOPES, 600, 40, 5e-4),
     Stage(_STEPS, 600, 32, 2e-4),
 )
 _ALONE = replace(_SHARP, max_leaf_nodes=127)

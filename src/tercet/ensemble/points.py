@@ -13,7 +13,7 @@ import numpy as np
 from tercet.arrays import Array, Floats
 from tercet.ensemble.binning import BinnedRows
 from tercet.ensemble.bins import BLANK
-from tercet.ensemble.boosting import Member
+from tercet.ensemble.boosting import TeamMember
 from tercet.ensemble.lesson import Lesson
 from tercet.ensemble.links import link_for, outputs_of
 from tercet.ensemble.nodes import LEAF, NO_SET
@@ -30,7 +30,7 @@ SAMPLED_SCORES = 2**22  # rows times scores, that the variances are estimated fr
 
 
 def scorecard_of(
-    members: list[Member], lesson: Lesson, matrix: Floats, n_outputs: int
+    members: list[TeamMember], lesson: Lesson, matrix: Floats, n_outputs: int
 ) -> Scorecard:
     """`matrix` has the training rows, which come first in the lesson."""
     table, loss, n_rows = lesson.table, lesson.loss, len(matrix)
@@ -114,7 +114,7 @@ class _Judge:
         return self.lesson.loss_of((scores - part + part.mean(axis=0)).T, self.rows) - loss
 
 
-def _bin_scores(member: Member, table: BinnedRows, n_scores: int) -> tuple[Floats, Floats]:
+def _bin_scores(member: TeamMember, table: BinnedRows, n_scores: int) -> tuple[Floats, Floats]:
     """What a member adds to every row, and (features, bins, scores) of what each bin adds."""
     nodes, sets, value_scores, values = member.draft
     is_leaf = nodes["feature"] == LEAF
