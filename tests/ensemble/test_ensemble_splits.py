@@ -56,7 +56,7 @@ def rows_at_nodes(trees, X):
 
 
 def check_tree(trees, X, categorical, sums, sizes, l2, least_rows):
-    """A node is worth the squares of its `sums` over its `sizes`. Gives each leaf's rows and gain."""
+    """A node is worth the squares of its `sums` over its `sizes`. Gives leaves' rows and gains."""
 
     def gain(rows, is_left):
         parts = (rows[is_left], rows[~is_left], rows)

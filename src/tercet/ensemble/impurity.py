@@ -5,8 +5,10 @@ weight. For amounts S is its weighted sum, and for classes there is an S for the
 
 Most of a deep tree's nodes have few rows and few classes. So a node numbers only the classes that
 it holds, and a search visits only the bins that it fills. Rows are summed as whole numbers, since
-a run of additions to one bin is then twice as quick. A node with many classes and few rows in each
-keeps no sum for each bin and class: it *chains* each bin's rows together, and moves them one by one.
+a run of additions to one bin is then twice as quick.
+
+A node with many classes and few rows in each keeps no sum for each bin and class. It *chains* each
+bin's rows together, and moves them across the cut one by one.
 """
 
 from typing import Any, NamedTuple

@@ -22,7 +22,7 @@ def compile_as_written() -> None:
 
 
 def compile_apart() -> None:
-    """Keep the calling function out of its callers, so that LLVM vectorises it whatever they ask."""
+    """Keep the calling function out of its callers, whose hints would stop its vectorising."""
 
 
 def prefetch(matrix: Array, row: int, column: int) -> None:
