@@ -136,3 +136,22 @@ def test_a_cause_that_parts_the_amounts_stays(random, scatter):
     plan = random.integers(0, 3, 1000)
     y = 10 * plan + random.normal(0, scatter, 1000)
     assert load(noise(random, 1000), {"plan": plan, "y": y}).ignored == {}
+
+
+@pytest.mark.parametrize(
+    "spell_out",
+    [pl.DataFrame.to_dummies, lambda t: t.with_columns((-pl.all()).cast(str).name.suffix(" name"))],
+)
+def test_redundant_columns_do_not_turn_repeats_into_copies(random, draw, spell_out):
+    few = spell_out(pl.DataFrame(random.integers(0, 4, (1000, 5)))).with_columns(y=draw(1000))
+    many = spell_out(pl.DataFrame(random.integers(0, 5, (300, 9)))).with_columns(y=draw(300))
+    assert load_dataset(few).groups is None
+    assert load_dataset(pl.concat([many, many[:100]])).groups is not None
+
+
+@pytest.mark.parametrize("write", [int, "job {}".format])
+def test_many_categories_with_strong_effects_are_learned_from(random, write):
+    job = random.permutation(np.repeat(np.arange(150), 16))
+    y = random.normal(size=150)[job] + random.normal(0, 0.2, len(job))
+    found = load({"job": list(map(write, job))}, noise(random, len(job)), {"y": y})
+    assert (found.groups, found.ignored) == (None, {})

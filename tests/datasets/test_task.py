@@ -5,6 +5,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
+import tercet
 from tercet import DataError, ParameterError
 from tercet.datasets import load_dataset
 from tercet.selection.preparation import prepare
@@ -109,3 +110,10 @@ def test_a_matrix_keeps_every_column_and_takes_other_rows_in_pairs():
     assert found.data.labels[300:].tolist() == y[:9].tolist()
     with pytest.raises(DataError, match="one label for each row"):
         prepared(matrix, y[:5])
+
+
+def test_a_target_of_many_times_asks_for_a_number():
+    waits = [f"0{n % 9}:{10 + n % 50}:00" for n in range(200)]
+    table = pl.DataFrame({"x": np.sin(np.arange(200)), "wait": waits})
+    with pytest.raises(tercet.DataError, match="dates or times"):
+        tercet.train(table, "cart")

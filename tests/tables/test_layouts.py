@@ -224,3 +224,9 @@ def test_notes_beside_the_table_are_left_out(saved):
 def test_an_index_that_pandas_left_in_a_text_file(saved, header, pattern):
     dataset = load_dataset(saved(f"{header}\n{lines(pattern)}"))
     assert (dataset.features.columns, dataset.labels.name) == (["a"], "y")
+
+
+def test_lines_that_are_quoted_whole_are_named(tmp_path):
+    (tmp_path / "t.csv").write_text('"a,b,y"\n"1,2,no"\n"3,""x,z"",yes"\n')
+    with pytest.raises(DataError, match="in quotes"):
+        read_table(tmp_path / "t.csv")

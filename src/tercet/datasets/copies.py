@@ -13,6 +13,7 @@ from tercet.arrays import Array, Bools, Floats
 from tercet.datasets.entities import A_SCORE, FEW_ROWS, HUNDREDS, UNCHANGING, joined
 from tercet.datasets.likeness import BEYOND_CHANCE, CodedLabels, some_rows
 from tercet.datasets.twins import twin_groups
+from tercet.datasets.variables import as_variables
 
 RARELY = 0.01  # a row that chance would make in fewer of such tables is not repeated by chance
 SELDOM = 0.2  # chance may repeat such a row, but not every one of them equally often
@@ -96,6 +97,7 @@ def _copy_groups(table: pl.DataFrame, labels: CodedLabels) -> Array | None:
     if n_distinct < len(keys) / MOST_COPIES and labels.agreement(repeats, originals) < UNCHANGING:
         return None
     repeated, original_of, sizes = np.unique(originals, return_inverse=True, return_counts=True)
+    table = as_variables(table, distinct)
     is_written_again = np.bincount(sizes).max() >= max(A_SCORE, 0.9 * n_distinct)
     if is_written_again and _are_seldom(table, distinct):
         is_copy = np.ones(len(repeats), bool)
@@ -135,7 +137,8 @@ def copied_from(own: Floats, own_labels: Array, others: Floats, labels: Array) -
     if len(first) < len(own) / MOST_COPIES:
         return np.zeros(len(others), bool)
     originals = first[distinct.searchsorted(keys[is_same])]
-    is_same[is_same.copy()] = _are_copied(table, np.sort(first), originals)
+    first = np.sort(first)
+    is_same[is_same.copy()] = _are_copied(as_variables(table, first), first, originals)
     return is_same
 
 

@@ -17,7 +17,7 @@ from tercet.datasets.relevance import ID_NAME, is_birthday, is_whole, words_of
 
 HUNDREDS, DOZENS, A_SCORE = 100, 40, 20  # of different values
 FEW_ROWS = 12  # to a value. With more, a value is a category that new rows will have too
-SOME_ROWS = 30  # to a value, which still names a thing if its label never changes
+SOME_ROWS, FIXED = 24, 0.998  # so many still name a thing, if their labels are as alike as this
 REPEATED = 0.05  # the least share of the rows that are not their entity's first
 PLACEHOLDER = 0.1  # a value with this share of the rows, such as "guest", names nobody
 UNCHANGING = 0.9  # the likeness of a label that is the thing's own, and not the row's
@@ -88,7 +88,7 @@ def as_entity(column: pl.Series, labels: CodedLabels, is_identifier: bool) -> En
     elif has_few_rows and (is_text or is_key):
         is_entity = count >= HUNDREDS or (count >= DOZENS and likeness >= 0.5)
     else:
-        is_entity = count >= DOZENS and likeness >= UNCHANGING
+        is_entity = count >= DOZENS and likeness >= (UNCHANGING if is_key else FIXED)
     return Entity(column.name, groups, count, likeness) if is_entity else None
 
 
@@ -102,6 +102,7 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
         for column in features
         if column.dtype.is_numeric() or (column.dtype == pl.Date and is_birthday(column.name))
     ]
+    numbers = [column for column in numbers if not _CATEGORY.search(words_of(column.name))]
     if not numbers:
         return
     most = int(np.clip(SAMPLE_CELLS // len(numbers), 1000, SAMPLE_ROWS))
@@ -122,7 +123,8 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
         if np.count_nonzero(is_few) < np.count_nonzero(is_tie) / 2:
             continue
         of_equals = labels.likeness(ones[is_few], others[is_few])
-        if of_equals < TELLING:
+        has_few_rows = n_values >= len(in_order) / (1 + FEW_ROWS * share)
+        if of_equals < (TELLING if has_few_rows else FIXED):
             continue
         is_telling = of_equals - labels.agreement(ones[~is_tie], others[~is_tie]) >= TELLING
         if is_telling and (entity := as_entity(column, labels, is_identifier=True)):

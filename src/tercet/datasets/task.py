@@ -11,6 +11,8 @@ from tercet.arrays import Array, Floats
 from tercet.datasets.relevance import words_of
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import message
+from tercet.tables.dates import looks_like_date
+from tercet.tables.times import looks_like_time
 
 CLASSIFICATION, REGRESSION = TASKS = ("classification", "regression")
 
@@ -80,6 +82,16 @@ def _whole_numbers_are_amounts(
     if np.mean(np.diff(heights) ** 2) / (2 * heights.var()) < SMOOTH:
         return True
     return False if is_gapless else None
+
+
+def refuse_moments(labels: pl.Series) -> None:
+    """Many different dates or times are no classes, and as amounts they need a unit."""
+    if labels.n_unique() <= max(FEW_WHOLE_NUMBERS, len(labels) / 10):
+        return
+    texts = labels.head(MANY_VALUES) if labels.dtype == pl.String else ()
+    n_moments = sum(looks_like_time(text) or looks_like_date(text) for text in texts)
+    if labels.dtype.is_temporal() or n_moments > 0.8 * min(len(labels), MANY_VALUES):
+        raise DataError(message("datasets.target_is_time", target=labels.name))
 
 
 def named_as_amount(name: str) -> bool | None:

@@ -12,7 +12,7 @@ from tercet.datasets import Dataset, load_dataset
 from tercet.datasets.copies import copied_from
 from tercet.datasets.dataset import ColumnName
 from tercet.datasets.findings import set_aside_note
-from tercet.datasets.task import REGRESSION
+from tercet.datasets.task import REGRESSION, refuse_moments
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import message
 from tercet.selection.labelled_rows import LabelledRows, classes_of, read_labelled_rows
@@ -86,6 +86,8 @@ def prepare(
     dataset = load_dataset(
         table, target, ignore, options, keep=keep, task=task, group=group, time=time
     )
+    if task is None:
+        refuse_moments(dataset.labels)
     own, notes = _training_set(dataset), list(dataset.notes)
     splitter = Splitter(
         quantile_strata(own.labels) if dataset.task == REGRESSION else own.labels,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tercet import limits
-from tercet.errors import ParameterError
+from tercet.errors import DataError, ParameterError
 from tercet.phrases import message
 
 if TYPE_CHECKING:
@@ -55,6 +55,7 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
 
     lines = [line for line in lines if line.strip()]
     lines = [line for line in lines if not line.startswith("#")] or lines
+    _refuse_quoted_lines(lines[:SNIFFED_LINES])
     sniffed = _sniff(lines)
     if sniffed and sniffed.separator != "\t":
         return sniffed
@@ -62,6 +63,14 @@ def find_dialect(lines: list[str], separator: str | None) -> Dialect:
     aligned = [WIDE_SPACE, ANY_SPACE]
     best = max([sniffed, *aligned] if sniffed else aligned, key=lambda d: _regularity(d, lines))
     return best if sniffed or _regularity(best, lines) > 0.7 else ONE_COLUMN
+
+
+def _refuse_quoted_lines(lines: list[str]) -> None:
+    """A spreadsheet that opened a table as one column saves each of its lines in quotes."""
+    if len(lines) > 2 and all(re.fullmatch(r'"(?:[^"]|"")++"\s*', line) for line in lines):
+        for separator in SEPARATORS:
+            if min(line.count(separator) for line in lines) >= lines[0].count(separator) > 0:
+                raise DataError(message("formats.quoted_lines"))
 
 
 def _sniff(lines: list[str]) -> Dialect | None:
