@@ -61,7 +61,7 @@ def rearrange(square, out, transposed):
     simd.transpose_block(square, (1, 2), transposed, (0, 0))
     first, second = simd.load(square, (0, 0)), simd.load(square, (1, 0))
     simd.store(out, (0, 0), simd.add_neighbours(first, second))
-    pair = simd.splat_pair(square, 3)
+    pair = simd.wide_zero(square, 2) + 3
     simd.store(out, (1, 0), pair * simd.load_like(pair, square, (4, 1)))
 
 

@@ -160,3 +160,12 @@ def test_duplicate_rows_of_a_small_table_share_their_multiplier():
     model = SVMClassifier(kernel="linear", C=1e6, scale=False)
     model.fit([[3, 3], [3, 3], [1, 1]], [1, 1, -1], sample_weight=[1, 4, 1])
     assert model.dual_coef_[0] == pytest.approx([-0.25, 0.05, 0.2])
+
+
+@pytest.mark.parametrize("columns", [127, 128, 129, 400])
+def test_decisions_on_wide_rows_follow_the_formula(columns):
+    X, y = table(203, columns)
+    svm = SVMClassifier(scale=False, gamma=1 / columns).fit(X[:150], y[:150])
+    distances = np.square(X[:, None] - svm.support_vectors_).sum(axis=2)
+    expected = np.exp(-distances / columns) @ svm.dual_coef_[0] + svm.intercept_
+    assert svm.decision_function(X) == pytest.approx(expected, abs=1e-9)

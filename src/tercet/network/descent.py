@@ -146,9 +146,8 @@ class Descent:
         layers, data = self.stack.layers, self.examples.data
         rows_read = layers["inputs"].copy()
         rows_read[0] = data.numbers.shape[1] + 2 * data.slots.shape[1]
-        return self.batch * int((rows_read + UNIT_WORK) @ layers["units"]) + 4 * len(
-            self.stack.parameters
-        )
+        work_a_row = int((rows_read + UNIT_WORK) @ layers["units"])
+        return self.batch * work_a_row + 4 * len(self.stack.parameters)
 
     def _optimiser(self) -> Optimiser:
         size, adam = len(self.stack.parameters), self.settings.solver == "adam"

@@ -22,6 +22,7 @@ PAIR = 2 * LANES  # most loops take two vectors at a time
 CACHE_LINE = LINE_BYTES // 4  # float32 values
 LINE = max(CACHE_LINE, PAIR)  # what every row starts on a multiple of
 CHUNK_ROWS = 144  # rows that pass through the layers together, their values staying in cache
+MANY_OUTPUTS = 5  # they repay transposing the values that they are made from
 
 RELU, TANH = ACTIVATIONS.index("relu"), ACTIVATIONS.index("tanh")
 SOFTMAX, LINEAR = OUTPUTS.index("softmax"), OUTPUTS.index("linear")
@@ -64,6 +65,7 @@ class ForwardBuffers(NamedTuple):
     # With few outputs, a vector is better filled by one output of several rows.
     scores: Floats32  # (output, row): the output layer's sums
     outputs: Floats32  # (output, row)
+    by_unit: Floats32  # (unit, row): the output layer's inputs, transposed; empty for few outputs
 
 
 def round_up(count: int, multiple: int) -> int:
@@ -138,4 +140,6 @@ def forward_buffers(
     sums = aligned_zeros(*values.shape) if keep_sums else values
     scores, outputs = aligned_zeros(2, units[-1], rows)
     slots = np.zeros((rows, data.slots.shape[1]), np.int32)
-    return ForwardBuffers(np.zeros(rows, np.int32), slots, sums, values, scores, outputs)
+    n_transposed = round_up(sizes[-1], LANES) if units[-1] >= MANY_OUTPUTS else 0
+    by_unit = aligned_zeros(n_transposed, pitch_for(rows))
+    return ForwardBuffers(np.zeros(rows, np.int32), slots, sums, values, scores, outputs, by_unit)

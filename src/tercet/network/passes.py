@@ -5,7 +5,14 @@ from typing import NamedTuple
 from tercet.arrays import Floats32
 from tercet.network.layout import LANES, PAIR, RELU, TANH, ForwardBuffers, InputRows, LayerStack
 from tercet.network.outputs import sigmoid
-from tercet.network.products import add_looked_up, add_product, add_rows, add_scattered, set_dots
+from tercet.network.products import (
+    add_looked_up,
+    add_product,
+    add_rows,
+    add_scattered,
+    set_dots,
+    transpose,
+)
 from tercet.numerics import simd
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
@@ -55,12 +62,29 @@ def forward(
     layer = stack.layers[top]
     weights = matrix(stack.parameters, layer.weights, layer.units, layer.width, layer.pitch)
     biases = matrix(stack.parameters, layer.biases, 1, layer.units, 0)
-    set_dots(biases, weights, space.values[top, :count, :n_dense], space.scores)
+    _set_scores(biases, weights, space.values[top, :count, :n_dense], space)
     for row in range(count if n_dense < layer.inputs else 0):  # indicators, and no hidden layer
         for place in range(space.slots.shape[1]):
             slot = space.slots[row, place]
             for unit in range(layer.units if slot >= 0 else 0):
                 space.scores[unit, row] += weights[unit, slot]
+
+
+@inlined
+def _set_scores(
+    biases: Floats32, weights: Floats32, values: Floats32, space: ForwardBuffers
+) -> None:
+    compile_as_written()
+    if not len(space.by_unit):
+        set_dots(biases, weights, values, space.scores)
+        return
+    transpose(values, space.by_unit)
+    width = len(values) + -len(values) % LANES
+    scores = space.scores[:, :width]
+    for unit in range(len(scores)):
+        for row in range(0, width, LANES):
+            simd.store(scores, (unit, row), simd.splat(scores, biases[0, unit]))
+    add_product(scores, weights[:, : values.shape[1]], space.by_unit[:, :width], scores)
 
 
 @subroutine
@@ -127,9 +151,7 @@ def transpose_weights(stack: LayerStack, back: BackwardBuffers) -> None:
     for level in range(1, len(stack.layers) - 1):
         layer = stack.layers[level]
         weights = matrix(stack.parameters, layer.weights, layer.inputs, layer.units, layer.pitch)
-        for row in range(0, layer.inputs, LANES):
-            for unit in range(0, layer.units, LANES):
-                simd.transpose_block(weights, (row, unit), back.transposed[level], (unit, row))
+        transpose(weights, back.transposed[level])
 
 
 @subroutine
@@ -152,7 +174,7 @@ def _activate(
     activation: int, space: ForwardBuffers, level: int, count: int, width: int, dropout: Dropout
 ) -> None:
     compile_as_written()
-    pair = simd.splat_pair(space.values, 0)
+    pair = simd.wide_zero(space.values, 2)
     for row in range(count):
         mask = _mask_start(dropout.salt, space.rows[row], level) if dropout.kept < 1 else 0
         for unit in range(0, width, PAIR):
@@ -180,7 +202,7 @@ def _apply_slopes(
 ) -> None:
     """Multiply each delta by the activation's slope, which its value before dropout gives."""
     compile_as_written()
-    pair = simd.splat_pair(space.values, 0)
+    pair = simd.wide_zero(space.values, 2)
     for row in range(count):
         mask = _mask_start(dropout.salt, space.rows[row], level) if dropout.kept < 1 else 0
         for unit in range(0, width, PAIR):

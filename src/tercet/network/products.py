@@ -15,10 +15,27 @@ from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.numerics.simd import Vector, add_neighbours, load_like, multiply_add
 
+TILE_VECTORS = 4 if LANES == 16 else 2  # six rows of them fit AVX-512's 32 registers, or AVX2's 16
+
 
 @subroutine
 def add_product(base: Floats32, a: Floats32, b: Floats32, out: Floats32) -> None:
     """`out = base + a @ b`. `a` may have any strides; the rows of the others are whole vectors."""
+    compile_as_written()
+    whole = b.shape[1] // (TILE_VECTORS * LANES) * (TILE_VECTORS * LANES)
+    for column in range(0, whole, TILE_VECTORS * LANES):
+        _add_strip(base, a, b, out, column, simd.wide_zero(b, TILE_VECTORS))
+    if b.shape[1] - whole >= PAIR:
+        _add_strip(base, a, b, out, whole, simd.wide_zero(b, 2))
+    if b.shape[1] % PAIR:
+        _add_strip(base, a, b, out, b.shape[1] - LANES, simd.wide_zero(b, 1))
+
+
+@inlined
+def _add_strip(
+    base: Floats32, a: Floats32, b: Floats32, out: Floats32, column: int, strip: Vector
+) -> None:
+    """The columns from `column` that fill `strip`."""
     compile_as_written()
     last = len(a) - 1
     in_sixes = (len(a) + 1) // 6 * 6  # a tile that is one row short does its last row twice
@@ -31,16 +48,9 @@ def add_product(base: Floats32, a: Floats32, b: Floats32, out: Floats32) -> None
             _row(r + 4, last),
             _row(r + 5, last),
         )
-        for column in range(0, b.shape[1] - LANES, PAIR):
-            _add_tile(base, a, b, out, rows, column, simd.splat_pair(b, 0))
-        if b.shape[1] % PAIR:
-            _add_tile(base, a, b, out, rows, b.shape[1] - LANES, simd.splat(b, 0))
+        _add_tile(base, a, b, out, rows, column, strip)
     for r in range(in_sixes, len(a), 2):
-        two = _row(r, last), _row(r + 1, last)
-        for column in range(0, b.shape[1] - LANES, PAIR):
-            _add_low_tile(base, a, b, out, two, column, simd.splat_pair(b, 0))
-        if b.shape[1] % PAIR:
-            _add_low_tile(base, a, b, out, two, b.shape[1] - LANES, simd.splat(b, 0))
+        _add_low_tile(base, a, b, out, (_row(r, last), _row(r + 1, last)), column, strip)
 
 
 @inlined
@@ -59,7 +69,7 @@ def _add_tile(
     column: int,
     strip: Vector,
 ) -> None:
-    """The columns from `column` that fill `strip`. Six rows of two vectors fit 16 registers."""
+    """Six rows of a strip."""
     compile_as_written()
     r0, r1, r2, r3, r4, r5 = rows
     sum0 = load_like(strip, base, (r0, column))
@@ -109,7 +119,7 @@ def _add_low_tile(
 def add_looked_up(slots: Ints, weights: Floats32, sums: Floats32) -> None:
     """`sums += indicators @ weights`, where `slots` lists each row's indicators that are 1."""
     compile_as_written()
-    pair = simd.splat_pair(sums, 0)
+    pair = simd.wide_zero(sums, 2)
     for column in range(0, sums.shape[1], PAIR):
         for row in range(len(sums)):
             total = load_like(pair, sums, (row, column))
@@ -123,7 +133,7 @@ def add_looked_up(slots: Ints, weights: Floats32, sums: Floats32) -> None:
 def add_scattered(slots: Ints, deltas: Floats32, gradient: Floats32) -> None:
     """`gradient += indicators.T @ deltas`."""
     compile_as_written()
-    pair = simd.splat_pair(deltas, 0)
+    pair = simd.wide_zero(deltas, 2)
     for column in range(0, deltas.shape[1], PAIR):
         for row in range(len(deltas)):
             delta = load_like(pair, deltas, (row, column))
@@ -137,7 +147,7 @@ def add_scattered(slots: Ints, deltas: Floats32, gradient: Floats32) -> None:
 def add_rows(rows: Floats32, out: Floats32) -> None:
     """`out[0] += rows.sum(axis=0)`."""
     compile_as_written()
-    pair = simd.splat_pair(rows, 0)
+    pair = simd.wide_zero(rows, 2)
     for column in range(0, rows.shape[1], PAIR):
         total = load_like(pair, out, (0, column))
         for row in range(len(rows)):
@@ -174,6 +184,15 @@ def _four_dots(weights: Floats32, unit: int, rows: Floats32, first: int) -> Vect
         sum2 = multiply_add(simd.load(rows, (first + 2, column)), factors, sum2)
         sum3 = multiply_add(simd.load(rows, (first + 3, column)), factors, sum3)
     return add_neighbours(add_neighbours(sum0, sum1), add_neighbours(sum2, sum3))
+
+
+@subroutine
+def transpose(source: Floats32, target: Floats32) -> None:
+    """`target = source.T`, both read and written up to whole vectors, both ways."""
+    compile_as_written()
+    for row in range(0, source.shape[0], LANES):
+        for column in range(0, source.shape[1], LANES):
+            simd.transpose_block(source, (row, column), target, (column, row))
 
 
 @subroutine

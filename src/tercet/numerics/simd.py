@@ -59,8 +59,8 @@ def splat(array: Array, value: float) -> Vector:
     """A vector of `array`'s type with `value` in every lane."""
 
 
-def splat_pair(array: Array, value: float) -> Vector:
-    """As `splat`, with twice the lanes: two registers that act as one."""
+def wide_zero(array: Array, registers: int) -> Vector:
+    """Zeros of `array`'s type in 1, 2 or 4 registers (a constant), which act as one vector."""
 
 
 def load_like(like: Vector, array: Array, index: Index) -> Vector:
@@ -159,7 +159,6 @@ type_callable(lanes)(lambda _: lambda array: types.intp)
 type_callable(load)(lambda _: lambda array, index: VectorType(array.dtype))
 type_callable(store)(lambda _: lambda array, index, vector: types.none)
 type_callable(splat)(lambda _: lambda array, value: VectorType(array.dtype))
-type_callable(splat_pair)(lambda _: lambda array, value: VectorType(array.dtype, 2))
 type_callable(load_like)(lambda _: lambda like, array, index: like)
 type_callable(transpose_block)(lambda _: lambda source, index, target, target_index: types.none)
 type_callable(total)(lambda _: lambda vector: vector.dtype)
@@ -214,9 +213,22 @@ def _store(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> A
 
 
 @lower_builtin(splat, types.Array, types.Number)
-@lower_builtin(splat_pair, types.Array, types.Number)
 def _splat(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
     return _spread(context, builder, args[1], signature.args[1], signature.return_type)
+
+
+@type_callable(wide_zero)
+def _wide_zero_type(_: Any) -> Any:
+    return lambda array, registers: (
+        VectorType(array.dtype, registers.literal_value)
+        if isinstance(registers, types.IntegerLiteral)
+        else None
+    )
+
+
+@lower_builtin(wide_zero, types.Array, types.IntegerLiteral)
+def _wide_zero(context: Any, builder: Any, signature: Any, args: Sequence[Any]) -> Any:
+    return context.get_constant_null(signature.return_type)
 
 
 @lower_builtin(total, VectorType)

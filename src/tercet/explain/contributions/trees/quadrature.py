@@ -29,7 +29,7 @@ from tercet.arrays import Array, Floats, Ints
 from tercet.explain.contributions.trees.splits import BOTH, LEFT, NONE
 from tercet.numerics.aligned import aligned_zeros
 from tercet.numerics.jit import inlined, kernel
-from tercet.numerics.simd import lanes, load_like, multiply_add, splat_pair, store
+from tercet.numerics.simd import lanes, load_like, multiply_add, store, wide_zero
 
 ROWS = 64  # that go through a tree together
 
@@ -93,7 +93,7 @@ def _descend(splits: Array, path: PathState, depth: int, n_points: int) -> None:
     """Work out the chance of reaching the split at `depth`, from its parent's."""
     side, share = splits[path.split[depth]].side, splits[path.split[depth - 1]].left_share
     share = share if side == LEFT else 1 - share
-    like = splat_pair(path.reach, 0.0)
+    like = wide_zero(path.reach, 2)
     for point in range(n_points):
         known = side * path.known[depth - 1, point]
         for row in range(0, ROWS, 2 * lanes(path.reach)):
@@ -108,7 +108,7 @@ def _leaf_value(
 ) -> None:
     """A leaf's value is the same at every point, so it is written at the first alone."""
     for row in range(0, ROWS, 2 * lanes(weights)):
-        value = splat_pair(weights, 0.0)
+        value = wide_zero(weights, 2)
         for entry in range(np.uint32(leaves.starts[leaf]), np.uint32(leaves.starts[leaf + 1])):
             weight = load_like(value, weights, (leaves.scores[entry], row))
             value = multiply_add(weight, leaves.values[entry], value)
@@ -132,7 +132,7 @@ def _ascend(
     if not right_varies:
         _leaf_value(leaves, split.right_leaf, weights, path, depth + 1, 1)
     for row in range(0, ROWS, 2 * lanes(parts)):
-        credit = splat_pair(parts, 0.0)
+        credit = wide_zero(parts, 2)
         pull = load_like(credit, path.pull, (depth, row))
         for point in range(np.uint32(n_points)):
             right = load_like(pull, path.value, (depth + 1, 1, point * right_varies, row))
