@@ -1,7 +1,7 @@
-"""Full-depth trees: CART beside scikit-learn, YDF and oneDAL; C4.5 beside Weka's J48.
+"""Full-depth trees: CART beside scikit-learn and oneDAL; C4.5 beside Weka's J48.
 
 Every learner gets the table in memory, in the form that suits it, and all the cores it can use.
-Time is for the whole table. Quality is accuracy on a held-out fifth after a second fit, or on
+Time is for the whole table. Quality is accuracy or R² on a held-out fifth after a second fit, or on
 further rows of a synthetic table.
 """
 
@@ -11,14 +11,17 @@ import subprocess
 import tempfile
 import tracemalloc
 import warnings
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from benchmarks.field import field_names, field_table
 from benchmarks.harness import (
     Ratios,
     best_time,
@@ -26,12 +29,12 @@ from benchmarks.harness import (
     print_row,
     readable_time,
     real_table,
+    synthetic_amounts,
     synthetic_table,
 )
-from tercet import C45Classifier, CARTClassifier, ID3Classifier, TercetWarning
+from tercet import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier, TercetWarning, train
 
 WEKA = Path("/usr/share/java/weka.jar")
-MOST_ROWS_FOR_SCIKIT_LEARN = 1_000_000  # on 2,000,000 it takes longer than the rest of this suite
 SAME_INPUT, READY_NUMBERS = "scikit-learn, same input", "scikit-learn, one-hot beforehand"
 
 
@@ -49,67 +52,50 @@ class Case:
         return Case(X, self.numbers[rows], self.y[rows])
 
 
-def real_case(name, one_hot=False):
+def frame_case(frame, y, one_hot=False):
     """Text is one-hot for the peers that need numbers, and with `one_hot` for everyone."""
-    frame, labels = real_table(name)
     numbers = np.ascontiguousarray(pd.get_dummies(frame).to_numpy(np.float64))
     text = frame.select_dtypes(exclude="number").columns
     native = len(text) and not one_hot
-    X = frame.astype(dict.fromkeys(text, "category")) if native else numbers
-    return Case(X, numbers, np.unique(labels, return_inverse=True)[1])
+    return Case(frame.astype(dict.fromkeys(text, "category")) if native else numbers, numbers, y)
 
 
-def synthetic_case(rows):
-    X, y = synthetic_table(rows + 50_000, 30)
+def real_case(name, one_hot=False):
+    frame, labels = real_table(name)
+    return frame_case(frame, np.unique(labels, return_inverse=True)[1], one_hot)
+
+
+def field_case(name):
+    table = field_table(name)
+    return frame_case(table.iloc[:, :-1], table.iloc[:, -1].to_numpy(np.float64))
+
+
+def synthetic_case(make, rows, *shape):
+    X, y = make(rows + 10_000, *shape)
     X = np.ascontiguousarray(X)
     return Case(X[:rows], X[:rows], y[:rows], Case(X[rows:], X[rows:], y[rows:]))
 
 
+def indicator_table(rows, columns, classes):
+    """Columns of 0 and 1, of which a tenth are 1, as in a table of words or of purchases."""
+    random = np.random.default_rng(0)
+    X = (random.random((rows, columns)) < 0.1).astype(np.float64)
+    weights = random.normal(size=(columns, classes)) / np.arange(1, columns + 1)[:, None]
+    return X, (X @ weights).argmax(axis=1)
+
+
 CART_CASES = {
-    "letter": partial(real_case, "letter"),
+    **{
+        name: partial(real_case, name)
+        for name in ("letter", "optdigits", "segment", "shuttle", "spambase", "adult", "mushroom")
+    },
     "adult, one-hot": partial(real_case, "adult", one_hot=True),
-    "adult": partial(real_case, "adult"),
-    "shuttle": partial(real_case, "shuttle"),
-    "spambase": partial(real_case, "spambase"),
-    "mushroom": partial(real_case, "mushroom"),
-    "synthetic 200,000 x 30": partial(synthetic_case, 200_000),
-    "synthetic 2,000,000 x 30": partial(synthetic_case, 2_000_000),
+    "3,000 x 20, 5 classes": partial(synthetic_case, synthetic_table, 3000, 20, 5),
+    "20,000 x 30, 100 classes": partial(synthetic_case, synthetic_table, 20_000, 30, 100),
+    "10,000 x 500 of 0 and 1": partial(synthetic_case, indicator_table, 10_000, 500, 10),
+    "200,000 x 30": partial(synthetic_case, synthetic_table, 200_000, 30),
 }
 J48_CASES = ["adult", "letter", "mushroom", "optdigits", "shuttle"]
-
-
-def ydf_columns(case):
-    """YDF reads a dict of arrays fastest, and text as bytes."""
-    if not isinstance(case.X, pd.DataFrame):
-        return {f"x{i}": column.astype(np.float32) for i, column in enumerate(case.X.T)}
-    return {
-        name: cells.astype(object).fillna("").to_numpy("S")
-        if cells.dtype == "category"
-        else cells.to_numpy(np.float32)
-        for name, cells in case.X.items()
-    }
-
-
-def ydf_fitter(case):
-    import ydf
-
-    ydf.verbose(0)
-    columns = ydf_columns(case) | {"label": case.y}
-    learner = ydf.CartLearner(
-        label="label",
-        max_depth=-1,
-        min_examples=1,
-        validation_ratio=0.0,
-        min_vocab_frequency=1,
-        sorting_strategy="PRESORT",
-    )
-
-    def fit():
-        model = learner.train(columns)
-        # Its quick engine refuses a very large tree; this prediction is not timed.
-        return lambda rows: model.predict_class(ydf_columns(rows), use_slow_engine=True).astype(int)
-
-    return fit
 
 
 def estimator_fitter(make, view):
@@ -135,23 +121,25 @@ FITTERS = {
     "Tercet": estimator_fitter(CARTClassifier, "X"),
     "entropy": estimator_fitter(partial(CARTClassifier, criterion="entropy"), "X"),
     "scikit-learn": estimator_fitter(partial(DecisionTreeClassifier, random_state=0), "numbers"),
-    "YDF": ydf_fitter,
     "oneDAL": estimator_fitter(onedal_tree, "numbers"),
+}
+AMOUNT_FITTERS = {
+    "Tercet": estimator_fitter(CARTRegressor, "X"),
+    "scikit-learn": estimator_fitter(partial(DecisionTreeRegressor, random_state=0), "numbers"),
 }
 
 
-def measure(name, case):
-    """`(seconds, accuracy)` of fitting, and the fitted predictor."""
-    fitter = FITTERS[name]
+def measure(fitter, case, score=accuracy_score):
+    """`(seconds, score)` of fitting, and the fitted predictor."""
     order = np.random.default_rng(0).permutation(len(case.y))
     held_out, rest = np.split(order, [len(order) // 5])
     fitter(case[rest[:3000]])()(case[:10])  # compile and load
-    seconds, predict = best_time(fitter(case), most=15)
+    seconds, predict = best_time(fitter(case), budget=0.5, most=15)
     if case.further:
-        right = predict(case.further) == case.further.y
+        quality = score(case.further.y, predict(case.further))
     else:
-        right = fitter(case[rest])()(case[held_out]) == case.y[held_out]
-    return (seconds, f"{right.mean():.3f}"), predict
+        quality = score(case.y[held_out], fitter(case[rest])()(case[held_out]))
+    return (seconds, f"{quality:.3f}"), predict
 
 
 def extra_memory(case):
@@ -173,22 +161,20 @@ def prediction_times(case, ours, theirs):
 
 
 def run_cart(names):
-    peers = ["scikit-learn", "YDF", "oneDAL"]
+    peers = ["scikit-learn", "oneDAL"]
     fitting, predictions, others = Ratios("CART fit", peers, "accuracy"), [], []
     for name in names:
         case = CART_CASES[name]()
         fits, predictors = {}, {}
-        for learner in FITTERS:
-            if learner != "scikit-learn" or len(case.y) <= MOST_ROWS_FOR_SCIKIT_LEARN:
-                fits[learner], predictors[learner] = measure(learner, case)
-        fitting.add(name, fits["Tercet"], {peer: fits[peer] for peer in peers if peer in fits})
-        if "scikit-learn" in predictors:
-            times = prediction_times(case, predictors["Tercet"], predictors["scikit-learn"])
-            predictions.append((name, *times))
+        for learner, fitter in FITTERS.items():
+            fits[learner], predictors[learner] = measure(fitter, case)
+        fitting.add(name, fits["Tercet"], {peer: fits[peer] for peer in peers})
+        times = prediction_times(case, predictors["Tercet"], predictors["scikit-learn"])
+        predictions.append((name, *times))
         (entropy, accuracy), (gini, _) = fits["entropy"], fits["Tercet"]
         others.append((name, entropy, entropy / gini, accuracy, extra_memory(case)))
     fitting.summarise("scikit-learn")
-    fitting.summarise("YDF", "oneDAL")
+    fitting.summarise("oneDAL")
 
     columns = ["entropy fit", "over Gini", "accuracy", "Gini's extra memory, over the table"]
     print_heading("Entropy, and memory", "case", *columns)
@@ -202,6 +188,15 @@ def run_cart(names):
         predicting.add(*row)
     predicting.summarise(SAME_INPUT)
     predicting.summarise(READY_NUMBERS)
+
+
+def run_amounts(cases):
+    table = Ratios("CART fit, amounts", ["scikit-learn"], "R²")
+    for name, make in cases.items():
+        case = make()
+        fits = {who: measure(fitter, case, r2_score)[0] for who, fitter in AMOUNT_FITTERS.items()}
+        table.add(name, fits.pop("Tercet"), fits)
+    table.summarise("scikit-learn")
 
 
 def j48_build(case, folder):
@@ -258,11 +253,43 @@ def run_extremes():
         print_row(name, *cells)
 
 
+def growth_times(rows):
+    """Seconds of the jobs whose cost could outgrow their table."""
+    X, y = synthetic_table(2 * rows, 10)
+    blanked = np.where(np.random.default_rng(0).random(X.shape) < 0.4, np.nan, X)
+    grown = CARTClassifier().fit(X[:rows], y[:rows])
+    jobs = {
+        "CART fit": partial(CARTClassifier().fit, X[:rows], y[:rows]),
+        "CART prune_on": lambda: copy(grown).prune_on(X[rows:], y[rows:]),
+        "ID3 fit, 40% blanks": partial(ID3Classifier().fit, blanked[:rows], y[:rows]),
+        "ID3 tuned, 40% blanks": partial(
+            train, pd.DataFrame(blanked[:rows]).assign(label=y[:rows]), "id3", tune=True
+        ),
+    }
+    return {name: best_time(job, budget=0.3, most=15)[0] for name, job in jobs.items()}
+
+
+def run_growth():
+    sizes = (200, 10_000, 100_000)
+    print_heading("Growth, 10 columns", "job", *(f"{rows:,} rows" for rows in sizes), "last step")
+    growth_times(sizes[0])  # compile and load
+    times = [growth_times(rows) for rows in sizes]
+    for job in times[0]:
+        cells = (readable_time(each[job]) for each in times)
+        print_row(job, *cells, f"{times[-1][job] / times[-2][job]:.1f}x")
+
+
 def run(wanted):
     warnings.simplefilter("ignore", TercetWarning)
     if names := [name for name in CART_CASES if wanted(f"CART {name}")]:
         run_cart(names)
+    amounts = {name: partial(field_case, name) for name in field_names("amounts")}
+    amounts["amounts/1,000,000 x 30"] = partial(synthetic_case, synthetic_amounts, 1_000_000, 30)
+    if cases := {name: make for name, make in amounts.items() if wanted(name)}:
+        run_amounts(cases)
     if names := [name for name in J48_CASES if wanted(f"C4.5 {name}")]:
         run_c45(names)
     if wanted("extremes"):
         run_extremes()
+    if wanted("growth"):
+        run_growth()

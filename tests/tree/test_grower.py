@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tercet.tree import grower
+from tercet.tree import algorithms, grower
 from tercet.tree.algorithms import C45, CART, ID3, grow, prune
+from tercet.tree.routing import LEAF
 from tercet.tree.training_rows import TrainingRows
 from tests.tree import oracle
 from tests.tree.oracle import assert_same_tree, random_rows
@@ -134,3 +135,19 @@ def test_two_classes_get_the_best_subset_of_many_categories(seed):
     lefts = oracle.binary_tests(training, weights, 0)[2:-2:2]
     best = max(oracle.gain(training, weights, [left, ~left], entropy=False) for left in lefts)
     assert oracle.gain(training, weights, sides, entropy=False) == pytest.approx(best)
+
+
+def test_id3_stops_sharing_out_blanks_at_a_limit(monkeypatch):
+    random = np.random.default_rng(0)
+    matrix, labels = random.normal(size=(1000, 8)), random.integers(0, 2, 1000, np.int32)
+    matrix[random.random(matrix.shape) < 0.4] = np.nan
+    training = TrainingRows(matrix, np.zeros(8, np.int32), labels, 2)
+
+    def pieces_a_row_at_each_test():
+        tree = fitted(ID3(), training)
+        n_cases = np.bincount(tree.visits(matrix)[1].nodes)
+        return (n_cases / tree.weights)[tree.column != LEAF]
+
+    assert pieces_a_row_at_each_test().max() > 64
+    monkeypatch.setattr(algorithms, "MOST_COPIES", 0)
+    assert 16 < pieces_a_row_at_each_test().max() <= 32 * (1 + 1e-9)

@@ -10,7 +10,14 @@ import numpy as np
 
 from tercet.arrays import Array, Bools, Ints
 from tercet.tree.classification import Tree
-from tercet.tree.criteria import J48_TOLERANCE, NO_LIMIT, GrowthRule, x_log_x_table
+from tercet.tree.criteria import (
+    J48_TOLERANCE,
+    MOST_COPIES,
+    MOST_COPIES_A_CASE,
+    NO_LIMIT,
+    GrowthRule,
+    x_log_x_table,
+)
 from tercet.tree.drafts import Fields, breadth_first, class_lists, offsets_of
 from tercet.tree.grower import Grower, Watcher
 from tercet.tree.pessimistic import prune_pessimistic
@@ -70,12 +77,14 @@ class ID3(TreeAlgorithm):
     def rule(self, training: TrainingRows) -> GrowthRule:
         # Fractions of blank rows would keep nodes impure, and the tree growing, almost without end.
         row = 1.0 if training.weights is None else min(1.0, training.weights[training.rows].min())
+        copies_a_row = max(MOST_COPIES / len(training.rows), MOST_COPIES_A_CASE)
         return GrowthRule(
             x_log_x_table(),
             entropy=True,
             multiway=True,
             max_depth=_limit(self.max_depth),
             min_split_weight=float(row) * (1 - 1e-9),
+            min_case_weight=float(row) / copies_a_row,
             min_errors=float(row) * (0.1 - 1e-9),
             min_branch_weight=_part_of(training, self.min_weight_fraction_leaf),
             min_gain=float(self.min_gain),

@@ -7,7 +7,14 @@ import numpy as np
 from tercet.arrays import Array, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written
 from tercet.numerics.jit import inlined, subroutine
-from tercet.tree.criteria import GrowthRule, impurity, term, x_log_x
+from tercet.tree.criteria import (
+    MOST_COPIES,
+    MOST_COPIES_A_CASE,
+    GrowthRule,
+    impurity,
+    term,
+    x_log_x,
+)
 from tercet.tree.entries import case_of, entry_of, rank_of
 from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.levels import TreeLevel, weight_of
@@ -19,8 +26,6 @@ from tercet.tree.two_classes import weigh
 
 EXHAUSTIVE_CATEGORIES = 10  # CART tries every subset of this many
 ORDERINGS = 8  # beyond that, it orders them by the share of each of this many heaviest classes
-# A test that would copy blank rows more often than this, in all and for each case, is not tried.
-MOST_COPIES, MOST_COPIES_A_CASE = 2**20, 32
 
 COMMON = -1  # in place of a first entry
 _PLACE_BITS = 21  # of a sort key; the rest hold a share
@@ -144,6 +149,17 @@ def _score_multiway(
 
 
 @inlined
+def _sort_key(share: float, place: int) -> int:
+    """Sorts by the share, rounded so that equal ones tie, and then by the category's place."""
+    return int(share * 2.0**36 + 0.5) << _PLACE_BITS | place
+
+
+@inlined
+def _place_in(sort_key: int) -> int:
+    return sort_key & (1 << _PLACE_BITS) - 1
+
+
+@inlined
 def _order_by_share(categories: Array, cells: Array, label: int, order: Longs) -> None:
     compile_as_written()
     for place in range(len(categories)):
@@ -151,7 +167,7 @@ def _order_by_share(categories: Array, cells: Array, label: int, order: Longs) -
         for cell in range(category["first_cell"], category["stop_cell"]):
             if cells[cell]["label"] == label and cells[cell]["weight"] > 0:
                 share = cells[cell]["weight"] / max(category["weight"], cells[cell]["weight"])
-        order[place] = int(share * 2.0**36 + 0.5) << _PLACE_BITS | place
+        order[place] = _sort_key(share, as_int64(place))
     shell_sort(order)
 
 
@@ -169,7 +185,7 @@ def _take_heaviest(weights: Floats) -> int:
 def _flipped_at(step: int, order: Longs, exhaustive: bool) -> int:
     """The category that changes side at `step`: by Gray code, or the next in order."""
     if not exhaustive:
-        return int(order[step - 1] & (1 << _PLACE_BITS) - 1)
+        return _place_in(order[step - 1])
     place = 0
     while not step >> place & 1:
         place += 1

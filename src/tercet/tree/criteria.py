@@ -15,6 +15,8 @@ from tercet.numerics.jit import inlined
 
 J48_TOLERANCE = 1e-6
 NO_LIMIT = 2**62
+# Sharing out blanks may copy rows this often in all, or this often each, whichever is more.
+MOST_COPIES, MOST_COPIES_A_CASE = 2**20, 32
 
 
 class GrowthRule(NamedTuple):
@@ -31,6 +33,7 @@ class GrowthRule(NamedTuple):
     max_depth: int = NO_LIMIT
     min_split_rows: int = 2
     min_split_weight: float = 0.0
+    min_case_weight: float = 0.0  # on average, at a node that is split
     min_errors: float = 0.0  # a node that gets less weight than this wrong counts as pure
     min_branch_rows: int = 1
     min_branch_weight: float = 0.0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tercet.arrays import Floats, Ints, Longs
-from tercet.numerics.hints import compile_as_written
+from tercet.numerics.hints import compile_apart, compile_as_written
 from tercet.numerics.jit import inlined, subroutine
 from tercet.tree.criteria import J48_TOLERANCE, GrowthRule, impurity, term, x_log_x
 from tercet.tree.entries import case_of, rank_of
@@ -29,7 +29,11 @@ def _cut_cases(class_weights: Floats, n_cases: int, node: Record, rule: GrowthRu
     if rule.gain_ratio and tenth > least:
         least = min(tenth, 25.0) - J48_TOLERANCE
     before = impurity(rule, weight, terms)
-    return CutCases(class_weights, n_cases, weight, terms, before, least, node["tolerance"])
+    share, tolerance = class_weights[1] / weight, node["tolerance"]
+    bar_per_gain = (math.log(2) * share * (1 - share) if rule.entropy else 0.5) / weight
+    return CutCases(
+        class_weights, n_cases, weight, terms, before, least, tolerance, share, bar_per_gain
+    )
 
 
 @inlined
@@ -114,7 +118,7 @@ def search_cuts(
     amounts: Floats | None,
 ) -> None:
     """Fill in these columns' candidates. They come in the order in which they win ties."""
-    compile_as_written()
+    compile_apart()
     for slot in range(len(open_nodes)):
         node, candidates = level.nodes[open_nodes[slot]], search.candidates[slot]
         n_cases, n_classes = as_int64(node["n_cases"]), as_int64(node["n_groups"])

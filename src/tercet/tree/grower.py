@@ -40,7 +40,7 @@ from tercet.tree.splits import CodedColumns
 from tercet.tree.training_rows import TrainingRows
 
 # Work is counted in entries.
-_THREAD_ENTRIES = 25_000  # a level with less work is done before another thread has woken
+_THREAD_ENTRIES = 32_000  # a level with less work is done before another thread has woken
 _CACHED_ENTRIES = 200_000
 _TASK_ENTRIES = 4_000_000  # Ctrl-C is heard between tasks
 _ENTRIES_A_SEGMENT = 4  # take as long as starting on one column at one node
@@ -106,7 +106,8 @@ class Grower:
     ) -> None:
         """See `CodedColumns` for `tie_order` and `averaged`. `watch` sees each level in turn."""
         self.training, self.rule, self.watch = training, rule, watch
-        self.n_threads = n_threads if training.matrix.size > _THREAD_ENTRIES and not watch else 1
+        has_work_for_two = training.matrix.size > 2 * _THREAD_ENTRIES
+        self.n_threads = n_threads if has_work_for_two and not watch else 1
         self.root_columns, common = sort_columns(training.matrix, training.rows, self.n_threads)
         is_numeric = training.n_categories == 0
         self.coded = CodedColumns(

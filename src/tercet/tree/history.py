@@ -14,6 +14,7 @@ from tercet.numerics.jit import inlined
 from tercet.tree.drafts import offsets_of
 from tercet.tree.levels import GROUP, TreeLevel
 from tercet.tree.routing import STEP, Router
+from tercet.tree.thresholds import midpoint
 
 _PLACE_BITS = 32  # of an id
 
@@ -53,7 +54,9 @@ def record_level(level: TreeLevel, n_nodes: int, page: HistoryPage, amounts: Flo
     for place in range(n_nodes):
         node = level.nodes[place]
         step, summary = page.steps[used["nodes"] + place], page.summaries[used["nodes"] + place]
-        step["column"], step["threshold"] = node["column"], node["threshold"]
+        below, above = node["value_below"], node["value_above"]
+        step["column"] = node["column"]
+        step["threshold"] = midpoint(below, above) if below == below else 0.0
         step["n_children"], step["n_categories"] = node["n_branches"], node["n_categories"]
         step["blank_branch"], summary["parent"] = node["blank_branch"], node["parent"]
         summary["n_groups"], summary["weight"] = node["n_groups"], node["weight"]

@@ -30,7 +30,8 @@ NODE = np.dtype(
         ("unit", np.float64),  # turns the kernels' impurity into the user's; 1 for classes
         ("mean", np.float64),  # of the amounts
         ("average_gain", np.float64),  # for C4.5
-        ("threshold", np.float64),
+        ("value_below", np.float64),  # its cut; not a number unless the test is numeric
+        ("value_above", np.float64),
         ("parent", np.int64),  # its id in the history
         ("first_case", np.int32),
         ("n_cases", np.int32),
@@ -131,7 +132,7 @@ def tally_nodes(
         node = level.nodes[place]
         node["first_group"], node["column"], node["slot"] = n_groups, LEAF, CLOSED
         node["n_branches"] = node["n_categories"] = node["n_blended"] = 0
-        node["threshold"], node["blank_branch"] = 0.0, BLEND
+        node["value_below"], node["blank_branch"] = np.nan, BLEND
         if amounts is None:
             errors = _tally_classes(level, node, rule)
         else:
@@ -142,7 +143,7 @@ def tally_nodes(
             may_split
             and node["n_groups"] > 1
             and node["n_cases"] >= rule.min_split_rows
-            and node["weight"] >= rule.min_split_weight
+            and node["weight"] >= max(rule.min_split_weight, rule.min_case_weight * node["n_cases"])
             and errors >= rule.min_errors
         ):
             node["slot"], open_nodes[n_open] = n_open, place

@@ -16,7 +16,7 @@ from tercet.tree.entries import case_of, rank_of
 from tercet.tree.kernel_types import Record, as_int64
 from tercet.tree.levels import TreeLevel, weight_of
 from tercet.tree.search import SearchScratch
-from tercet.tree.sweeps import CutCases, Sweep, entry_at, offer_cut, place_of
+from tercet.tree.sweeps import BLOCK, CutCases, Sweep, ends_value, entry_at, offer_cut, place_of
 
 
 @subroutine
@@ -65,6 +65,18 @@ def _move_reached(
 
 
 @inlined
+def _move_entry(
+    entry: int, level: TreeLevel, class_weights: Floats, near_weights: Floats
+) -> tuple[float, float, float]:
+    """Returns its weight, and what its class weighed before on the near and the far side."""
+    moved = weight_of(level.case_weight, case_of(entry))
+    group = np.uint32(level.case_group[case_of(entry)])
+    near = near_weights[group]
+    near_weights[group] = near + moved
+    return moved, near, class_weights[group] - near
+
+
+@inlined
 def sweep_many_classes(
     sweep: Sweep,
     cases: CutCases,
@@ -88,8 +100,9 @@ def sweep_many_classes(
     n_moved, many = as_int64(0), n_classes // 2 + 2
     while n_moved < sweep.n_moves:
         entry = entry_at(sweep, n_moved)
-        rank = rank_of(entry)
-        if n_moved + many < n_entries and rank_of(entry_at(sweep, n_moved + many)) == rank:
+        if n_moved + many < n_entries and rank_of(entry) == rank_of(
+            entry_at(sweep, n_moved + many)
+        ):
             place = place_of(sweep, n_moved)
             n_moved += _note_reached(
                 sweep.entries,
@@ -101,16 +114,26 @@ def sweep_many_classes(
             )
             moved, near_terms, far_terms = _move_reached(sweep.step, cases, rule, scratch)
             near_weight += moved
-        else:
-            moved = weight_of(level.case_weight, case_of(entry))
-            group = np.uint32(level.case_group[case_of(entry)])
-            near, far = scratch.near[group], cases.class_weights[group] - scratch.near[group]
+        elif rule.entropy:
+            moved, near, far = _move_entry(entry, level, cases.class_weights, scratch.near)
             near_terms += term(rule, near + moved) - term(rule, near)
             far_terms += term(rule, far - moved) - term(rule, far)
-            scratch.near[group], near_weight = near + moved, near_weight + moved
-            n_moved += 1
+            n_moved, near_weight = n_moved + 1, near_weight + moved
+        else:  # Gini: without dividing, pass the cuts whose sides' `terms / weight` miss the bar
+            bar, stop = useful + cases.weight - cases.impurity, min(n_moved + BLOCK, sweep.n_moves)
+            while n_moved < stop:
+                entry = entry_at(sweep, n_moved)
+                moved, near, far = _move_entry(entry, level, cases.class_weights, scratch.near)
+                near_terms += moved * (2 * near + moved)
+                far_terms -= moved * (2 * far - moved)
+                n_moved, near_weight = n_moved + 1, near_weight + moved
+                far_weight = cases.weight - near_weight
+                if near_terms * far_weight + far_terms * near_weight >= (
+                    bar * near_weight * far_weight
+                ):
+                    break
         gain = cases.impurity - impurity(rule, near_weight, near_terms)
         gain -= impurity(rule, cases.weight - near_weight, far_terms)
-        if gain >= useful and (n_moved == n_entries or rank_of(entry_at(sweep, n_moved)) != rank):
+        if gain >= useful and ends_value(sweep, n_moved, entry):
             useful = max(useful, offer_cut(sweep, n_moved, near_weight, gain, cases, rule, best))
     return useful

@@ -13,6 +13,7 @@ from tercet.tree.structure import TreeStructure
 from tercet.tree.training_rows import TrainingRows
 
 COLLAPSE_SLACK = 1e-3  # C4.5 keeps a subtree that lowers the training errors by more than this
+_HOLDOUT_ROWS = 1024  # few enough that the nodes they visit stay in the cache
 
 
 class PruningCosts(NamedTuple):
@@ -127,10 +128,14 @@ def holdout_errors(
 
 def holdout_losses(tree: TreeStructure, holdout: TrainingRows) -> tuple[Floats, Floats]:
     """Each node's loss as a leaf, and on just the rows that stay there. Blended rows are split."""
-    offsets, visits = tree.visits(holdout.matrix)
-    rows = np.arange(len(holdout.matrix)).repeat(np.diff(offsets))
-    losses = visits.shares * tree.losses(visits.nodes, holdout.truths[rows])
-    if holdout.weights is not None:
-        losses *= holdout.weights[rows]
-    errors = np.bincount(visits.nodes, losses, len(tree)).astype(np.float64)
-    return errors, np.bincount(visits.nodes, losses * visits.stays, len(tree)).astype(np.float64)
+    as_leaf, staying = np.zeros((2, len(tree)))
+    for start in range(0, len(holdout.matrix), _HOLDOUT_ROWS):
+        block = holdout.take(slice(start, start + _HOLDOUT_ROWS))
+        offsets, visits = tree.visits(block.matrix)
+        counts = np.diff(offsets)
+        losses = visits.shares * tree.losses(visits.nodes, block.truths.repeat(counts))
+        if block.weights is not None:
+            losses *= block.weights.repeat(counts)
+        np.add.at(as_leaf, visits.nodes, losses)
+        np.add.at(staying, visits.nodes[visits.stays], losses[visits.stays])
+    return as_leaf, staying

@@ -8,7 +8,7 @@ from tercet.arrays import Array, Bools, Floats, Ints, Longs
 from tercet.numerics.hints import compile_as_written, prefetch
 from tercet.numerics.jit import inlined, kernel
 from tercet.numerics.views import matrix
-from tercet.tree.kernel_types import as_int64
+from tercet.tree.kernel_types import Record, as_int64
 
 LEAF = -1  # in place of a column
 BLEND = -1  # in place of a branch or child: a blank goes down every branch
@@ -68,6 +68,12 @@ class NodeVisits(NamedTuple):
 
 
 @inlined
+def _shortcut_of(step: Record, low_code: int) -> int:
+    """The category's branch plus 1, or 0 if it must be searched for."""
+    return as_int64(step["shortcuts"] >> 4 * low_code & 15)
+
+
+@inlined
 def child_for(router: Router, node: int, value: float) -> int:
     """The child of a test node that `value` goes to, or BLEND, or STAY."""
     step = router.steps[np.uint32(node)]
@@ -80,14 +86,14 @@ def child_for(router: Router, node: int, value: float) -> int:
     # Both kinds of test at once, since the processor cannot guess which comes next.
     low_code = as_int64(value if 0 <= value < SHORTCUTS else SHORTCUTS)
     by_number = (step["n_categories"] == 0) * (1 + above)
-    found: int = by_number + (step["shortcuts"] >> 4 * low_code & 15)
+    found: int = by_number + _shortcut_of(step, low_code)
     if found:
         return first_child + found - 1
     code = as_int64(value)
     place, count = as_int64(step["first_category"]), as_int64(step["n_categories"])
     while count > 1:
         half = count >> 1
-        place += half & (router.categories[np.uint32(place + half)] - code - 1) >> 63
+        place += half & (router.categories[np.uint32(place + half)] - code - 1) >> 63  # if <= code
         count -= half
     if router.categories[np.uint32(place)] != code:
         return STAY

@@ -77,7 +77,7 @@ def _deal(entry: int, place: int, n_left: int, first_right: int, left: Longs, ri
     return n_left + (case_of(entry) < first_right)
 
 
-@subroutine
+@inlined
 def _partition(entries: Longs, new_case: Ints, first_right: int, left: Longs, right: Longs) -> int:
     """Stable. `left` may start at or before `entries`. See `kernel_types` for why by fours."""
     compile_as_written()

@@ -1,8 +1,8 @@
 """The root's sorted columns: the only time that the grower sorts.
 
-A *key* is a whole number that sorts as its float64 value does. With its lowest bits given over to
-the case, NumPy's vectorised sort orders values and cases together; those bits are looked up again
-wherever they could decide the order.
+A *key* is a whole number that sorts as its float64 value does. With its lowest bits, the *tail*,
+given over to the case, NumPy's vectorised sort orders values and cases together. The tail that was
+lost is looked up again wherever it could decide the order.
 """
 
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class KeySource(NamedTuple):
     row_step: int
     column_step: int
     case_row: Ints
-    case_bits: int
+    tail_mask: int
     columns: Array  # _COLUMN
 
 
@@ -50,7 +50,8 @@ def sort_columns(table: Floats, case_row: Ints, n_threads: int) -> tuple[SortedC
     n_cases, n_columns = len(case_row), table.shape[1]
     cells, row_step, column_step = flat_view(table)
     bits, columns = cells.view(np.int64), np.zeros(n_columns, _COLUMN)
-    source = KeySource(bits, row_step, column_step, case_row, n_cases.bit_length(), columns)
+    tail_mask = (1 << n_cases.bit_length()) - 1
+    source = KeySource(bits, row_step, column_step, case_row, tail_mask, columns)
     pitch = (n_cases + 7) & ~7 | 8  # an odd number of cache lines, so that columns do not collide
     bounds = np.empty((2, n_columns), np.int64)
     bounds[:] = np.arange(0, n_columns * pitch, pitch)
@@ -58,8 +59,10 @@ def sort_columns(table: Floats, case_row: Ints, n_threads: int) -> tuple[SortedC
 
     def sort(first: int) -> None:
         stop = min(first + width, n_columns)
-        spare, counts = np.empty(n_cases + _TILE, np.int64), np.empty(n_cases + 1, np.int32)
-        _gather_keys(source, first, stop, root, spare, counts)
+        spare = np.empty(n_cases + _TILE, np.int64)
+        _gather_keys(source, first, stop, root, spare)
+        if not columns["lost_bits"][first:stop].all():  # whole numbers lose none
+            _count_columns(source, first, stop, root, spare, np.empty(n_cases + 1, np.int32))
         uncounted = np.flatnonzero(columns["is_counted"][first:stop] == 0) + first
         if len(uncounted):
             for start, end in bounds.T[uncounted].tolist():
@@ -88,6 +91,16 @@ def _key_of(bits: int) -> int:
 
 
 @inlined
+def _head_of(key: int, tail_mask: int) -> int:
+    return key & ~tail_mask
+
+
+@inlined
+def _tail_of(key: int, tail_mask: int) -> int:
+    return key & tail_mask
+
+
+@inlined
 def _value_of(key: int) -> float:
     magnitude = float(np.int64(abs(key)).view(np.float64))
     return -magnitude if key < 0 else magnitude
@@ -113,15 +126,10 @@ def _elect_commonest(source: KeySource, column: int, sample: Longs) -> None:
 
 @kernel
 def _gather_keys(
-    source: KeySource,
-    first_column: int,
-    stop_column: int,
-    root: SortedColumns,
-    spare: Longs,
-    counts: Ints,
+    source: KeySource, first_column: int, stop_column: int, root: SortedColumns, tile: Longs
 ) -> None:
-    """List the keys, but for each column's commonest. Sort by counting where that works."""
-    n_cases, low_bits, tile = len(source.case_row), (1 << source.case_bits) - 1, spare
+    """List the keys, but for each column's commonest."""
+    n_cases, mask = len(source.case_row), source.tail_mask
     rows = matrix(source.bits, 0, n_cases, source.row_step, source.row_step)
     for first in range(0, n_cases, _TILE):
         size = min(_TILE, n_cases - first)
@@ -133,17 +141,29 @@ def _gather_keys(
                     prefetch(rows, source.case_row[np.uint32(case)], column + 7)
             for place in range(size):  # in a loop of their own, the reads overlap
                 tile[place] = _bits_at(source, column, first + place)
-            seen = 0
+            seen = as_int64(0)
             for place in range(size):
                 tile[place] = _key_of(tile[place])
                 seen |= tile[place]
             end, common = root.bounds[1, column], source.columns[column]["common_key"]
             for place in range(size):
                 key = tile[place]
-                root.entries[np.uint64(end)] = key & ~low_bits | first + place
+                root.entries[np.uint64(end)] = _head_of(key, mask) | first + place
                 end += key != common
             root.bounds[1, column] = end
-            source.columns[column]["lost_bits"] |= seen & low_bits
+            source.columns[column]["lost_bits"] |= _tail_of(seen, mask)
+
+
+@kernel
+def _count_columns(
+    source: KeySource,
+    first_column: int,
+    stop_column: int,
+    root: SortedColumns,
+    spare: Longs,
+    counts: Ints,
+) -> None:
+    """Sort by counting where that works."""
     for column in range(first_column, stop_column):
         keys = root.entries[root.bounds[0, column] : root.bounds[1, column]]
         is_counted = _rank_whole_numbers(source, column, keys, spare, counts)
@@ -155,18 +175,18 @@ def _rank_whole_numbers(
     source: KeySource, column: int, keys: Longs, spare: Longs, counts: Ints
 ) -> bool:
     """Turn keys into sorted entries by counting, if the values are whole and close together."""
-    common, low_bits = _value_of(source.columns[column]["common_key"]), (1 << source.case_bits) - 1
+    common, mask = _value_of(source.columns[column]["common_key"]), source.tail_mask
     if source.columns[column]["lost_bits"] or not abs(common) < 2**31 or common != int(common):
         return False
     lowest, highest, n_misfits, reach = BLANK_RANK, -BLANK_RANK, 0, float(len(counts))
     for place in range(len(keys)):  # with no branch, so that it is vectorised
-        key = keys[place] & ~low_bits
+        key = _head_of(keys[place], mask)
         value = common if key == _BLANK_KEY else _value_of(key)
         offset = np.int32(min(max(value - common, -reach), reach))
         n_misfits += common + offset != value
         lowest, highest = min(lowest, offset), max(highest, offset)
         rank = BLANK_RANK if key == _BLANK_KEY else as_int64(offset)
-        spare[place] = entry_of(rank, keys[place] & low_bits)
+        spare[place] = entry_of(rank, _tail_of(keys[place], mask))
     if lowest >= highest and n_misfits == 0:  # one value, as in a column of 0 and 1
         for place in range(len(keys)):
             keys[place] = spare[place]
@@ -192,31 +212,31 @@ def _rank_whole_numbers(
 def _rank_sorted_keys(source: KeySource, column: int, keys: Longs) -> None:
     """Turn keys, sorted but for their lost bits, into sorted entries."""
     compile_as_written()
-    common, low_bits = source.columns[column]["common_key"], (1 << source.case_bits) - 1
+    common, mask = source.columns[column]["common_key"], source.tail_mask
     has_lost_bits = source.columns[column]["lost_bits"] != 0
     start = stop = rank = n_lower_ranks = 0
     while start < len(keys):
-        top = keys[start] & ~low_bits
-        while stop < len(keys) and keys[stop] & ~low_bits == top:
+        head = _head_of(keys[start], mask)
+        while stop < len(keys) and _head_of(keys[stop], mask) == head:
             stop += 1
         run = keys[start:stop]
-        in_doubt = has_lost_bits and (len(run) > 1 or top == common & ~low_bits)
+        in_doubt = has_lost_bits and (len(run) > 1 or head == _head_of(common, mask))
         in_order = True
         for place in range(len(run)):
-            run[place] = case = run[place] & low_bits
+            run[place] = case = _tail_of(run[place], mask)
             if in_doubt:
-                run[place] = entry_of(_key_of(_bits_at(source, column, case)) & low_bits, case)
+                run[place] = entry_of(_tail_of(_key_of(_bits_at(source, column, case)), mask), case)
                 in_order &= rank_of(run[place]) == rank_of(run[0])
         if not in_order:
             shell_sort(run)
         previous = -1
         for place in range(len(run)):
-            low = rank_of(run[place])
-            rank += low != previous
-            previous = low
-            if top | low < common:
+            tail = rank_of(run[place])
+            rank += tail != previous
+            previous = tail
+            if head | tail < common:
                 n_lower_ranks = rank
-            run[place] = entry_of(BLANK_RANK if top == _BLANK_KEY else rank, case_of(run[place]))
+            run[place] = entry_of(BLANK_RANK if head == _BLANK_KEY else rank, case_of(run[place]))
         start = stop
     for place in range(len(keys)):  # leave rank 0 to the commonest value
         rank = rank_of(keys[place])

@@ -16,7 +16,6 @@ from tercet.tree.levels import TreeLevel
 from tercet.tree.routing import BLEND, LEAF, TIE
 from tercet.tree.search import NO_SPLIT, SearchScratch
 from tercet.tree.sorted_columns import Segment, SortedColumns, segment_at
-from tercet.tree.thresholds import midpoint
 
 AVERAGE_SLACK = 1e-3  # C4.5 takes a gain this far below the average
 DROPPED, BELOW_AVERAGE, ELIGIBLE = range(3)  # a candidate's standing
@@ -196,8 +195,9 @@ def choose_tests(
         segment = segment_at(sorted_columns, slot, column, as_int64(node["n_cases"]))
         if coded.is_numeric[column]:
             n_below = as_int64(candidates[column]["n_below"])
-            below = _value_at(segment, n_below - 1, level, column, coded)
-            node["threshold"] = midpoint(below, _value_at(segment, n_below, level, column, coded))
+            # Nothing reads these until the level is recorded, so nothing waits for the memory.
+            node["value_below"] = _value_at(segment, n_below - 1, level, column, coded)
+            node["value_above"] = _value_at(segment, n_below, level, column, coded)
             _apply_cut(segment, candidates[column], node, rule.multiway, branches)
         elif table is not None:
             listed = page.listed[page.used[0]["listed"] :]

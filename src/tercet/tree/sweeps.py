@@ -12,7 +12,10 @@ import numpy as np
 from tercet.arrays import Floats, Longs
 from tercet.numerics.jit import inlined
 from tercet.tree.criteria import GrowthRule
+from tercet.tree.entries import rank_of
 from tercet.tree.kernel_types import Record
+
+BLOCK = 16  # entries that a sweep takes together
 
 
 class CutCases(NamedTuple):
@@ -25,6 +28,8 @@ class CutCases(NamedTuple):
     impurity: float
     min_weight: float  # of a side
     tolerance: float
+    second_share: float  # this and the next are for `two_classes`
+    bar_per_gain: float
 
 
 class Sweep(NamedTuple):
@@ -46,6 +51,12 @@ def place_of(sweep: Sweep, n_moved: int) -> int:
 @inlined
 def entry_at(sweep: Sweep, n_moved: int) -> int:
     return int(sweep.entries[np.uint32(place_of(sweep, n_moved))])
+
+
+@inlined
+def ends_value(sweep: Sweep, n_moved: int, last_moved: int) -> bool:
+    """Whether the next entry has another value, so that a cut can lie before it."""
+    return n_moved == len(sweep.entries) or rank_of(entry_at(sweep, n_moved)) != rank_of(last_moved)
 
 
 @inlined
