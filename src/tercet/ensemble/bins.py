@@ -29,9 +29,9 @@ class Binning:
     category_starts: Ints  # (features + 1,); a numeric feature has no categories
     category_bins: Array  # uint8
 
-    def apply(self, matrix: Floats, n_threads: int = 1) -> Array:
-        """(features, rows) of uint8."""
-        bins = np.empty((len(self.columns), len(matrix)), np.uint8)
+    def apply(self, matrix: Floats, n_threads: int = 1, out: Array | None = None) -> Array:
+        """(features, rows) of uint8. `out` may have room for further rows."""
+        bins = np.empty((len(self.columns), len(matrix)), np.uint8) if out is None else out
         source = (*flat_view(matrix), *self.tables)
         block = max(TILE_ROWS, BLOCK_CELLS // max(1, len(bins)))
         run_blocks(lambda a, b: bin_rows(*source, a, b, bins, a), len(matrix), block, n_threads)

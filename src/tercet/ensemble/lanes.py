@@ -6,6 +6,7 @@ They extend `numerics.simd`, whose vectors hold floats, to whole numbers and to 
 # mypy: allow-untyped-decorators
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -41,6 +42,18 @@ def plus(a: Vector, b: Vector) -> Vector:
 
 def minus(a: Vector, b: Vector) -> Vector:
     """The differences of whole numbers."""
+
+
+def common_bits(a: Vector, b: Vector) -> Vector:
+    """`a & b`."""
+
+
+def where_at_most(a: Vector, b: Vector, then: Vector, otherwise: Vector) -> Vector:
+    """`then` where `a <= b`, for whole numbers without a sign."""
+
+
+def where_equal(a: Vector, b: Vector, then: Vector, otherwise: Vector) -> Vector:
+    """`then` where `a == b`, for whole numbers."""
 
 
 def largest(vector: Vector) -> Vector:
@@ -111,6 +124,13 @@ def _emit_largest(builder: Any, values: Any) -> Any:
     return values
 
 
+def _emit_where(sign: str, builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.icmp_unsigned(sign, a, b), then, otherwise)
+
+
+lanewise(where_at_most, partial(_emit_where, "<="), 4)
+lanewise(where_equal, partial(_emit_where, "=="), 4)
+lanewise(common_bits, ir.IRBuilder.and_, 2)
 lanewise(plus, ir.IRBuilder.add, 2)
 lanewise(minus, ir.IRBuilder.sub, 2)
 lanewise(largest, _emit_largest, 1)

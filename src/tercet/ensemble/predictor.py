@@ -10,10 +10,13 @@ import math
 import numpy as np
 
 from tercet.arrays import Array, Floats, Ints, Longs
+from tercet.ensemble.lanes import common_bits, minus, plus, where_at_most, where_equal
 from tercet.ensemble.nodes import LEAF, NARROW_BYTES, NO_SET, goes_right
 from tercet.ensemble.trees import FlatTrees
+from tercet.numerics.aligned import LINE_BYTES, aligned_empty
 from tercet.numerics.hints import compile_as_written
-from tercet.numerics.jit import kernel
+from tercet.numerics.jit import inlined, kernel
+from tercet.numerics.simd import Vector, lanes, load, splat, store
 from tercet.runtime.threads import run_blocks
 
 FEWEST_REPLAYED = 32  # rows
@@ -33,21 +36,30 @@ def sum_trees(trees: FlatTrees, matrix: Floats, n_threads: int) -> Floats:
         return scores
 
     def add_block(start: int, stop: int) -> None:
-        bins, size = trees.binning.apply(matrix[start:stop]), stop - start
+        rows = matrix[start:stop]
         if trees.are_small:
-            sums = np.zeros((trees.n_scores, size))
-            scratch = np.empty(size, np.uint8), np.empty((len(bins), NARROW_BYTES, size), np.uint8)
-            tests = (trees.roots, trees.nodes, trees.sets, trees.features_with_sets)
-            _replay(bins, *tests, *trees.leaf_values, *scratch, sums)
-            scores[start:stop] = sums.T
+            scores[start:stop] = _replayed(trees, rows).T
         else:
-            add_leaves(trees, trees.roots, bins, np.arange(size), scores[start:stop])
+            bins = trees.binning.apply(rows)
+            add_leaves(trees, trees.roots, bins, np.arange(len(rows)), scores[start:stop])
 
     most = REPLAYED_ROWS if trees.are_small else WALKED_ROWS
     n_threads = max(1, min(n_threads, n_rows * len(trees) // THREAD_STEPS))
     n_blocks = n_threads * math.ceil(n_rows / (n_threads * most))
     run_blocks(add_block, n_rows, 64 * math.ceil(n_rows / (64 * n_blocks)), n_threads)
     return scores
+
+
+def _replayed(trees: FlatTrees, matrix: Floats) -> Floats:
+    """(scores, rows). The bytes are padded to whole vectors."""
+    n_features, length = len(trees.binning.columns), len(matrix) + -len(matrix) % LINE_BYTES
+    room = aligned_empty(1 + n_features * (1 + NARROW_BYTES), length, dtype=np.uint8)
+    bins = trees.binning.apply(matrix, out=room[1 : 1 + n_features])
+    singletons = room[1 + n_features :].reshape(n_features, NARROW_BYTES, length)
+    sums = np.zeros((trees.n_scores, len(matrix)))
+    tests = (trees.roots, trees.nodes, trees.splits, trees.sets, trees.features_with_sets)
+    _replay(bins, *tests, *trees.leaf_values, room[0], singletons, sums)
+    return sums
 
 
 def add_leaves(trees: FlatTrees, roots: Ints, bins: Array, rows: Longs, scores: Floats) -> None:
@@ -64,6 +76,7 @@ def _replay(
     bins: Array,
     roots: Ints,
     nodes: Array,
+    splits: Longs,
     sets: Array,
     features_with_sets: Longs,
     tree_scores: Ints,
@@ -83,31 +96,37 @@ def _replay(
                 bits[row] = (column[row] >> 3 == byte) << (column[row] & 7)
     for tree in range(len(tree_scores)):
         root = roots[tree]
-        for row in range(len(places)):
-            places[row] = 0
-        for at in range(root, roots[tree + 1]):
+        for row in range(0, len(places), lanes(places)):
+            store(places, row, splat(places, 0))
+        # A tree has one more leaf than it has splits.
+        for at in splits[(root - tree) // 2 : (roots[tree + 1] - tree - 1) // 2]:
             node = nodes[at]
-            if node.feature == LEAF:
-                continue
-            here, right = np.uint8(at - root), np.uint8(node.left + 1 - root)
+            here, left = at - root, splat(places, node.left - root)
+            right = plus(left, 1)
             if node.set == NO_SET:
-                column, first_left = bins[node.feature], np.uint8(1 - node.blank_left)
-                last_left = np.uint8(node.cut - first_left)  # as in `partition`
-                for row in range(len(places)):
-                    child = np.uint8(right - (np.uint8(column[row] - first_left) <= last_left))
-                    places[row] = max(places[row], np.uint8(child * (places[row] == here)))
+                column, first_left = bins[node.feature], 1 - node.blank_left
+                last_left = node.cut - first_left  # as in `partition`
+                for row in range(0, len(places), lanes(places)):
+                    cells = minus(load(column, row), first_left)
+                    _move(places, row, here, where_at_most(cells, last_left, left, right))
             else:
                 bits, members = singletons[node.feature], sets[node.set]
                 a, b, c, d = members[0], members[1], members[2], members[3]
-                for row in range(len(places)):
-                    shared = (
-                        bits[0, row] & a | bits[1, row] & b | bits[2, row] & c | bits[3, row] & d
-                    )
-                    child = np.uint8(right - (np.uint8(shared) != 0))
-                    places[row] = max(places[row], np.uint8(child * (places[row] == here)))
+                for row in range(0, len(places), lanes(places)):
+                    shared = common_bits(load(bits, (0, row)), a)
+                    shared = plus(shared, common_bits(load(bits, (1, row)), b))
+                    shared = plus(shared, common_bits(load(bits, (2, row)), c))
+                    shared = plus(shared, common_bits(load(bits, (3, row)), d))
+                    _move(places, row, here, where_equal(shared, 0, right, left))
         own, values = sums[tree_scores[tree]], node_values[root:]
-        for row in range(len(places)):
+        for row in range(len(own)):
             own[row] += values[places[row]]
+
+
+@inlined
+def _move(places: Array, row: int, here: int, children: Vector) -> None:
+    reached = load(places, row)
+    store(places, row, where_equal(reached, here, children, reached))
 
 
 @kernel

@@ -92,6 +92,11 @@ class FlatTrees:
         return nodes
 
     @cached_property
+    def splits(self) -> Array:
+        """The nodes that are not leaves."""
+        return np.flatnonzero(self.feature != LEAF)
+
+    @cached_property
     def features_with_sets(self) -> Array:
         return np.flatnonzero(np.bincount(self.feature[self.set != NO_SET]))
 
