@@ -19,6 +19,7 @@ RARELY = 0.01  # a row that chance would make in fewer of such tables is not rep
 SELDOM = 0.2  # chance may repeat such a row, but not every one of them equally often
 NEAR_MISSES = 0.25  # repeats are natural if this share of them also has a row one cell away
 MOST_COPIES = 25  # of the average row: with more and varying labels, a row is a kind of case
+FEW_COLUMNS = 3  # of measurements, which mostly show at once that all the rows differ
 SAME_LABELS = 0.8  # of the rows with equal columns, if they are copies
 MANY, ALIKE = 0.1, 0.5  # copies that differ somewhere: their share, and their labels' likeness
 SAMPLE_ROWS, SAMPLE_REPEATS, SAMPLE_CELLS, MOST_COLUMNS = 20_000, 1_000, 100_000, 200
@@ -85,6 +86,9 @@ def count_copies(groups: Array) -> int:
 
 
 def _copy_groups(table: pl.DataFrame, labels: CodedLabels) -> Array | None:
+    measured = [column for column in table if column.dtype.is_float()][:FEW_COLUMNS]
+    if len(measured) == FEW_COLUMNS < table.width / 2 and not _has_repeats(pl.DataFrame(measured)):
+        return None
     keys = table.hash_rows()
     if (n_distinct := keys.n_unique()) == len(keys):
         return None
@@ -106,6 +110,10 @@ def _copy_groups(table: pl.DataFrame, labels: CodedLabels) -> Array | None:
     groups = np.arange(len(table))
     groups[repeats[is_copy]] = originals[is_copy]
     return groups if _could_flatter(groups != np.arange(len(table)), labels) else None
+
+
+def _has_repeats(table: pl.DataFrame) -> bool:
+    return _n_repeats(table.hash_rows().to_numpy()) > 0
 
 
 def _could_flatter(is_copy: Bools, labels: CodedLabels) -> bool:

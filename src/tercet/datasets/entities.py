@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from tercet.arrays import Array, Longs
+from tercet.arrays import Array, Bools, Longs
 from tercet.datasets.likeness import CodedLabels, codes_of, some_rows
 from tercet.datasets.relevance import ID_NAME, is_birthday, is_whole, words_of
 
@@ -22,7 +22,7 @@ REPEATED = 0.05  # the least share of the rows that are not their entity's first
 PLACEHOLDER = 0.1  # a value with this share of the rows, such as "guest", names nobody
 UNCHANGING = 0.9  # the likeness of a label that is the thing's own, and not the row's
 TELLING = 0.6  # how much more alike the labels of a fingerprint's rows are
-SAMPLE_ROWS, SAMPLE_CELLS = 10_000, 300_000
+SAMPLE_ROWS, SAMPLE_CELLS, GLANCE = 10_000, 300_000, 300
 
 _PERSON = re.compile(
     r"(?:\b(?:customer|cust|client|patient|subject|subj|participant|person|user|member|student"
@@ -108,8 +108,9 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
     most = int(np.clip(SAMPLE_CELLS // len(numbers), 1000, SAMPLE_ROWS))
     sample = rows[some_rows(len(rows), most)]
     share = len(sample) / len(rows)
-    for column, cells in zip(numbers, pl.DataFrame(numbers)[sample], strict=True):
-        values = cells.to_numpy()
+    cells = pl.DataFrame(numbers)[sample].to_numpy().T
+    for position in np.flatnonzero(_may_tell(cells[:, :GLANCE], labels.values[sample[:GLANCE]])):
+        column, values = numbers[position], cells[position]
         in_order = np.sort(values)[: np.count_nonzero(values == values)]  # blanks come last
         is_tie = in_order[1:] == in_order[:-1]
         n_values = np.count_nonzero(~is_tie) + 1
@@ -129,6 +130,17 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
         is_telling = of_equals - labels.agreement(ones[~is_tie], others[~is_tie]) >= TELLING
         if is_telling and (entity := as_entity(column, labels, is_identifier=True)):
             yield entity
+
+
+def _may_tell(cells: Array, labels: Array) -> Bools:
+    """For each row of `cells`: False if its equal values plainly have unrelated labels."""
+    order = np.argsort(cells, axis=1)
+    is_tie = np.diff(np.take_along_axis(cells, order, axis=1), axis=1) == 0
+    differences = np.abs(np.diff(labels[order], axis=1))
+    by_chance = np.abs(np.diff(labels)).mean() * is_tie.sum(axis=1)
+    are_few = is_tie.sum(axis=1) < DOZENS
+    is_common = (is_tie[:, 1:] & is_tie[:, :-1]).mean(axis=1) > 0.25  # a value such as 0
+    return np.asarray(are_few | is_common | ((differences * is_tie).sum(axis=1) < 0.8 * by_chance))
 
 
 def are_serial_numbers(column: pl.Series) -> bool:

@@ -23,8 +23,9 @@ _PATTERNS = {
 }
 _MAY_BE_PERSONAL = re.compile(r"@|(?:\d\D{0,2}){7}")
 _ADDRESS = re.compile(  # of a device, or of a house
-    r"(?i)\d{1,3}(?:\.\d{1,3}){3}$|(?:[\da-f]{2}[:-]){5}[\da-f]{2}$|[\da-f]{4}(?::[\da-f]{0,4}){3,7}$"
-    r"|\d+[a-z]? .+ (?:st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|way|court|ct)\b|.+[路街巷]\d+号"
+    r"(?i)\d{1,3}(?:\.\d{1,3}){3}$|(?:[\da-f]{2}[:-]){5}[\da-f]{2}$"
+    r"|[\da-f]{4}(?::[\da-f]{0,4}){3,7}$|.+[路街巷]\d+号"
+    r"|\d+[a-z]? .+ (?:st|street|rd|road|ave|avenue|lane|ln|drive|dr|blvd|way|court|ct)\b"
 )
 _PHONE_NAME = re.compile(
     r"(?:\b(?:tele|cell|mobile)?phone|\b(?:mobile|cell|tel|telefon|fax|msisdn|whatsapp|contact))"

@@ -123,7 +123,8 @@ def _with_dressed(text: pl.Series, bare: pl.Series, known_unit: str | None) -> P
     """Add the numbers that come with marks, signs or units, taking each distinct one apart once."""
     found = text.filter(bare.is_null()).drop_nulls().rename("text").value_counts()
     plain = plain_text(found["text"]).str.replace_all(" +", " ").str.replace(_NO_MONEY, "0")
-    plain = plain.str.replace(_MARKED, "${1}${2}")
+    if plain.str.contains("[~≈*†‡]").any():
+        plain = plain.str.replace(_MARKED, "${1}${2}")
     if plain.str.contains(r"[KMBmn]$").any():
         for pattern, power in _ABBREVIATED.items():
             plain = plain.str.replace(pattern, f"${{1}}{power}")

@@ -101,8 +101,9 @@ def _repeated_headers(batch: pl.DataFrame) -> pl.Series:
         return none
     if batch.width == 1:
         return first.eq_missing(first.name)
-    if not first.str.contains_any(batch.columns, ascii_case_insensitive=True).any():
-        return none
+    for column in (batch.to_series(-1), first):
+        if not column.str.contains_any(batch.columns, ascii_case_insensitive=True).any():
+            return none
     names = _as_headings(pl.Series(batch.columns))
     is_header = _as_headings(first).is_in(names.implode()).fill_null(False)
     if not 0 < is_header.sum() <= max(1, len(batch) / 2):  # the names may be values too
