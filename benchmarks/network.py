@@ -2,8 +2,9 @@
 
 All get the same standardised float32 table, layers, starting distribution, batch size and epochs,
 with ReLU, softmax, no penalty, and Adam at a constant 0.001. The loss shown is the trained
-network's cross-entropy on the whole table. Tercet's time is the estimator's whole `fit`. JAX is
-timed after compiling, with each epoch one scan. Every library may use all the cores.
+network's cross-entropy on the whole table. Tercet's time is the estimator's whole `fit`. It and JAX
+are timed after a first fit, which compiles; each of JAX's epochs is one scan. Every library may use
+all the cores.
 
 For amounts, Tercet and scikit-learn get the same one-hot table and a standardised target.
 """
@@ -106,7 +107,7 @@ def starting_layers(case, X, y):
 
 
 def with_tercet(case, X, y):
-    BPNNClassifier(max_iter=1).fit(X[:2000], y[:2000]).predict_proba(X[:9])  # compiles
+    BPNNClassifier(max_iter=1).fit(X, y).predict_proba(X[:9])  # warms up, as JAX does
     return lambda: BPNNClassifier(**case.parameters, scale=False).fit(X, y).predict_proba
 
 

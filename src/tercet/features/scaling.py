@@ -19,11 +19,12 @@ from tercet.arrays import (
     require_array,
 )
 from tercet.errors import DataError
-from tercet.numerics.jit import kernel
+from tercet.numerics.jit import inlined, kernel
 from tercet.phrases import message
 
 BLANK = -2  # in `Scaling.indicator_code`: the indicator is 1 where the cell is blank
 LARGEST_INPUT = 1e30  # leaves room in float32 for the sums that follow
+FILL, PIVOT, SPREAD, CENTER, FACTOR, LOW, HIGH = range(7)  # the lines of a recipe
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,27 +133,34 @@ def _scale_numbers(
     cells: Floats, row_step: int, column_step: int, columns: Ints, recipe: Floats, out: Array
 ) -> bool:
     """Returns whether every input is small enough to compute with."""
-    fill, pivot, spread, center, factor = recipe[0], recipe[1], recipe[2], recipe[3], recipe[4]
-    low, high = recipe[5], recipe[6]
-    # With these two known in advance, LLVM gives the usual case a vectorised loop of its own.
-    adjacent, compresses = column_step == 1, False
+    is_plain = column_step == 1
     for i in range(len(columns)):
-        adjacent &= columns[i] == i
-        compresses |= spread[i] > 0
+        is_plain &= columns[i] == i and not recipe[SPREAD, i] > 0
     in_range = True
     for row in range(len(out)):
-        for i in range(len(columns)):
-            x = cells[np.uintp(row * row_step + (i if adjacent else columns[i] * column_step))]
-            x = fill[i] if math.isnan(x) else x
-            in_range &= abs(x) < math.inf
-            x = min(max(x, low[i]), high[i])
-            if compresses and spread[i] > 0:
-                u = (x - pivot[i]) / spread[i]
-                x = math.copysign(math.log1p(abs(u)), u)
-            x = (x - center[i]) * factor[i]
-            in_range &= abs(x) <= LARGEST_INPUT
-            out[row, i] = x
+        if is_plain:  # the usual case, in a loop that LLVM can vectorise
+            line = cells[row * row_step :]
+            for i in range(len(columns)):
+                out[row, i] = x = _scaled(line[i], recipe, i, 0.0)
+                in_range &= abs(x) <= LARGEST_INPUT
+        else:
+            for i in range(len(columns)):
+                cell = cells[np.uintp(row * row_step + columns[i] * column_step)]
+                out[row, i] = x = _scaled(cell, recipe, i, recipe[SPREAD, i])
+                in_range &= abs(x) <= LARGEST_INPUT
     return in_range
+
+
+@inlined
+def _scaled(cell: float, recipe: Floats, i: int, spread: float) -> float:
+    """Input `i`. An infinite cell stays so, whatever the fences, and is refused."""
+    fill = recipe[FILL, i]
+    x = min(max(fill if math.isnan(cell) else cell, recipe[LOW, i]), recipe[HIGH, i])
+    if spread > 0:
+        u = (x - recipe[PIVOT, i]) / spread
+        x = math.copysign(math.log1p(abs(u)), u)
+    x = (x - recipe[CENTER, i]) * recipe[FACTOR, i]
+    return cell if abs(cell) == math.inf else float(x)
 
 
 @kernel
