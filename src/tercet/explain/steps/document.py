@@ -19,7 +19,8 @@ h3 {{ font-size: 1.05em; margin: 1.4em 0 .4em }}
 table {{ display: block; overflow-x: auto; border-collapse: collapse; margin: .8em 0 }}
 th, td {{ padding: .15em .7em; border-bottom: 1px solid #e4e7eb; white-space: nowrap }}
 th, td {{ text-align: right; font-variant-numeric: tabular-nums }}
-.words {{ text-align: left }}
+.words {{ text-align: left; white-space: normal; word-break: keep-all; min-width: 5em }}
+@media (max-width: 30em) {{ th, td {{ padding-inline: .4em; font-size: .85em }} }}
 pre {{ background: #f5f7fa; padding: .7em 1em; border-radius: 5px; font-size: .9em }}
 pre {{ white-space: pre-wrap; overflow-wrap: anywhere; text-indent: 2em hanging each-line }}
 """
