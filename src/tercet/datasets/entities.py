@@ -103,7 +103,7 @@ def fingerprints(features: pl.DataFrame, labels: CodedLabels, rows: Array) -> It
         if column.dtype.is_numeric() or (column.dtype == pl.Date and is_birthday(column.name))
     ]
     numbers = [column for column in numbers if not _CATEGORY.search(words_of(column.name))]
-    if not numbers:
+    if not numbers or len(rows) < HUNDREDS:
         return
     most = int(np.clip(SAMPLE_CELLS // len(numbers), 1000, SAMPLE_ROWS))
     sample = rows[some_rows(len(rows), most)]

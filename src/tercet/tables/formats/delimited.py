@@ -10,7 +10,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -22,12 +21,13 @@ from tercet.tables.formats.dialect import Dialect, find_dialect
 from tercet.tables.formats.layout import find_layout
 from tercet.tables.formats.raw import RawTable
 from tercet.tables.formats.text import (
+    Content,
     blocks,
     check_line_lengths,
     check_unpacked_size,
-    is_packed,
     lines,
     open_text,
+    whole_content,
 )
 from tercet.tables.formats.trimming import data_rows
 from tercet.tables.numbers import EITHER_MARK
@@ -108,21 +108,23 @@ def _are_surely_fractions(cells: Collection[str]) -> bool:
     return any(map(_SURE_FRACTION.search, cells)) and less_a_zero.isdisjoint(cells)
 
 
-def _has_padded_fields(path: Path, separator: str) -> bool:
+def _has_padded_fields(content: Content, separator: str) -> bool:
     """Whether fields start as 007 does, in lines from all along the file.
 
     A column holds codes only if one cell in twenty is padded, which so many lines would show.
     """
     padded = re.compile(rf'0(?<![^\s"{re.escape(separator)}]0)[0-9]'.encode())
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        for place in range(0, size, size // SAMPLED_LINES + 1):
-            if place > file.tell():
-                file.seek(place)
-                file.readline()
-            if padded.search(file.readline()):
-                return True
+    end = 0
+    for place in range(0, len(content), len(content) // SAMPLED_LINES + 1):
+        start = end if place <= end else _line_end(content, place)
+        end = _line_end(content, start)
+        if padded.search(content, start, end):
+            return True
     return False
+
+
+def _line_end(content: Content, place: int) -> int:
+    return content.find(b"\n", place) + 1 or len(content)
 
 
 @dataclass(frozen=True)
@@ -138,29 +140,32 @@ class _File:
     def at_once(self, head: list[str], numbers: Types) -> pl.DataFrame | None:
         """A regular UTF-8 file in one pass by Polars, which parses `numbers` as it goes."""
         text = "".join(head)
-        if self.encoding or is_packed(self.path) or not self._suits_polars(text):
+        if self.encoding or not self._suits_polars(text) or text.startswith(_ZLIB_STARTS):
             return None
-        with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        with whole_content(self.path) as content:
             start = content[: 4 * len(text) + 3].decode("utf-8-sig", "replace")
-            if not start.replace("\r\n", "\n").startswith(text) or text.startswith(_ZLIB_STARTS):
+            if not start.replace("\r\n", "\n").startswith(text):
                 return None
             check_line_lengths(content)
+            frame = self._with_numbers(content, numbers)
+            has_quotes = content.find(self.dialect.quote.encode()) >= 0
+        return None if frame is None or (has_quotes and self._kept_quotes(frame)) else frame
+
+    def _with_numbers(self, content: Content, numbers: Types) -> pl.DataFrame | None:
         fractions = {name: dtype for name, dtype in numbers.items() if dtype != pl.Int64}
         # A few columns of whole numbers are sooner read as text than searched for zeros.
         are_few = len(numbers) - len(fractions) <= len(self.names) / 50
-        if are_few or _has_padded_fields(self.path, self.dialect.separator):
+        if are_few or _has_padded_fields(content, self.dialect.separator):
             numbers = fractions
         for types in [numbers, {}] if numbers else [{}]:  # a cell further down may be no number
             with self.path.open("rb") as file:  # Polars takes only names that are UTF-8
-                if (frame := self._by_polars(file, self.skipped_lines, types)) is not None:
-                    return None if self._kept_quotes(frame) else frame
+                source = content if isinstance(content, bytes) else file
+                if (frame := self._by_polars(source, self.skipped_lines, types)) is not None:
+                    return frame
         return None
 
     def _kept_quotes(self, frame: pl.DataFrame) -> bool:
         """Polars takes a quote that follows a space for part of the cell."""
-        with self.path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-            if content.find(self.dialect.quote.encode()) < 0:
-                return False
         kept = pl.col(pl.String).str.starts_with(f" {self.dialect.quote}")
         return any(column.any() for column in frame.select(kept))
 

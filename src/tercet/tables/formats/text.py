@@ -5,8 +5,9 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import accumulate, islice
-from mmap import mmap
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -16,6 +17,9 @@ from tercet import limits
 from tercet.errors import DataError, ParameterError
 from tercet.phrases import message
 
+type Content = mmap | bytes
+
+MOST_UNPACKED = 2**26  # bytes: a larger gzip file is read a block at a time
 BLOCK = 2**21  # bytes or characters
 EVIDENCE_LINES = 2_000
 _ONE_LINE = message("formats.one_line")
@@ -30,6 +34,18 @@ def is_packed(path: Path) -> bool:
 
 def open_bytes(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if is_packed(path) else path.open("rb")
+
+
+@contextmanager
+def whole_content(path: Path) -> Iterator[Content]:
+    """The file's bytes. None of them, if they are packed and too many to unpack at once."""
+    with open_bytes(path) as file:
+        if is_packed(path):
+            content = file.read(MOST_UNPACKED)
+            yield content if len(content) < MOST_UNPACKED else b""
+        else:
+            with mmap(file.fileno(), 0, access=ACCESS_READ) as mapped:
+                yield mapped
 
 
 def check_unpacked_size(path: Path, n_columns: int) -> None:
@@ -99,7 +115,7 @@ def _check_length(n_characters: int) -> None:
     limits.LINE_LENGTH.check(n_characters, _ONE_LINE)
 
 
-def check_line_lengths(content: mmap) -> None:
+def check_line_lengths(content: Content) -> None:
     """Refuse an overlong line of UTF-8, looking only at a few places that it could not miss."""
     most = limits.LINE_LENGTH.most
     for place in range(most, len(content), most):

@@ -116,16 +116,21 @@ def _as_shown(
 ) -> pl.DataFrame:
     """fastexcel's text rounds a number to nine decimals, and gives each time a date."""
     typed = cache(lambda dtype: load(dtype).to_polars())
-    columns = []
-    for text in cells:
-        if details.may_have_long_fractions:
-            numbers = typed("float")[text.name]
-            rounded = (text.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-            text = numbers.cast(pl.String).zip_with(rounded, text)
+    if details.may_have_long_fractions:
+        numbers, shown = typed("float"), cells.cast(pl.Float64, strict=False)
+        rounded = (shown != numbers).fill_null(False)
+        cells = cells.with_columns(
+            numbers[rows.name].cast(pl.String).zip_with(rows, cells[rows.name])
+            for rows in rounded
+            if rows.any()
+        )
+    has_times = cells.select(pl.all().str.contains(":", literal=True).any())
+    for name in [column.name for column in has_times if column[0]]:
+        text = cells[name]
         if text.str.contains(_FIRST_DAYS).any():
-            text = _with_times(text, typed("duration")[text.name])
-        columns.append(text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
-    return pl.DataFrame(columns)
+            text = _with_times(text, typed("duration")[name])
+        cells = cells.with_columns(text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1"))
+    return cells
 
 
 def _with_times(text: pl.Series, durations: pl.Series) -> pl.Series:
