@@ -100,6 +100,11 @@ def test_more_classes_than_a_function_takes_arguments(assert_agrees):
     assert_agrees(fit(CARTClassifier(), list(range(130)), x=range(130)), pd.DataFrame({"x": [129]}))
 
 
+def test_more_pairs_of_classes_than_a_query_has_columns(assert_agrees, monkeypatch):
+    monkeypatch.setattr("tercet.export.probes.MIXED_ROWS", 20)  # each takes 2,016 decisions
+    assert_agrees(fit(SVMClassifier(), list(range(64)), x=range(64)), pd.DataFrame({"x": [0, 63]}))
+
+
 def test_a_deep_tree(assert_agrees):
     model = fit(ID3Classifier(), np.arange(150) % 2, x=range(150))
     assert model.fitted.depth == 149

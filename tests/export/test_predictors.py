@@ -60,7 +60,8 @@ def models(table):
             weights / weights.sum(),
             tuple(member.learner for member in members),
         )
-        fitted["blend", task] = replace(members[0], learner="blend", predictor=blend)
+        whole = fitted["BPNN", task]  # its schema has the categories of every column
+        fitted["blend", task] = replace(whole, learner="blend", predictor=blend)
     return fitted
 
 

@@ -19,6 +19,7 @@ TABLE = pd.DataFrame(
 LABELS = TABLE["x"] > 29
 
 
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("to", TARGETS)
 @pytest.mark.parametrize(
     "learner",
@@ -26,7 +27,8 @@ LABELS = TABLE["x"] > 29
     ids=["tree", "boost"],
 )
 def test_an_unused_columns_categories_stay_behind(learner, to):
-    model = learner.fit(TABLE, LABELS).model_
+    whole = tercet.BPNNClassifier(max_iter=1).fit(TABLE, LABELS).model_.schema
+    model = replace(learner.fit(TABLE, LABELS).model_, schema=whole)
     assert model.schema.columns[1].categories
     content = model.export(to, check=TABLE)
     assert b"zed" not in (content if to == "onnx" else content.encode())

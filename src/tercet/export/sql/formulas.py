@@ -6,6 +6,8 @@ from typing import Any
 from tercet.ensemble.links import Link
 from tercet.export.sql.query import Outputs, Query, cases, same, total
 
+SIDES = "(SELECT 0 AS side UNION ALL SELECT 1) AS sides"  # joined in, it makes two of each row
+
 
 def add_shares(query: Query, parts: Outputs) -> Outputs:
     """Each of `parts` over their sum."""

@@ -7,7 +7,7 @@ from tercet.export.ensembles import TreeSum, line_tests
 from tercet.export.sql.cells import category_text
 from tercet.export.sql.dialects import exact
 from tercet.export.sql.formulas import add_link
-from tercet.export.sql.machines import add_classifier, add_decisions
+from tercet.export.sql.machines import add_amount, add_classifier
 from tercet.export.sql.networks import add_network
 from tercet.export.sql.query import Outputs, Query, cases, total
 from tercet.export.sql.trees import add_tree, add_tree_sum, cell_condition
@@ -28,7 +28,7 @@ def _add_inner(predictor: object, query: Query, inputs: Outputs) -> Outputs:
 add_predictor.register(add_tree)
 _add_inner.register(add_network)
 _add_inner.register(add_classifier)
-_add_inner.register(add_decisions)
+_add_inner.register(add_amount)
 
 
 @add_predictor.register

@@ -11,7 +11,7 @@ from tercet.export.ensembles import Feature, TreeSum
 from tercet.export.splits import LARGEST, BinaryTree, BinaryTrees, CellTest
 from tercet.export.sql.cells import category_text
 from tercet.export.sql.dialects import exact
-from tercet.export.sql.formulas import add_best
+from tercet.export.sql.formulas import SIDES, add_best
 from tercet.export.sql.query import Outputs, Query, cases, chained, indented, lines, numbered, same
 from tercet.export.values import as_written
 from tercet.runtime.terminal import printable
@@ -192,7 +192,7 @@ def _add_splits(
 def _add_walk(query: Query, tree: BinaryTree, source: str, features: Mapping[int, Feature]) -> str:
     """The leaves that each row reaches from `place`, and the share of it that gets to each."""
     splits, passing = _add_splits(query, tree, features)
-    splits += " CROSS JOIN (SELECT 0 AS side UNION ALL SELECT 1) AS sides"
+    splits += f" CROSS JOIN {SIDES}"
     first = {"place": "place", "share": query.dialect.as_double(1.0)}
     place = "CASE side WHEN 0 THEN if_yes ELSE if_no END"
     onward = {"place": place, "share": f"share * abs(side - {passing})"}
