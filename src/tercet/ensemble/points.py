@@ -51,7 +51,8 @@ def scorecard_of(
     )  # counts too: a merge can make a sure row unsure
     curvature *= weights[sample] * (sample.step / weights.mean())
     judges = [
-        _Judge(lesson, *own, member.held_out) for own, member in zip(owns, members, strict=True)
+        _HeldOutScores(lesson, *own, member.held_out)
+        for own, member in zip(owns, members, strict=True)
     ]
 
     drafts = []
@@ -91,7 +92,7 @@ def _added(by_bin: Floats, bins: Array) -> Floats:
 
 
 @dataclass(eq=False)
-class _Judge:
+class _HeldOutScores:
     """One member's scores, on the rows that it did not learn from."""
 
     lesson: Lesson
