@@ -38,6 +38,11 @@ def _less_for_more_rows(penalty: float, data: TrainingSet) -> float:
     return float(f"{penalty * min(1, SMALL_TABLE / len(data.labels)):.2g}")
 
 
+def _many_epochs(data: TrainingSet) -> int:
+    epochs = 65 * (SMALL_TABLE / len(data.labels)) ** 0.35 / max(1, data.n_outputs / 200)
+    return math.ceil(min(epochs, 100))
+
+
 def _leaf_for_rare_class(data: TrainingSet) -> int:
     """With one row a leaf, a forest would often give the rarer of two classes no chance at all."""
     share = float(np.mean(data.labels)) if data.n_outputs == 2 else 0.5
@@ -99,15 +104,27 @@ _SVM_KERNEL = [
         *[(1, 1), (1, 2.5), (3, 0.3), (3, 0.05), (3, 6), (30, 0.05), (300, 0.3), (300, 0.08)],
     ]
 ]
+
+
+def _shaped(multiples: tuple[float, ...], alpha: float) -> Settings:
+    layers = partial(_hidden_layers, multiples)
+    return {"hidden_layer_sizes": layers, "alpha": partial(_less_for_more_rows, alpha)}
+
+
+# Labels with little noise repay a network that is held back less and trained for longer.
+_LONG_TRAINING = {
+    "group_lasso": partial(_less_for_more_rows, 0.3),
+    "dropout": partial(_less_for_more_rows, 0.1),
+    "max_iter": _many_epochs,
+}
 _NETWORK_SHAPE = [
-    {
-        "hidden_layer_sizes": partial(_hidden_layers, multiples),
-        "alpha": partial(_less_for_more_rows, penalty),
-    }
-    for multiples, penalty in [
-        *[((1,), 0.03), ((0.25,), 0.3), ((0.5, 0.5), 0.03)],
-        *[((1,), 0.3), ((1,), 2), ((1,), 0.003), ((0.66, 0.66), 0.003)],
-    ]
+    _shaped((1,), 0.03),
+    _shaped((1,), 0.01) | _LONG_TRAINING,
+    _shaped((0.25,), 0.3),
+    _shaped((0.5, 0.5), 0.03),
+    _shaped((1,), 0.3),
+    _shaped((1,), 2),
+    _shaped((0.66, 0.66), 0.01) | _LONG_TRAINING,
 ]
 _AMOUNT_NETWORK_SHAPE: ParameterGrid = [
     {"hidden_layer_sizes": sizes, "activation": activation}
@@ -166,7 +183,7 @@ CLASSIFIERS = _by_name(
         ensembles.ForestTrainer, _rows_for_forest, usual={"min_samples_leaf": _leaf_for_rare_class}
     ),
     _svm(svm.SVMTrainer, probability=True),
-    _network(network.BPNNTrainer, _NETWORK_SHAPE, 3),
+    _network(network.BPNNTrainer, _NETWORK_SHAPE, 4),
 )
 CLASSIFIER_PARTNERS = {"linear": _partner(network.BPNNTrainer, hidden_layer_sizes=())}
 REGRESSORS = _by_name(
