@@ -92,6 +92,13 @@ def test_nothing_is_wider_than_the_window(reports, open_file):
             assert page.locator(".drawing:visible").count() == 1
 
 
+def test_a_scorecards_classes_leave_room_for_its_lines_on_a_phone(reports, open_file):
+    page = open_file(reports["iris"])
+    unfold(page)
+    page.set_viewport_size({"width": 320, "height": 800})
+    assert page.locator("#scorecard td").first.bounding_box()["width"] > 100
+
+
 def test_notebook_display_leaves_the_notebook_alone(hostile, open_file, tmp_path):
     notebook = "<!DOCTYPE html><meta charset=utf-8><p class=caption>a<table><tr><td class=number>b"
     notebook += "</table><div class=scroll><span class=badge>c</span></div><output>{}</output>"
