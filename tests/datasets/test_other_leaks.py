@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import tercet
 from tercet.datasets import load_dataset
 
 
@@ -155,3 +156,17 @@ def test_many_categories_with_strong_effects_are_learned_from(random, write):
     y = random.normal(size=150)[job] + random.normal(0, 0.2, len(job))
     found = load({"job": list(map(write, job))}, noise(random, len(job)), {"y": y})
     assert (found.groups, found.ignored) == (None, {})
+
+
+@pytest.mark.parametrize("leak", ["copies", "customers", "spells"])
+def test_amounts_that_nothing_predicts_are_scored_so(random, leak):
+    rows = np.repeat(np.arange(50), 30) if leak == "spells" else np.repeat(np.arange(375), 4)
+    columns = {
+        "copies": {name: x[rows] for name, x in noise(random, 375).items()},
+        "customers": {"customer_id": [f"C{n}" for n in rows], **noise(random, 1500)},
+        "spells": {"date": DAYS, "level": random.normal(size=1500).cumsum()},
+    }[leak]
+    table = pl.DataFrame(columns | {"y": random.normal(size=375)[rows]})
+    assert tercet.train(table, "cart").evaluation.r2 < 0.1
+    careless = {"group": "none", "time": "none", "keep": table.columns[0]}
+    assert tercet.train(table, "cart", **careless).evaluation.r2 > 0.2
