@@ -1,7 +1,7 @@
 """The support vector machine as a scikit-learn estimator."""
 
 from abc import abstractmethod
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -25,7 +25,7 @@ class UnconvergedWarning(TercetWarning, ConvergenceWarning):  # type: ignore[mis
 class SupportVectorEstimator(TercetEstimator):
     """The fitted attributes that the two tasks share."""
 
-    unconverged_warning = UnconvergedWarning
+    unconverged_warning: ClassVar[type[Warning]] = UnconvergedWarning
 
     @property
     def _machine(self) -> Any:

@@ -49,10 +49,10 @@ def learn_scaling(
     numeric = np.flatnonzero(schema.n_categories == 0).astype(np.int32)
     moments = _moments(matrix, weights)
     indicators = _indicators(schema, moments.has_blanks)
-    center, deviation, least, most, has_heavy_tails, _ = (values[numeric] for values in moments)
-    low, high = _widened(least, most)
+    center, deviation = moments.mean[numeric], moments.deviation[numeric]
+    low, high = _widened(moments.least[numeric], moments.most[numeric])
     fill, (pivot, spread) = center.copy(), np.zeros((2, len(numeric)))
-    for i in np.flatnonzero(has_heavy_tails) if scale else ():
+    for i in np.flatnonzero(moments.has_heavy_tails[numeric]) if scale else ():
         cells, is_heavy = matrix[:, numeric[i]], True
         ordered = np.sort(cells)[: np.count_nonzero(cells == cells)]
         if fences := _fences_against_wild(ordered):
