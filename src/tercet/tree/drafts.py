@@ -77,4 +77,6 @@ def offsets_of(counts: Array) -> Ints:
 
 def _places(starts: Array, offsets: Ints) -> Longs:
     """The places that some runs cover, given their offsets when laid end to end."""
-    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(offsets[1:] - offsets[:-1])
+    shifts = (starts - offsets[:-1]).repeat(offsets[1:] - offsets[:-1])
+    places: Longs = np.arange(len(shifts)) + shifts
+    return places

@@ -11,7 +11,7 @@ from tercet.numerics.jit import inlined
 
 BLANK_RANK = 2**31 - 1
 _CASE_BITS = 32
-_CASE_MASK = 2**_CASE_BITS - 1
+_CASE_MASK = (1 << _CASE_BITS) - 1
 
 
 @inlined

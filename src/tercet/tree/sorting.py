@@ -5,7 +5,7 @@ given over to the case, NumPy's vectorised sort orders values and cases together
 lost is looked up again wherever it could decide the order.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -182,7 +182,7 @@ def _rank_whole_numbers(
     for place in range(len(keys)):  # with no branch, so that it is vectorised
         key = _head_of(keys[place], mask)
         value = common if key == _BLANK_KEY else _value_of(key)
-        offset = np.int32(min(max(value - common, -reach), reach))
+        offset: Any = np.int32(min(max(value - common, -reach), reach))
         n_misfits += common + offset != value
         lowest, highest = min(lowest, offset), max(highest, offset)
         rank = BLANK_RANK if key == _BLANK_KEY else as_int64(offset)

@@ -72,7 +72,7 @@ class _BoostingPage:
     def write_loss(self) -> None:
         outputs = outputs_of(self.scores.copy(), self.link)
         if self.link == "identity":
-            loss = self.weights @ (outputs[:, 0] - self.labels) ** 2
+            loss = float(self.weights @ (outputs[:, 0] - self.labels) ** 2)
             self.sheet.write("boost.squared_error", loss=figure(loss))
         else:
             own = outputs[np.arange(len(outputs)), self.labels].clip(1e-300)
@@ -129,7 +129,8 @@ class _BoostingPage:
             result = figure(expected)
             if not abs(value - expected) <= 1e-3 * (abs(expected) + abs(gradients).mean()):
                 result += sheet.say("boost.learned", value=figure(value))
-            held = sheet.say("boost.leaf_rows", rows=amount(own.sum()), count=own.sum())
+            count = int(own.sum())
+            held = sheet.say("boost.leaf_rows", rows=amount(count), count=count)
             lines += [f"{sheet.words.conjunction(path)} {held}", f"    v = {working} = {result}"]
         sheet.work(*lines)
         sheet.note_omitted(MOST_LINES, len(leaves))
@@ -146,14 +147,14 @@ def _leaves(
         if column < 0:
             leaves.append((node, path, rows))
             continue
-        cells, threshold = matrix[:, column], trees.threshold.item(node)
+        cells, cut = matrix[:, column], trees.threshold.item(node)
         is_blank, sides = np.isnan(cells), []
-        if np.isnan(threshold):
+        if np.isnan(cut):
             threshold, goes_left = None, np.isin(cells, trees.left_categories(node))
             for side in (goes_left, ~goes_left):
                 sides.append(tuple(np.unique(cells[rows & side & ~is_blank]).astype(int).tolist()))
         else:
-            goes_left = cells <= threshold
+            threshold, goes_left = cut, cells <= cut
         goes_left[is_blank] = blank_left = trees.blank_left.item(node)
         has_blanks = bool((rows & is_blank).any())
         left, right = split_conditions(column, threshold, sides, 1 - blank_left, has_blanks)

@@ -90,7 +90,8 @@ class GiniIndex(ClassMeasure):
 
 
 class InformationGain(ClassMeasure):
-    name, symbol, headers, cut_header = "gain", "Ent", ("remaining", "gain"), "gain"
+    name, symbol, cut_header = "gain", "Ent", "gain"
+    headers: ClassVar[tuple[str, ...]] = ("remaining", "gain")
 
     def impurity_line(self, rows: str, side: Side) -> str:
         return f"Ent({rows}) = {_entropy(side.class_weights.tolist())} = {side.impurity:z.4f}"

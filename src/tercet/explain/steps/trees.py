@@ -1,6 +1,7 @@
 """Growing and pruning a tree, as a teacher would set it out."""
 
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from tercet.explain.steps.pruning import write_pruning
 from tercet.explain.steps.sheet import MOST_LINES, Sheet
 from tercet.explain.text import tree_text
 from tercet.explain.wording import amount
-from tercet.model import Model
+from tercet.model import Model, Predictor
 from tercet.trainers.trees import TreeTrainer
 from tercet.tree.candidates import Candidate
 from tercet.tree.trace import NodeStep, Trace
@@ -41,7 +42,8 @@ def tree_steps(trainer: TreeTrainer, sheet: Sheet, most: int | None) -> None:
         write_pruning(sheet, trace, measure, pruning, list(decisions))
 
     sheet.heading(2, "tree.result")
-    model = Model(trainer.learner, data.schema, data.target_type, trace.tree, target=data.target)
+    tree = cast(Predictor, trace.tree)
+    model = Model(trainer.learner, data.schema, data.target_type, tree, target=data.target)
     lines = tree_text(trace.tree, model, sheet.say.lang).split("\n")
     sheet.work(*lines[:MOST_LINES])
     sheet.note_omitted(MOST_LINES, len(lines))
