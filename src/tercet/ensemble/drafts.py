@@ -102,14 +102,8 @@ def assemble(
 ) -> tuple[FlatTrees, Floats]:
     """The trees, with only the features and edges that they use, and each column's gain."""
     parts, *others = zip(*drafts, strict=True)
-    names = DRAFT.names or ()
-    fields = run_all(lambda name: np.concatenate([part[name] for part in parts]), names, n_threads)
-    nodes, (sets, value_scores, values) = (
-        dict(zip(names, fields, strict=True)),
-        map(np.concatenate, others),
-    )
+    nodes, (sets, value_scores, values) = _by_field(parts, n_threads), map(np.concatenate, others)
     feature, n_nodes = nodes["feature"], len(nodes["feature"])
-    nodes["left"] += np.arange(n_nodes, dtype=np.int32)
     nodes["set"][np.flatnonzero(nodes["set"] != NO_SET)] = np.arange(len(sets))
 
     def starts_and_gains() -> tuple[Ints, Floats]:
@@ -138,6 +132,21 @@ def assemble(
         values=values,
     )
     return trees, np.bincount(table.binning.columns, gains, table.n_columns).astype(np.float64)
+
+
+def _by_field(parts: Sequence[Array], n_threads: int) -> dict[str, Array]:
+    """An array for each field of all the nodes, with `left` counted from the first of them."""
+    starts = np.cumulative_sum([*map(len, parts)], include_initial=True)
+    fields = {name: np.empty(starts[-1], DRAFT[name]) for name in DRAFT.names or ()}
+
+    def copy(which: int) -> None:  # a part stays in the cache while its fields are read
+        start, stop = starts[which : which + 2]
+        for name, field in fields.items():
+            field[start:stop] = parts[which][name]
+        fields["left"][start:stop] += np.arange(start, stop, dtype=np.int32)
+
+    run_all(copy, range(len(parts)), n_threads)
+    return fields
 
 
 def _trimmed(binning: Binning, feature: Array, cut: Array) -> tuple[Binning, Ints, Array]:
