@@ -74,3 +74,11 @@ def test_a_fit_needs_less_memory_than_its_table():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < X.nbytes
+
+
+def test_default_boosting_learns_hundreds_of_small_classes():
+    rng = np.random.default_rng(0)
+    centres, y = rng.normal(size=(300, 8)), np.arange(3000) % 300
+    X = centres[y] + 0.3 * rng.normal(size=(3000, 8))
+    probabilities = BoostClassifier().fit(X[:2400], y[:2400]).predict_proba(X[2400:])
+    assert -np.log(probabilities[np.arange(600), y[2400:]]).mean() < 1.5  # chance has 5.7

@@ -36,6 +36,9 @@ _CARD_STAGES = (
     Stage(_STEPS, 600, 32, 2e-4),
 )
 _ALONE = replace(_SHARP, max_leaf_nodes=127)
+# One class among many has little curvature for a penalty to weigh against, and few rows to cut by.
+_AMONG_MANY = replace(_ALONE, l2_regularization=1.0, max_features=1.0, splitter="random")
+MANY_CLASSES = 20
 
 # What a fit may spend. Work is counted in cells of the table, once for each tree.
 MOST_WORK = 16_000_000_000
@@ -103,7 +106,8 @@ def _held_out(
 def _lone_rules(lesson: Lesson) -> TreeRules:
     """With few rounds to spend, a tree has to be as large as the rows for its score allow."""
     leaves = lesson.n_training // lesson.loss.n_scores // 20
-    return replace(_ALONE, max_leaf_nodes=min(max(leaves, 8), 127))
+    rules = _AMONG_MANY if lesson.loss.n_scores > MANY_CLASSES else _ALONE
+    return replace(rules, max_leaf_nodes=min(max(leaves, 8), 127))
 
 
 def _team(lesson: Lesson, stages: Sequence[Stage], folds: list[Array], rounds: int) -> Team:
