@@ -70,7 +70,7 @@ class GivenTable:
             match self._only_row[position]:
                 case str() as text:
                     return Distinct([text], np.zeros(1, np.intp))
-                case float() | np.int64() as number:
+                case float() | np.signedinteger() as number:
                     return np.array([number])
             return column_cells(self.table[self._labels[position]])
         if self.library == "polars":
