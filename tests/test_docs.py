@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,11 @@ def python(folder, *words):
     return done.stdout + done.stderr
 
 
+def can_run(example):
+    """ONNX Runtime has no build for the newest Python."""
+    return "onnx" not in example or find_spec("onnxruntime")
+
+
 def words_of(text):
     return " ".join(text.split())
 
@@ -39,9 +45,10 @@ def test_a_pages_commands_and_code_run(page, tmp_path, monkeypatch):
     blocks = re.findall(r"^```(python|console)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
     for language, block in blocks:
         if language == "python":
-            exec(block, names)
+            if can_run(block):
+                exec(block, names)
             continue
-        for session in re.split(r"^\$ ", block, flags=re.M)[1:]:
+        for session in filter(can_run, re.split(r"^\$ ", block, flags=re.M)[1:]):
             command, *shown = session.splitlines()
             printed = words_of(python(tmp_path, "-m", *shlex.split(command, comments=True)))
             for line in shown:

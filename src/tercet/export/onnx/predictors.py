@@ -79,7 +79,8 @@ def _rescaled_outputs(rescaled: Rescaled, matrix: Tensor) -> Tensor:
 def _blend_outputs(blend: Blend, matrix: Tensor) -> Tensor:
     members = zip(blend.members, blend.weights.tolist(), strict=True)
     first, *others = (outputs_of(member, matrix) * weight for member, weight in members)
-    return sum(others, first)
+    blended: Tensor = sum(others, first)
+    return blended
 
 
 @outputs_of.register

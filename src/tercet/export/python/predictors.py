@@ -49,7 +49,8 @@ def _coded(column: Column) -> str:
     cell = f"row[{column.name!r}]"
     if not column.categories:
         return cell
-    codes = {None: None, **{x: code for code, x in enumerate(column.categories)}}
+    codes: dict[object, int | None] = {None: None}
+    codes |= {x: code for code, x in enumerate(column.categories)}
     return f"{codes!r}.get({cell}, -1)"
 
 
@@ -103,8 +104,8 @@ def _write_sum(trees: TreeSum, module: PythonModule, link: Link, divisor: int | 
     features = []
     for at, groups, _ in trees.features:
         column = module.columns[at]
-        by_category = groups and {column.categories[code]: x for code, x in groups.items()}
-        features.append((column.name, by_category))
+        by_category = {column.categories[code]: x for code, x in (groups or {}).items()}
+        features.append((column.name, None if groups is None else by_category))
     stored = {"ROOTS": trees.roots, "SPLITS": _split_rows(trees), "LEAVES": trees.leaves}
     data = [trees.start.tolist(), *(module.constant(*item) for item in stored.items())]
     return module.function("tree_sum", features, data, link, divisor)
