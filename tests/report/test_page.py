@@ -89,7 +89,9 @@ def test_random_labels_are_not_called_a_finding(page_of):
     assert "no better than a guess" in header and "did best" not in header
 
 
-@pytest.mark.parametrize(("lang", "warning"), [("en", "almost perfectly"), ("zh", "几乎能完全预测")])
+@pytest.mark.parametrize(
+    ("lang", "warning"), [("en", "almost perfectly"), ("zh", "几乎能完全预测")]
+)
 def test_a_giveaway_column_is_in_the_headline(lang, warning, page_of):
     hint = pl.col("label").rank("dense") + np.sin(np.arange(len(noisy_table()))) / 3
     table = noisy_table().select(hint.alias("hint"), pl.all())

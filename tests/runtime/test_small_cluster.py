@@ -36,7 +36,7 @@ def test_losing_the_cluster_is_a_clear_error(lost, cluster, monkeypatch):
     monkeypatch.setattr("tercet.runtime.cluster.WORKER_SECONDS", 0.5)
     ending = threading.Timer(1, cluster.close if lost == "all" else lambda: cluster.scale(0))
     ending.start()
-    with pytest.raises(TercetError, match="not finish|no workers"):
+    with pytest.raises(TercetError, match=r"not finish|no workers"):
         run_jobs(
             "Jobs", lambda *_: time.sleep(0.2), None, range(500), None, cluster.scheduler_address
         )

@@ -53,7 +53,7 @@ def _usage_mistake(error: typer.TyperException) -> str:
             name = parameter.get_error_hint()
             key = "cli.usage.bad_value" if detail else "cli.usage.missing"
             return message(key, name=name, detail=_translatable(detail))
-        case object(option_name=name, possibilities=close):  # type: ignore[misc]
+        case object(option_name=name, possibilities=close):
             key = "cli.usage.misspelt_option" if close else "cli.usage.no_option"
             return message(key, name=name, close=sorted(close or ()))
     return message("cli.usage.other", detail=_translatable(error.message))

@@ -24,7 +24,8 @@ def interruptible() -> Iterator[None]:
     def unwind(number: int, _frame: object) -> None:
         heard.append(number)
         # Inside the compiler's callbacks the exception can only be printed, not raised.
-        sys.unraisablehook = threading.excepthook = lambda _: None
+        sys.unraisablehook = lambda _: None
+        threading.excepthook = lambda _: None
         raise KeyboardInterrupt
 
     try:
