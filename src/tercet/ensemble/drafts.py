@@ -88,8 +88,8 @@ def tear_out(notebook: Notebook) -> Draft:
     notebook.used[:] = 0
     nodes = _as_bytes(notebook.nodes[:n_nodes]).copy().view(DRAFT)
     sets = notebook.sets[nodes["set"][nodes["set"] != NO_SET] if n_sets else []]
-    values = (notebook.value_scores, notebook.values)
-    return Draft(nodes, sets, *(array[:n_values].copy() for array in values))
+    value_scores, values = notebook.value_scores[:n_values], notebook.values[:n_values]
+    return Draft(nodes, sets, value_scores.copy(), values.copy())
 
 
 def joined(drafts: Sequence[Draft]) -> Draft:

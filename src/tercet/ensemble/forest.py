@@ -67,9 +67,9 @@ def grow_forest(
 
         def grow(start: int) -> Draft:
             if not hasattr(own, "book"):
-                own.room = _scratch(stand, most_nodes)
+                own.scratch, own.counts = _scratch(stand, most_nodes)
                 own.book = new_notebook(batch * most_nodes, batch * n_rows)
-            grow_deep_trees(seeds[start : start + batch], stand, *own.room, own.book)
+            grow_deep_trees(seeds[start : start + batch], stand, own.scratch, own.counts, own.book)
             finished.append(start)
             task.update(len(finished) * batch)
             return tear_out(own.book)

@@ -5,6 +5,8 @@ a cell holds all that goes left if the cut comes after its bin. Only the smaller
 tallied; the other is their parent's histogram less that one.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tercet.arrays import Array, Ints, Longs
@@ -65,7 +67,7 @@ def tally_rows(
 
 
 @inlined
-def _add_to_pair(cells: Longs, by_row: Array, row: int, group: int, at: int, sums: int) -> None:
+def _add_to_pair(cells: Longs, by_row: Array, row: int, group: Any, at: int, sums: int) -> None:
     one, other = by_row[row, group + np.uint64(at)], by_row[row, group + np.uint64(at + 1)]
     cells[at * TALLY_PITCH + one] += sums
     cells[(at + 1) * TALLY_PITCH + other] += sums

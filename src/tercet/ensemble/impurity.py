@@ -142,7 +142,9 @@ def _best_cut(
         right[place] = totals[place]
         chained_right += totals[place] * totals[place]
     all_size, all_amount = totals[SIZE], totals[1]
-    best = n_left = best_size = size = amount = 0
+    best: Any = 0
+    n_left: Any = 0
+    best_size = size = amount = 0
     for at in range(len(sequence)):
         cell = np.uint64(sequence[at] * width)
         size += _take(sums, cell, kept)
@@ -150,10 +152,10 @@ def _best_cut(
         if is_chained:
             while second:
                 row = np.uint64(second - 1)
-                place, moved = np.int64(entries[row].place), entries[row].amount
-                chained_left += moved * (2 * (totals[place] - right[place]) + moved)
-                chained_right -= moved * (2 * right[place] - moved)
-                right[place] -= moved
+                own, moved = entries[row].place, entries[row].amount
+                chained_left += moved * (2 * (totals[own] - right[own]) + moved)
+                chained_right -= moved * (2 * right[own] - moved)
+                right[own] -= moved
                 second = counts.links[row]
             left_squares, right_squares = float(chained_left), float(chained_right)
         else:
@@ -179,7 +181,7 @@ def _best_cut(
 
 
 @inlined
-def _take(sums: Longs, cell: int, kept: int) -> Any:
+def _take(sums: Longs, cell: Any, kept: int) -> Any:
     value = sums[cell]
     sums[cell] = value & kept
     return value

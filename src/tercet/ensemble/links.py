@@ -29,7 +29,8 @@ def outputs_of(scores: Floats, link: Link) -> Floats:
     if link == "logistic":
         odds_against = np.exp(np.minimum(scores * _AGAINST, _LARGEST_POWER))
         odds_against += 1
-        return np.reciprocal(odds_against, out=odds_against)
+        shares: Floats = np.reciprocal(odds_against, out=odds_against)
+        return shares
     scores -= scores.max(axis=1, keepdims=True)
     np.exp(scores, out=scores)
     scores /= scores.sum(axis=1, keepdims=True)

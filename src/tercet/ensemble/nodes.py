@@ -60,7 +60,8 @@ def partition(nodes: Array, at: int, sets: Array, bins: Array, rows: Array, part
     compile_as_written()
     which, cut, blank_left = nodes[at].set, nodes[at].cut, nodes[at].blank_left
     column = bins[nodes[at].feature]
-    left, last = 0, len(rows) - 1
+    left: Any = 0
+    last = len(rows) - 1
     if which == NO_SET:
         first_left = np.uint8(1 - blank_left)  # taking it away wraps a blank around to the right
         last_left = np.uint8(cut - first_left)

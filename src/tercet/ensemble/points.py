@@ -36,7 +36,7 @@ def scorecard_of(
     table, loss, n_rows = lesson.table, lesson.loss, len(matrix)
     weights = np.ones(n_rows) if lesson.weights is None else lesson.weights[:n_rows]
     owns = [_bin_scores(member, table, loss.n_scores) for member in members]
-    base, by_bin = (sum(parts) / len(members) for parts in zip(*owns, strict=True))
+    base, by_bin = (np.mean(parts, axis=0) for parts in zip(*owns, strict=True))
     sample = slice(0, n_rows, math.ceil(n_rows * loss.n_scores / SAMPLED_SCORES))
     fitted, noise = base + _added(by_bin, table.by_feature[:, sample]), 1.0
     if n_outputs == 1:
@@ -134,7 +134,7 @@ def _bin_scores(member: TeamMember, table: BinnedRows, n_scores: int) -> tuple[F
     cells = (stumps["feature"][:, None] * n_bins + np.arange(n_bins)) * n_scores + value_scores[
         left, None
     ]
-    shape = (len(table.n_bins), n_bins, n_scores)
+    shape = (len(table.n_bins), int(n_bins), n_scores)
     return base, np.bincount(cells.ravel(), added.ravel(), math.prod(shape)).reshape(shape)
 
 
@@ -143,7 +143,7 @@ def _fine_table(table: BinnedRows, by_bin: Floats, column: int) -> PointsTable:
     binning = table.binning
     features = np.flatnonzero(binning.columns == column)
     if binning.is_categorical[features[0]]:
-        bins = np.array([binning.bins_of_categories(feature) for feature in features])
+        bins = np.array([binning.bins_of_categories(feature) for feature in features.tolist()])
         _, firsts, lines = np.unique(
             bins.astype(np.int64).T @ 256 ** np.arange(len(bins)), True, True
         )

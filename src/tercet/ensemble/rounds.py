@@ -5,7 +5,7 @@ helper does only its own part, and the leader any that nobody has begun, so a he
 or absent holds nothing up.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -176,7 +176,8 @@ def _work_on_shard(
             node = state.large if side else state.small
             drawn = shards.order[spans[node, 0, 0] : spans[node, 0, 1]]
             tally = shards.tallies[side, shard]
-            first, stop = np.int64(0), len(starts) - 1
+            first: Any = np.int64(0)  # a literal would compile the steps once more
+            stop = len(starts) - 1
             clear(tally, starts, first, stop)
             tally_rows(shards.by_row, shards.packed, drawn, first, stop, tally)
     elif state.step == PARTITION:

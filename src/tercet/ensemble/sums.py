@@ -30,7 +30,7 @@ def packing_for(n_rows: int, min_samples_leaf: int) -> Packing:
 
 
 @inlined
-def packed_row(gradient: int, hessian: int, packing: Packing) -> Any:
+def packed_row(gradient: Any, hessian: Any, packing: Packing) -> Any:
     return (((gradient << packing.hessian_bits) + hessian) << packing.count_bits) + 1
 
 

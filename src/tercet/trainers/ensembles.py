@@ -149,7 +149,8 @@ class BoostingTrainer(GradientTrainer):
         if given or self.max_iter != AUTO or self.early_stopping != AUTO:
             teams = [self._plain_team(TreeRules(**given), lesson, rng)]
         else:
-            teams = boosting_teams(lesson, None if self.n_members == AUTO else self.n_members, rng)
+            n_members = None if isinstance(self.n_members, str) else self.n_members
+            teams = boosting_teams(lesson, n_members, rng)
         with shown(bool(self.verbose)):
             trees = mean_of(boost(lesson, teams, int(rng.integers(2**31)), n_threads), lesson)
         self.n_iter_ = trees.n_rounds
