@@ -52,7 +52,7 @@ def goes_right(node: Any, sets: Array, bin: int) -> Any:
 
 
 @subroutine
-def partition(nodes: Array, at: int, sets: Array, bins: Array, rows: Array, parted: Array) -> int:
+def partition(nodes: Array, at: int, sets: Array, bins: Array, rows: Array, parted: Array) -> Any:
     """Copy `rows` to `parted`, those that go left at a node first, and return their number.
 
     Each row is written to both ends, and the wrong copy is overwritten, so nothing branches.
