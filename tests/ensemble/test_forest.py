@@ -39,3 +39,11 @@ def test_no_row_is_judged_by_a_tree_that_drew_it(weights):
 def test_there_is_no_score_unless_it_was_asked_for():
     forest = ForestClassifier().fit([[0], [1]], [0, 1])
     assert not hasattr(forest, "oob_score_") and not hasattr(forest, "oob_decision_function_")
+
+
+@pytest.mark.parametrize(("weights", "share"), [(None, 0.2), ([4] * 20 + [1] * 80, 0.5)])
+def test_a_class_that_no_tree_votes_for_keeps_a_hundredth_of_its_share(weights, share):
+    X, y = np.repeat([[0], [1]], [20, 80], axis=0), np.repeat(["rare", "usual"], [20, 80])
+    forest = ForestClassifier().fit(X, y, weights)
+    assert len(forest.model_.fitted.trees) == 100
+    assert forest.predict_proba([[1]])[0, 0] == pytest.approx(share / 100)

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class ForestRules:
     min_samples_leaf: int = 1
     max_depth: int | None = None
     random_cuts: bool = False
+    adds_prior: bool = False  # one more tree: a single leaf that holds all the rows
 
 
 def tree_seeds(seed: int, n_trees: int) -> Longs:
@@ -40,17 +42,14 @@ def grow_forest(
 ) -> Forest:
     n_rows, n_outputs = len(examples.labels), examples.n_outputs
     loss = loss_for(examples.labels, examples.weights, n_outputs)
-    given, weights, whole_weights = examples.weights, np.ones(n_rows), np.ones(n_rows)
-    if given is not None and not rules.n_draws:
-        weights, whole_weights = given / given.mean(), np.ceil(given / given.sum() * TOTAL_WEIGHT)
+    given = examples.weights
     stand = Stand(
         by_feature=table.by_feature,
         by_row=table.by_row.ravel() if n_rows > NEAR_ROWS else np.empty(0, np.uint8),
         n_bins=table.n_bins,
         is_unordered=table.is_unordered,
         labels=np.array(loss.targets(examples.labels), np.float64),
-        weights=weights,
-        whole_weights=whole_weights.clip(1).astype(np.int32),
+        **_row_weights(None if rules.n_draws else given, n_rows),
         odds=_odds(examples),
         n_outputs=n_outputs,
         n_draws=rules.n_draws,
@@ -65,7 +64,7 @@ def grow_forest(
 
     with progress.task(message("ensemble.forest"), len(seeds)) as task:
 
-        def grow(start: int) -> Draft:
+        def grow(start: int, stand: Stand = stand) -> Draft:
             if not hasattr(own, "book"):
                 own.scratch, own.counts = _scratch(stand, most_nodes)
                 own.book = new_notebook(batch * most_nodes, batch * n_rows)
@@ -75,10 +74,21 @@ def grow_forest(
             return tear_out(own.book)
 
         drafts = run_all(grow, range(0, len(seeds), batch), n_threads)
+        if rules.adds_prior:
+            root_only = stand._replace(max_depth=0, n_draws=0, **_row_weights(given, n_rows))
+            drafts.append(grow(len(seeds) - 1, root_only))
     trees, gains = assemble(drafts, table, n_outputs, n_threads)
     values = loss.center + loss.spread * trees.values
     node_weights = trees.weight if given is None else trees.weight * given.mean()
     return Forest(replace(trees, values=values, weight=node_weights), gains / (gains.sum() or 1))
+
+
+def _row_weights(given: Floats | None, n_rows: int) -> dict[str, Any]:
+    """The fields of `Stand` that weigh its rows."""
+    weights, whole = np.ones(n_rows), np.ones(n_rows)
+    if given is not None:
+        weights, whole = given / given.mean(), np.ceil(given / given.sum() * TOTAL_WEIGHT)
+    return {"weights": weights, "whole_weights": whole.clip(1).astype(np.int32)}
 
 
 def _odds(examples: Examples) -> Floats:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -186,6 +186,7 @@ class PointsTrainer(GradientTrainer):
 @dataclass(kw_only=True, eq=False, repr=False)
 class BaggingTrainer(EnsembleTrainer):
     learner = "forest"
+    fewest_trees_for_prior: ClassVar[float] = math.inf
 
     n_estimators: int = 100
     max_features: float | str | None = "sqrt"
@@ -214,13 +215,15 @@ class BaggingTrainer(EnsembleTrainer):
     def _learn(self, data: TrainingSet, n_threads: int) -> Model:
         examples = _examples(data)
         table = self._binned(data, examples, n_threads)
+        adds_prior = self.n_estimators >= self.fewest_trees_for_prior
         rules = ForestRules(
-            n_trees=self.n_estimators,
+            n_trees=self.n_estimators - adds_prior,
             n_tried=self._features_tried(len(table.n_bins)),
             n_draws=len(examples.labels) if self.bootstrap else 0,
             min_samples_leaf=self.min_samples_leaf,
             max_depth=self.max_depth,
             random_cuts=self.splitter == "random",
+            adds_prior=bool(adds_prior),
         )
         seeds = tree_seeds(int(random_generator(self.random_state).integers(2**31)), rules.n_trees)
         with shown(bool(self.verbose)):
@@ -275,6 +278,9 @@ class ScorecardRegressionTrainer(PointsTrainer, RegressorTrainer):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForestTrainer(BaggingTrainer, ClassifierTrainer):
+    # A class that no tree votes for is unlikely, but not impossible.
+    fewest_trees_for_prior = 100
+
     def _judge(self, outputs: Floats, labels: Array) -> float:
         return float(np.mean(outputs.argmax(axis=1) == labels))
 
