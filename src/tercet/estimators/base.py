@@ -100,7 +100,7 @@ class TercetEstimator(ModelEstimator, Trainer):
     def _more_rows(self, X: Any, y: Any, sample_weight: Any) -> TrainingSet:
         """Further training rows, coded by the schema and target of the fitted model."""
         model = self.model_
-        labels = model.target_type.code(as_column(y))
+        labels: Array = model.target_type.code(as_column(y))
         model.target_type.require_known(labels)
         matrix = self._coded(X, widen=True)
         data = TrainingSet(model.schema, matrix, model.target_type, labels, target=model.target)

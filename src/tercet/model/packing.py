@@ -3,7 +3,7 @@
 import dataclasses
 import io
 import pkgutil
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -77,7 +77,8 @@ def _unpack(value: Any, members: Members) -> Any:
         case list():
             return tuple(_unpack(item, members) for item in value)
         case {"part": kind, **fields}:
-            return pkgutil.resolve_name(f"{PARTS[kind]}:{kind}")(**unpack_fields(fields, members))
+            build = pkgutil.resolve_name(f"{PARTS[kind]}:{kind}")
+            return build(**unpack_fields(cast(dict[str, Any], fields), members))
         case {"array": name}:
             return read_array(members.pop(name), name)  # once each, so memory follows the file
         case {"objects": objects}:

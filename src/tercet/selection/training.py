@@ -63,7 +63,7 @@ class Training(Reportable):
             printable(
                 say("training.heading", target=model.target, task=model.target_type.wording())
             ),
-            self.evaluation and say("training.held_out", text=self.evaluation.to_text(lang)),
+            say("training.held_out", text=self.evaluation.to_text(lang)) if self.evaluation else "",
             printable(say(key, settings=describe_settings(self.settings), **facts)),
         ]
         return "\n\n".join(filter(None, parts))
