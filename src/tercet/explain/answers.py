@@ -64,7 +64,7 @@ class ClassAnswers(NodeAnswers):
         self.errors = np.add.reduceat(tree.class_weights * ~is_right, tree.class_offsets[:-1])
 
     def text(self, node: int) -> str:
-        return self.words.labels[self.labels.item(node)]
+        return self.words.labels[int(self.labels[node])]
 
     def tally(self, node: int) -> str:
         rows, wrong = _to_hundredths(self.tree.weights.item(node)), self.errors.item(node)
@@ -77,9 +77,9 @@ class ClassAnswers(NodeAnswers):
 
     def summary(self, nodes: Sequence[int]) -> NodeSummary:
         weights = np.add.reduce([self.tree.distribution(node) for node in nodes])
-        shares, words, label = weights / weights.sum(), self.words, self.labels.item(nodes[0])
+        shares, words, label = weights / weights.sum(), self.words, int(self.labels[nodes[0]])
         if len(nodes) > 1:
-            label = words.target_type.decide(shares[None]).item()
+            label = int(words.target_type.decide(shares[None])[0])
         if words.positive is None:
             right = words.say("tree.right", share=percent(shares.item(label)))
             return NodeSummary(words.labels[label], label, weights, None, [right])

@@ -168,7 +168,7 @@ def _direction(
     line = predictions[ordered]
     if len(line) < 2 or np.ptp(line) < WOBBLE * move:  # categories, or only the blanks differ
         return "varies", highest, lowest
-    first, last, top, bottom = ordered[[0, -1, line.argmax(), line.argmin()]]
+    first, last, top, bottom = ordered[[0, -1, int(line.argmax()), int(line.argmin())]]
     wobble = WOBBLE * np.ptp(line)
     if (np.maximum.accumulate(line) - line).max() < wobble:
         return "rises", first, last

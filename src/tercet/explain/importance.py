@@ -66,7 +66,7 @@ def permutation_importance(
         sample = dense(matrix[rows])
         answers = answers_of(model, sample)
         merit = _merit(model, measure, labels[rows], answers)
-        for column in used:
+        for column in map(int, used):
             changed_rows, changed = with_column(sample, column, random.permuted(sample[:, column]))
             if len(changed_rows):
                 after = answers.copy()

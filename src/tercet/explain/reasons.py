@@ -34,7 +34,7 @@ def _reasons(
     found = contributions(model, matrix, seed).as_outputs()
     largest = np.argsort(-np.abs(found.parts), axis=1, kind="stable")[:, :COLUMNS_NAMED]
     parts, followed = np.take_along_axis(found.parts, largest, 1), followed_outputs(model, matrix)
-    lines = []
+    lines: list[str] = []
     for rows in row_blocks(*matrix.shape):
         block = dense(matrix[rows])
         words, cells = Wording.of(model, lang), np.take_along_axis(block, largest[rows], axis=1)

@@ -85,8 +85,8 @@ def rules(model: Model, lang: str = "en", most: int | None = None) -> Rules:
             quality=quality,
         )
         figures = node.weight, coverage, precision, deviation
-        answer = answers.values[node.id], then
-        return Rule(conditions, when, *answer, *figures, is_fallback, text, model, path)
+        answer = answers.values[node.id]
+        return Rule(conditions, when, answer, then, *figures, is_fallback, text, model, path)
 
     leaves = np.flatnonzero(tree.column < 0)
     leaves = leaves[np.argsort(-tree.weights[leaves], kind="stable")][:most]

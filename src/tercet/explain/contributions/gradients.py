@@ -82,8 +82,8 @@ class KernelGradients:
         if machine.n_classes > 2:  # the closer a rival comes, the more its pair counts
             first = machine.decisions(self.scaled.inputs(starts), 1).mean(axis=0)[pairs]
             last = machine.own_decisions(ends, followed, 1)
-            scores = (np.pad(-factors * slopes * each, [(0, 0), (1, 0)]) for each in (first, last))
-            weights[rows, pairs] *= -score_weights(*scores, np.zeros_like(followed))[:, 1:]
+            start, end = (np.pad(-factors * slopes * x, [(0, 0), (1, 0)]) for x in (first, last))
+            weights[rows, pairs] *= -score_weights(start, end, np.zeros_like(followed))[:, 1:]
         return np.ascontiguousarray(weights @ self.coefficients, np.float32)
 
     def _credits(self, origin: Floats, moves: Floats, coefficients: Array) -> Floats:

@@ -29,7 +29,7 @@ def typical_rows(scaling: Scaling, model: Model, count: int, seed: int) -> Float
     random, turns = np.random.default_rng(seed), (np.arange(count) + 0.5) / count
     rows = np.full((count, len(model.schema.columns)), np.nan)
     rows[:, scaling.numeric] = scaling.fill
-    for column in np.flatnonzero(model.schema.n_categories):
+    for column in np.flatnonzero(model.schema.n_categories).tolist():
         codes, counts = _usual_categories(model, column)
         rows[:, column] = random.permuted(codes[counts.cumsum().searchsorted(turns * counts.sum())])
     return rows

@@ -49,7 +49,7 @@ def network_scene(matrices: list[WeightMatrix]) -> Scene:
         weights = matrix.values[:-1] / largest
         for (source, unit), weight in sorted(np.ndenumerate(weights), key=lambda x: abs(x[1])):
             colour = tint(RISING if weight > 0 else FALLING, 0.25 + 0.75 * abs(weight))
-            ends_of_line = right - SPAN, starts[source], right, ends[unit]
+            ends_of_line = right - SPAN, float(starts[source]), right, float(ends[unit])
             scene.strokes.append(Stroke(*ends_of_line, colour, THINNEST + THICKEST * abs(weight)))
         _add_table(scene, matrix, largest)
     return scene

@@ -156,8 +156,8 @@ def _are_alike(xs: Floats, ys: Floats) -> bool:
     both = (np.abs(xs) < LARGEST_DRAWN) & (np.abs(ys) < LARGEST_DRAWN)
     if not (_varies(xs[both]) and _varies(ys[both])):
         return False
-    ranks = (np.sort(values).searchsorted(values) for values in (xs[both], ys[both]))
-    return bool(abs(np.corrcoef(*ranks)[0, 1]) > ALIKE)
+    ranks = [np.sort(values).searchsorted(values) for values in (xs[both], ys[both])]
+    return bool(abs(np.corrcoef(ranks[0], ranks[1])[0, 1]) > ALIKE)
 
 
 def _some_rows(subject: Subject) -> tuple[pl.DataFrame, Ints]:

@@ -128,7 +128,8 @@ def tree_game(tree: TreeStructure) -> TreeGame:
         is_leaf.append(leaf)
         return len(rows) - 1
 
-    for test in np.flatnonzero((tree.column != LEAF) & (tree.n_categories[tree.column] > 0)):
+    tests_categories = (tree.column != LEAF) & (tree.n_categories[tree.column] > 0)
+    for test in np.flatnonzero(tests_categories).tolist():
         children = range(tree.child_offsets[test], tree.child_offsets[test + 1])
         stay = new_node(test, leaf=True), 0.0
         waiting = [(test, [stay, *((child, tree.shares.item(child)) for child in children)])]

@@ -21,7 +21,7 @@ Legendre's rule integrates exactly from d / 2 values of t. One pass down and up 
 """
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,10 +73,12 @@ class PathState(NamedTuple):
     def empty(cls, depth: int, n_points: int) -> PathState:
         reach = aligned_floats(depth, n_points, ROWS)
         reach[0] = 1
+        known, slope = np.empty((2, depth, n_points))
         return cls(
             np.empty(depth, np.int32),
             aligned_floats(depth, ROWS),
-            *np.empty((2, depth, n_points)),
+            known,
+            slope,
             reach,
             aligned_floats(depth + 1, 2, n_points, ROWS),
         )
@@ -117,7 +119,7 @@ def _leaf_value(
 
 @inlined
 def _ascend(
-    split: np.void,
+    split: Any,  # a SPLIT, whose fields Numba makes attributes
     leaves: LeafValues,
     weights: Floats,
     path: PathState,
@@ -125,7 +127,8 @@ def _ascend(
     parts: Floats,
 ) -> None:
     """Credit a split's column, and hand its value to its parent."""
-    depth, share, own_side = np.uint32(split.depth), split.left_share, int(split.side != LEFT)
+    depth: Any = np.uint32(split.depth)
+    share, own_side = split.left_share, int(split.side != LEFT)
     left_varies, right_varies = split.left_leaf == NONE, split.right_leaf == NONE
     if not left_varies:
         _leaf_value(leaves, split.left_leaf, weights, path, depth + 1, 0)
