@@ -20,6 +20,7 @@ from typing import Any
 import llvmlite.binding
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from tercet.phrases import message
@@ -111,7 +112,9 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
             reached_sources(Path(function.__code__.co_filename))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Compiled code needs only Numba's runtime. The rest of what its own cache loads here is
+        # for compiling, and would add half a second to every command.
+        rtsys.initialize(context)
         with suppress(OSError):
             file = self._file(signature, context.codegen())
             stored = file.read_bytes()

@@ -26,6 +26,7 @@ MOST_ROWS_FOR_ANY_FOLDS = 100_000
 USUAL_CLASSES = 50  # past this, a row costs so much more that it counts as several
 HOLD_OUT_SHARE = 0.2
 MOST_OUTPUTS_HELD = 20_000_000  # by each learner
+FEWEST_CELLS_FOR_THREADS = 1000  # with fewer, the work is mostly Python's, and threads only contend
 FAR_BEHIND = 0.85  # of the leader's gain over the baseline
 
 
@@ -105,7 +106,9 @@ class CrossValidation:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # only the kept model's are noted
             title = message(f"selection.{title}")
-            return run_jobs(title, run_trial, self.search, plans, self.n_threads, self.scheduler)
+            is_tiny = np.prod(self.search.data.matrix.shape) < FEWEST_CELLS_FOR_THREADS
+            n_threads = 1 if is_tiny else self.n_threads
+            return run_jobs(title, run_trial, self.search, plans, n_threads, self.scheduler)
 
     def _far_behind(self, looks: dict[str, Trial | Failure]) -> set[str]:
         search, split = self.search, self.splits[-1]

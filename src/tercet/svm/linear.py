@@ -13,7 +13,6 @@ answer, and finishes it if need be.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import lapack
 
 from tercet.arrays import Array, Floats, Longs, Sparse
 from tercet.svm.dual import DualProblem
@@ -66,6 +65,8 @@ class ProximalNewton:
         self._set_beta(_allowed(wanted, reach, self.lower, self.upper))
         is_free = (self.beta > self.lower) & (self.beta < self.upper) & (self.beta != 0)
         error = self.pull - np.append(self.w, 0)
+        from scipy.linalg import lapack  # slow to load, and only the linear kernel needs it
+
         *_, direction, failed = lapack.dposv(self._jacobian(np.flatnonzero(is_free)), error)
         if failed:
             return True  # nothing more can be done at this precision
