@@ -108,7 +108,7 @@ def test_groups_take_away_the_flattery_of_repeated_rows():
     table = pl.concat([noise(60, patient=np.arange(60) * 7 % 60 + 0.5)] * 5)
     at_random = tercet.compare(table, "y", models="id3", ignore="patient", group="none")
     assert scores(at_random)["id3"] > 0.95
-    grouped = tercet.compare(table, "y", models="id3", group="patient")
+    grouped = tercet.compare(table, "y", models="id3", metric="accuracy", group="patient")
     assert scores(grouped)["id3"] < 0.7
     assert "patient" not in grouped.best.schema.names
     low, high = grouped.leader.interval
