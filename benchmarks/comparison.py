@@ -34,20 +34,25 @@ def fit_catboost(train):
     return peer.fit(features, labels)
 
 
-def cost_over_hindsight(train, test):
-    """The saved rule's cost on fresh rows, over that of the best threshold for those very rows."""
+def over_hindsight(chances, is_rare, called):
+    """The cost of the answers `called`, over that of the best threshold for these very rows."""
+    changes = np.where(is_rare[np.argsort(-chances)], -COST, 1)
+    least = COST * is_rare.sum() + min(0, changes.cumsum().min())
+    return (COST * (is_rare & ~called).sum() + (~is_rare & called).sum()) / least
+
+
+def cost_ratios(train, test):
+    """The saved rule's, and what luck alone gives: the mean if its probabilities were true."""
     labels = test.iloc[:, -1]
     if labels.nunique() > 2:
-        return None
+        return ()
     rare = train.iloc[:, -1].value_counts().idxmin()
     model = tercet.compare(train, cost={rare: COST}).best
     chances = model.predict_proba(test)[:, model.classes.tolist().index(rare)]
-    is_rare = (labels == rare).to_numpy()
-    least = min(
-        COST * (is_rare & (chances < cut)).sum() + (~is_rare & (chances >= cut)).sum()
-        for cut in [*np.unique(chances), np.inf]
-    )
-    return tercet.evaluate(model, test).cost / least
+    called = model.predict(test) == rare
+    drawn = np.random.default_rng(0).random((200, len(chances))) < chances
+    luck = statistics.mean(over_hindsight(chances, is_rare, called) for is_rare in drawn)
+    return over_hindsight(chances, (labels == rare).to_numpy(), called), luck
 
 
 def coverage(model, test):
@@ -79,17 +84,17 @@ class Picks:
 
 
 def compare_classes(names):
-    more = ("`compare`", "one CatBoost fit", "cost over hindsight")
+    more = ("`compare`", "one CatBoost fit", "cost over hindsight", "by luck")
     picks, seconds, costs = Picks("Classes", ["LightGBM", "XGBoost", "AutoGluon"], *more), [], []
     for name in names:
         train, test = field_split(name)
         result, ours = timed(tercet.compare, train)
         seconds.append((ours, timed(fit_catboost, train)[1]))
-        costs.append(cost := cost_over_hindsight(train, test))
+        costs.append(cost_ratios(train, test))
         times = map(readable_time, seconds[-1])
-        picks.add(name, result.best, test, *times, f"{cost:.3f}" if cost else "")
-    mean_cost = statistics.mean([cost for cost in costs if cost] or [np.nan])
-    picks.summarise(*map(readable_time, np.sum(seconds, axis=0)), f"{mean_cost:.3f}")
+        picks.add(name, result.best, test, *times, *([f"{c:.3f}" for c in costs[-1]] or ["", ""]))
+    means = [f"{statistics.mean(column):.3f}" for column in zip(*filter(None, costs), strict=True)]
+    picks.summarise(*map(readable_time, np.sum(seconds, axis=0)), *(means or ["", ""]))
 
 
 def compare_amounts(names):

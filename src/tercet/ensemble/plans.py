@@ -47,9 +47,10 @@ ROW_CELLS = 10  # what the rest of a tree's work on a row comes to
 FEWEST_ROUNDS = 5
 TEAM_ROUNDS = 300  # a sequence is added only if each can still have so many
 CARD_ROUNDS = 1500  # the same, for a scorecard
+FULL_ROUNDS = 800  # the same, for more than four sequences
 HIGHEST_RATE = 0.5
 
-SMALL_TABLE = 1500  # rows
+SMALL_TABLE = 20_000  # rows
 AMPLE_HELD_OUT = 20_000  # rows
 FEWEST_HELD_OUT = 8  # rows, for a team to stop by
 UNSTOPPED_ROUNDS = 30  # of each stage, where there are fewer
@@ -80,8 +81,9 @@ def affordable_rounds(lesson: Lesson) -> int:
 def boosting_teams(lesson: Lesson, n_members: int | None, rng: np.random.Generator) -> list[Team]:
     rounds = affordable_rounds(lesson)
     if n_members is None:
-        wanted = 6 if lesson.n_training < SMALL_TABLE else 4
-        n_members = max(1, min(wanted, rounds // TEAM_ROUNDS // 2 * 2))
+        n_members = max(1, min(4, rounds // TEAM_ROUNDS // 2 * 2))
+        if lesson.n_training < SMALL_TABLE:  # where luck in the held-out rows matters most
+            n_members = max(n_members, min(8, rounds // FULL_ROUNDS // 2 * 2))
     folds = _held_out(lesson, n_members, rng)
     unlike = _UNLIKE_STAGES if n_members > 1 else [[Stage(_lone_rules(lesson), 1000, 20)]]
     return [

@@ -11,7 +11,7 @@ from tercet.trainers.ensembles import BoostRegressionTrainer
 from tercet.trainers.training_set import TrainingSet
 
 MOST_ROWS = 50_000
-FOLDS = 3
+FOLDS = 5
 QUANTILES = np.linspace(0, 1, 1001)
 # Of the median error. Without it, a lucky hit would count as much as a wild miss in a logarithm.
 LEAST_SIZE = 0.08

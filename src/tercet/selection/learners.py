@@ -112,19 +112,16 @@ def _shaped(multiples: tuple[float, ...], alpha: float) -> Settings:
 
 
 # Labels with little noise repay a network that is held back less and trained for longer.
-_LONG_TRAINING = {
-    "group_lasso": partial(_less_for_more_rows, 0.3),
-    "dropout": partial(_less_for_more_rows, 0.1),
-    "max_iter": _many_epochs,
-}
+_LONG_TRAINING = {"group_lasso": partial(_less_for_more_rows, 0.3), "max_iter": _many_epochs}
+_LESS_DROPOUT = {"dropout": partial(_less_for_more_rows, 0.1)}
 _NETWORK_SHAPE = [
     _shaped((1,), 0.03),
-    _shaped((1,), 0.01) | _LONG_TRAINING,
-    _shaped((0.25,), 0.3),
+    _shaped((1,), 0.01) | _LONG_TRAINING | _LESS_DROPOUT,
+    _shaped((0.25,), 0.3) | _LONG_TRAINING,
     _shaped((0.5, 0.5), 0.03),
     _shaped((1,), 0.3),
     _shaped((1,), 2),
-    _shaped((0.66, 0.66), 0.01) | _LONG_TRAINING,
+    _shaped((0.66, 0.66), 0.01) | _LONG_TRAINING | _LESS_DROPOUT,
 ]
 _AMOUNT_NETWORK_SHAPE: ParameterGrid = [
     {"hidden_layer_sizes": sizes, "activation": activation}
