@@ -1,4 +1,4 @@
-"""The network beside scikit-learn's MLP, PyTorch and JAX.
+"""The network beside scikit-learn's MLP and JAX.
 
 All get the same standardised float32 table, layers, starting distribution, batch size and epochs,
 with ReLU, softmax, no penalty, and Adam at a constant 0.001. The loss shown is the trained
@@ -116,31 +116,6 @@ def with_scikit_learn(case, X, y):
     return lambda: MLPClassifier(**parameters).fit(X, y).predict_proba
 
 
-def with_pytorch(case, X, y):
-    import torch
-
-    def fit():
-        modules = []
-        for weights, biases in starting_layers(case, X, y):
-            linear = torch.nn.Linear(*weights.shape)
-            linear.weight.data, linear.bias.data = torch.tensor(weights.T), torch.tensor(biases)
-            modules += [linear, torch.nn.ReLU()]
-        network = torch.nn.Sequential(*modules[:-1])
-        optimiser = torch.optim.Adam(network.parameters(), RATE, fused=True)
-        for _ in range(case.epochs):
-            order = torch.randperm(len(y))
-            rows, labels = torch.from_numpy(X)[order], torch.from_numpy(y)[order]
-            for batch, wanted in zip(rows.split(case.batch), labels.split(case.batch), strict=True):
-                optimiser.zero_grad()
-                torch.nn.functional.cross_entropy(network(batch), wanted).backward()
-                optimiser.step()
-        return lambda X: network(torch.from_numpy(X)).softmax(1).detach().numpy()
-
-    torch.manual_seed(0)
-    torch.optim.Adam([torch.zeros(1, requires_grad=True)])  # the first one imports for seconds
-    return fit
-
-
 def with_jax(case, X, y):
     import jax
     import jax.numpy as jnp
@@ -184,7 +159,7 @@ def with_jax(case, X, y):
     return fit
 
 
-PEERS = {"scikit-learn": with_scikit_learn, "PyTorch": with_pytorch, "JAX": with_jax}
+PEERS = {"scikit-learn": with_scikit_learn, "JAX": with_jax}
 
 
 def timed(work):
@@ -211,7 +186,7 @@ def compare_on_classes(cases):
             time_prediction(theirs["scikit-learn"][1], X, y),
         ]
     fits.summarise("scikit-learn")
-    fits.summarise("PyTorch", "JAX")
+    fits.summarise("JAX")
 
     batch = Ratios("Network: probabilities for the whole table", ["scikit-learn"], "accuracy")
     for name, (ours, theirs) in predictions.items():
