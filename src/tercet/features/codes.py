@@ -12,6 +12,7 @@ from tercet.tables.series import LARGEST_EXACT
 from tercet.tables.units import unit_key
 
 GLANCE = 200  # cells that show whether a column has few values
+END_ROWS = 10_000  # a column of long codes shows one in so many rows from each end
 MOST_OPTIONS = 30  # of a question with several answers
 _LIST = r"^\s*(?:0|[1-9][0-9]{0,2})(?:[,，] ?(?:0|[1-9][0-9]{0,2}))+\s*$"
 _CODE = re.compile(
@@ -32,7 +33,9 @@ def would_merge(values: pl.Series, cells: pl.Series) -> bool:
     """Whether different codes would become one float: long ones, or the versions 1.1 and 1.10."""
     if (cells.dtype != pl.String and values.dtype.is_float()) or not values.count():
         return False
-    is_long = max(values.max(), -values.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
+    ends = pl.concat([values.head(END_ROWS), values.tail(END_ROWS)])
+    seen = ends if ends.count() else values
+    is_long = max(seen.max(), -seen.min()) > LARGEST_EXACT  # type: ignore[operator,type-var]
     if not values.dtype.is_float():
         return bool(is_long) and values.cast(pl.Float64).n_unique() < values.n_unique()
     if not (is_long or _VERSION_NAME.search(cells.name) or _count_past_nine(cells)):
