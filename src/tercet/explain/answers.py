@@ -120,7 +120,7 @@ class AmountAnswers(NodeAnswers):
         return NodeSummary(self._figure(mean), 0, weights.sum(keepdims=True), mean, [])
 
     def test_notes(self, node: int) -> list[str]:
-        return [self.words.say("tree.mean", amount=self.text(node))]
+        return [self.words.say("tree.amount", amount=self.text(node))]
 
     def _figure(self, value: float) -> str:
         """Four digits of the amount, or more if the amounts differ only after those."""
