@@ -6,8 +6,8 @@ Errors are shares of default CatBoost's recorded error. CatBoost's time is taken
 import statistics
 import sys
 import tempfile
-import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +16,16 @@ from catboost import CatBoostClassifier
 
 import tercet
 from benchmarks.field import KEPT_OUT, field_error, field_names, field_split, recorded_errors
-from benchmarks.harness import print_heading, print_row, readable_time, run_process, synthetic_table
+from benchmarks.harness import (
+    best_time,
+    print_heading,
+    print_row,
+    readable_time,
+    run_process,
+    synthetic_table,
+)
 
 COST = 10  # of missing a row of the rarer class
-
-
-def timed(work, *arguments):
-    start = time.perf_counter()
-    return work(*arguments), time.perf_counter() - start
 
 
 def fit_catboost(train):
@@ -88,8 +90,8 @@ def compare_classes(names):
     picks, seconds, costs = Picks("Classes", ["LightGBM", "XGBoost", "AutoGluon"], *more), [], []
     for name in names:
         train, test = field_split(name)
-        result, ours = timed(tercet.compare, train)
-        seconds.append((ours, timed(fit_catboost, train)[1]))
+        ours, result = best_time(partial(tercet.compare, train), most=1)
+        seconds.append((ours, best_time(partial(fit_catboost, train), most=1)[0]))
         costs.append(cost_ratios(train, test))
         times = map(readable_time, seconds[-1])
         picks.add(name, result.best, test, *times, *([f"{c:.3f}" for c in costs[-1]] or ["", ""]))
@@ -101,7 +103,7 @@ def compare_amounts(names):
     picks = Picks("Amounts", ["LightGBM", "XGBoost"], "`compare`", "90% interval covers")
     for name in names:
         train, test = field_split(name)
-        result, seconds = timed(tercet.compare, train)
+        seconds, result = best_time(partial(tercet.compare, train), most=1)
         picks.add(
             name, result.best, test, readable_time(seconds), f"{coverage(result.best, test):.1%}"
         )

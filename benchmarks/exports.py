@@ -1,7 +1,6 @@
 """Each form of export: the time to write and check it, its size, and the time to score with it."""
 
 import sqlite3
-import time
 import warnings
 from contextlib import closing
 from functools import partial
@@ -13,15 +12,19 @@ import pandas as pd
 
 import tercet
 from benchmarks.field import field_split
-from benchmarks.harness import print_heading, print_row, readable_time, real_table, synthetic_table
+from benchmarks.harness import (
+    best_time,
+    print_heading,
+    print_row,
+    readable_time,
+    real_table,
+    synthetic_table,
+)
 
 ROWS_ONE_BY_ONE = 500  # scored in SQLite and Python, which take a row at a time
 
 
-def timed(work):
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
+timed = partial(best_time, most=1)
 
 
 def in_duckdb(query, rows):

@@ -30,9 +30,7 @@ class Learner:
     trainer: type[Trainer]
     most_rows: Callable[[TrainingSet], int]  # that one fit takes in reasonable time
     grids: tuple[ParameterGrid, ...] = ()  # settled in turn; later ones stand at their first option
-    shortlist: tuple[
-        int, ...
-    ] = ()  # so many options of each grid, when all learners share the time
+    shortlist: tuple[int, ...] = ()  # options of each grid, when all learners share the time
     tuning_rows: int = 100_000  # the most that a search of normal effort uses
     pruning_grids: int = 0  # how many of the first grids only prune one grown tree
     usual: Settings = field(default_factory=dict)  # in place of the estimator's own defaults

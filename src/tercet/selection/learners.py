@@ -78,14 +78,15 @@ def _rows_for_kernel(data: TrainingSet) -> int:
 
 _SCALE: ParameterGrid = [{"scale": _log_if_it_matters}, {"scale": True}]
 
-_C45_PRUNING: list[Settings] = [
-    {"confidence": confidence, "min_cases": cases}
-    for cases, confidences in {15: [0.1], 5: [0.25], 2: [0.01, 0.25], 1: [0.5]}.items()
-    for confidence in confidences
+_C45_PRUNING: ParameterGrid = [
+    {"confidence": 0.1, "min_cases": 15},
+    {"confidence": 0.25, "min_cases": 5},
+    {"confidence": 0.01, "min_cases": 2},
+    {"confidence": 0.25, "min_cases": 2},
+    {"confidence": 0.5, "min_cases": 1},
+    # Pruning counts errors, so it removes a split that only finds where a rare class is likelier.
+    {"prune": False, "collapse": False, "min_cases": 30},
 ]
-# C4.5 prunes by counting errors, so it removes each split that only finds where a rare
-# class is likelier.
-_C45_PRUNING.append({"prune": False, "collapse": False, "min_cases": 30})
 _CART_PRUNING = [
     {"ccp_alpha": partial(_per_row, cost * unit), "criterion": criterion}
     for cost in (12, 5, 2.5, 1.2, 0)

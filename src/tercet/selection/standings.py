@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from tercet.arrays import Floats
 from tercet.phrases import Message, message
 from tercet.selection.evaluation import Evaluation
@@ -37,7 +35,7 @@ class Standing:
     def row_values(self) -> Floats:
         return self.evaluation.row_values(self.metric)
 
-    @property
+    @cached_property
     def score(self) -> float:
         """Without rounding noise, so that equal scores tie."""
         return float(f"{self.row_values.mean():.13g}")
@@ -45,7 +43,7 @@ class Standing:
     @property
     def merit(self) -> float:
         """The score, signed so that more is better."""
-        return float(self.metric.merits(np.array(self.score)))
+        return -self.score if self.metric.is_loss else self.score
 
     @property
     def interval(self) -> tuple[float, float]:
