@@ -96,3 +96,11 @@ def test_tiny_tables_are_compared_without_a_failure(amounts):
 def test_an_option_for_classes_is_refused(options, cause):
     with pytest.raises(tercet.ParameterError, match=cause):
         tercet.compare(houses(50), **options)
+
+
+def test_an_untuned_tree_predicts_the_mean_of_each_leaf():
+    table = tercet.read_table("iris").select("petal length (cm)", "petal width (cm)")
+    model = tercet.train(table, "cart", settings={"max_depth": 2}).model
+    leaves = table.group_by(leaf=pl.Series(model.predict(table))).agg(pl.mean("petal width (cm)"))
+    assert len(leaves) == 4
+    np.testing.assert_allclose(leaves["leaf"], leaves["petal width (cm)"])

@@ -185,7 +185,7 @@ CLASSIFIERS = _by_name(
 )
 CLASSIFIER_PARTNERS = {"linear": _partner(network.BPNNTrainer, hidden_layer_sizes=())}
 REGRESSORS = _by_name(
-    _tree(trees.CARTRegressionTrainer, _AMOUNT_PRUNING, min_samples_leaf=5),
+    _tree(trees.CARTRegressionTrainer, _AMOUNT_PRUNING, min_samples_leaf=5, smoothing=0),
     Learner(ensembles.ScorecardRegressionTrainer, _rows_for_readable, is_readable=True),
     Learner(ensembles.BoostRegressionTrainer, _rows_within_memory),
     Learner(ensembles.ForestRegressionTrainer, _rows_for_forest),
